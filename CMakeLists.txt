@@ -1,0 +1,22 @@
+cmake_minimum_required(VERSION 3.25)
+project(assay VERSION 0.1.0 LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+
+option(ASSAY_TESTS "Build the unit tests" OFF)
+
+# Designated initializers leave out the fields that keep their defaults.
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers)
+add_compile_definitions(_GLIBCXX_ASSERTIONS)
+
+include(cmake/Dependencies.cmake)
+include(cmake/Layers.cmake)
+add_subdirectory(src)
+
+if(ASSAY_TESTS)
+  enable_testing()
+  add_subdirectory(tests/unit)
+endif()

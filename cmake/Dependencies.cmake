@@ -1,0 +1,20 @@
+# Every library and its minimum version. environment.yml pins the versions that are tested.
+
+# A package of Boost's headers alone has no CMake files, so CMake's own module must find it.
+if(POLICY CMP0167)
+  cmake_policy(SET CMP0167 OLD)
+endif()
+find_package(Boost 1.80 REQUIRED)
+find_package(CLI11 2.3 REQUIRED)
+find_package(CURL 7.85 REQUIRED)
+find_package(fmt 10 REQUIRED)
+find_package(nlohmann_json 3.11 REQUIRED)
+find_package(OpenSSL 3 REQUIRED)
+find_package(SQLiteCpp 3.3 REQUIRED)
+find_package(tomlplusplus 3.3 REQUIRED)
+find_package(utf8proc 2.8 REQUIRED)
+find_package(zstd 1.5 REQUIRED)
+
+if(ASSAY_TESTS)
+  find_package(GTest 1.14 REQUIRED)
+endif()

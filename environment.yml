@@ -1,0 +1,30 @@
+# The supported toolchain and libraries. `./dev` makes this environment by itself.
+name: assay
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  # Build
+  - cxx-compiler=2.0.0
+  - cmake=4.4.4
+  - ninja=1.13.2
+  - ccache=4.14
+  # Libraries
+  - cli11=2.7.2
+  - fmt=12.2.0
+  - libboost-headers=1.91.0
+  - libcurl=8.23.0
+  - libutf8proc=2.11.3
+  - nlohmann_json=3.12.0
+  - openssl=3
+  - sqlite=3.53.4
+  - sqlitecpp=3.3.3
+  - tomlplusplus=3.3.0
+  - zstd=1.5.7
+  # Tests; their Python packages are in tests/requirements.txt
+  - gtest=1.17.0
+  - python=3.12
+  # Lint
+  - clang-22=22.1.0
+  - clang-tools=22.1.0
+  - shellcheck=0.11.0

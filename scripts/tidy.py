@@ -1,0 +1,55 @@
+"""Run clang-tidy on every file of a build, skipping those that passed before with the same inputs.
+
+usage: tidy.py BUILD_FOLDER CACHE_FOLDER
+"""
+
+import hashlib
+import json
+import os
+import shlex
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+INCLUDE = f"--extra-arg=-isystem{os.environ['CONDA_PREFIX']}/include"
+
+
+def fingerprint(entry: dict[str, str]) -> str:
+    """A hash of the flags, the tools and the project's files that this one includes, in any checkout."""
+    words = shlex.split(entry["command"])
+    output = words.index("-o")
+    flags = words[:output] + words[output + 2 :]
+    rule = subprocess.run([*flags, "-MM"], cwd=entry["directory"], capture_output=True, text=True, check=True)
+    included = shlex.split(rule.stdout.replace("\\\n", " "))[1:]
+    digest = hashlib.sha256(" ".join(flags).replace(str(ROOT), "").encode())
+    for path in [ROOT / ".clang-tidy", ROOT / "environment.yml", *included]:
+        digest.update(Path(entry["directory"], path).read_bytes())
+    return digest.hexdigest()
+
+
+def passes(entry: dict[str, str], build: str, cache: Path) -> bool:
+    stamp = cache / fingerprint(entry)
+    if not stamp.exists():
+        command = ["clang-tidy", "--quiet", "-p", build, INCLUDE, entry["file"]]
+        result = subprocess.run(command, capture_output=True, text=True, check=False)
+        if result.returncode != 0:
+            print(result.stdout or result.stderr, flush=True)
+            return False
+        stamp.touch()
+    return True
+
+
+def main() -> None:
+    build, cache = sys.argv[1], Path(sys.argv[2])
+    cache.mkdir(parents=True, exist_ok=True)
+    entries = json.loads(Path(build, "compile_commands.json").read_text())
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        results = list(pool.map(lambda entry: passes(entry, build, cache), entries))
+    print(f"clang-tidy: {sum(results)} of {len(results)} files are clean")
+    sys.exit(0 if all(results) else 1)
+
+
+if __name__ == "__main__":
+    main()

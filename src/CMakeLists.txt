@@ -1,0 +1,23 @@
+if(APPLE)
+  set(other_platform "/linux\\.cpp$")
+else()
+  set(other_platform "/macos\\.cpp$")
+endif()
+
+assay_layer(util LIBRARIES CURL::libcurl nlohmann_json::nlohmann_json OpenSSL::Crypto
+            utf8proc::utf8proc zstd::libzstd_shared)
+target_link_libraries(assay_util PUBLIC Boost::headers)
+assay_layer(stats LIBRARIES Boost::headers)
+assay_layer(host USES util EXCLUDE ${other_platform})
+assay_layer(plan USES util LIBRARIES tomlplusplus::tomlplusplus)
+assay_layer(evidence USES plan LIBRARIES SQLiteCpp)
+assay_layer(checks USES evidence stats)
+assay_layer(engine USES evidence host)
+assay_layer(runner USES checks engine)
+assay_layer(report USES checks)
+assay_layer(cli USES runner report LIBRARIES CLI11::CLI11 EXCLUDE "/main\\.cpp$")
+target_compile_definitions(assay_util PRIVATE ASSAY_VERSION="${PROJECT_VERSION}")
+
+add_executable(assay cli/main.cpp)
+target_link_libraries(assay PRIVATE assay_cli)
+set_target_properties(assay PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "checks/context.hpp"
+
+namespace assay::checks {
+
+/// What one kind of prompt, raw or chat, gets from an arm.
+struct Mode {
+  bool works = false;
+  int top_logprobs = 0; ///< How many usable ones it gives at each position.
+};
+
+/// An arm, with what it was seen to be able to do.
+struct Arm {
+  std::string name;
+  Facts facts;
+  Mode raw;
+  Mode chat;
+  bool token_ids = false;    ///< It tokenizes, and takes a prompt of ids.
+  bool forcing = false;      ///< It generates given ids, and reports the unforced distributions.
+  bool renders = false;      ///< It shows a chat's prompt.
+  bool cache_counts = false; ///< It says how much of a prompt came from its cache.
+  Seconds load_time{};
+  Seconds per_token{}; ///< Roughly: a short reply's time over its tokens.
+
+  const Mode& mode(const Prompt& prompt) const { return prompt.is_chat() ? chat : raw; }
+
+  /// `text` as a raw prompt if the arm takes those, else as a chat.
+  Prompt prompt(std::string text) const;
+};
+
+/// Probes the arm, once a run however many checks ask.
+Task<Arm> meet(Context& context, std::string name);
+
+} // namespace assay::checks

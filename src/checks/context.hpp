@@ -1,0 +1,62 @@
+#pragma once
+
+#include "evidence/probe.hpp"
+#include "plan/plan.hpp"
+#include "stats/random.hpp"
+#include "util/task.hpp"
+
+#include <variant>
+
+namespace assay::checks {
+
+/// What a check is doing, for the progress line.
+struct Activity {
+  std::string what;
+  std::size_t done = 0;
+  std::size_t total = 0;
+};
+
+/// All that a check sees of the world. It awaits probes here, and the runner answers them, from an engine or
+/// from the store. A check must therefore depend on nothing but its plan and its observations.
+class Context {
+public:
+  using Answer = std::variant<Observation, Unanswered>;
+
+  struct Awaiter {
+    Context& context;
+
+    bool await_ready() const { return false; }
+    void await_suspend(std::coroutine_handle<> waiting) const { context.m_waiting = waiting; }
+    Observation await_resume() const;
+  };
+
+  Context(const Plan& plan, const Item& item) : m_plan(plan), m_item(item) {}
+
+  const Plan& plan() const { return m_plan; }
+  const Item& item() const { return m_item; }
+  Depth depth() const { return m_plan.depth; }
+  stats::Random random(std::string_view purpose) const;
+
+  /// Awaiting it throws Unanswered if the probe was not carried out.
+  Awaiter observe(Probe probe);
+  Task<Reply> ask(std::string arm, Request request);
+
+  /// Of the budget, after the last observation.
+  std::optional<Seconds> time_left() const { return m_time_left; }
+
+  Activity activity;
+
+  // The runner's side.
+  const Probe& pending() const { return m_pending; }
+  void answer(Answer answer);
+
+private:
+  const Plan& m_plan;
+  const Item& m_item;
+  Probe m_pending;
+  Answer m_answer;
+  std::coroutine_handle<> m_waiting;
+  std::optional<Seconds> m_time_left;
+};
+
+} // namespace assay::checks

@@ -1,0 +1,156 @@
+#include "checks/speed/metrics.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+namespace assay::checks {
+
+namespace {
+
+std::optional<double> first_token_speed(const Reply& reply) {
+  return reply.ok() && !reply.pieces.empty() ? std::optional(1 / reply.pieces.front().at.count())
+                                             : std::nullopt;
+}
+
+std::optional<double> prefill_speed(const Reply& reply) {
+  const int fresh = reply.prompt_tokens.value_or(0) - reply.cached_tokens.value_or(0);
+  if (!reply.ok() || fresh <= 0) {
+    return std::nullopt;
+  }
+  // The one token asked for may have no text, and then the reply's end stands for it.
+  return fresh / (reply.pieces.empty() ? reply.elapsed : reply.pieces.front().at).count();
+}
+
+/// The clock starts at the first piece, so the tokens that came with it are not counted. A piece may hold
+/// several tokens, and then its share of the text stands for its share of them.
+std::optional<double> decode_speed(const Reply& reply) {
+  const int timed_tokens = reply.completion_tokens.value_or(0) - (reply.finish == "length" ? 0 : 1);
+  if (!reply.ok() || timed_tokens < 2 || reply.pieces.size() < 2) {
+    return std::nullopt;
+  }
+  std::size_t first_bytes = 0;
+  int first_pieces = 0;
+  for (const Piece& piece : reply.pieces) {
+    first_bytes += piece.at == reply.pieces.front().at ? piece.text.size() : 0;
+    first_pieces += piece.at == reply.pieces.front().at ? 1 : 0;
+  }
+  const bool several_a_piece = 4 * std::ssize(reply.pieces) < 3 * std::int64_t{timed_tokens};
+  const double first = several_a_piece ? timed_tokens * static_cast<double>(first_bytes) /
+                                             static_cast<double>(reply.output().size())
+                                       : first_pieces;
+  const Seconds span = reply.pieces.back().at - reply.pieces.front().at;
+  return span > Seconds() && first < timed_tokens ? std::optional((timed_tokens - first) / span.count())
+                                                  : std::nullopt;
+}
+
+double typical(const Metric& metric, const std::vector<stats::Round>& rounds, double stats::Round::* arm) {
+  stats::Sample speeds;
+  std::ranges::transform(rounds, std::back_inserter(speeds), arm);
+  const double speed = std::exp(stats::mean(stats::logarithms(speeds)));
+  return metric.is_time ? 1000 / speed : speed;
+}
+
+/// In the metric's own unit: for a time, new over base is the inverse of the speed ratio.
+stats::Interval in_unit(const Metric& metric, const stats::Interval& speed) {
+  return metric.is_time ? stats::Interval{1 / speed.estimate, 1 / speed.high, 1 / speed.low} : speed;
+}
+
+double percent(double ratio) {
+  return 100 * (ratio - 1);
+}
+
+std::string describe(const stats::SpeedJudgement& judgement) {
+  const stats::Interval& ratio = judgement.ratio;
+  const std::string interval = fmt::format("{:.3g}% interval", 100 * judgement.confidence);
+  if (ratio.high < 1) {
+    return fmt::format("{:.1f}% slower ({} {:.1f} to {:.1f})", -percent(ratio.estimate), interval,
+                       -percent(ratio.high), -percent(ratio.low));
+  }
+  return fmt::format("speed {:+.1f}% ({} {:+.1f} to {:+.1f})", percent(ratio.estimate), interval,
+                     percent(ratio.low), percent(ratio.high));
+}
+
+void apply(const stats::SpeedJudgement& judgement, const Metric& metric, Row& row) {
+  row.summary = describe(judgement) + "; " + row.summary;
+  switch (judgement.finding) {
+  case stats::SpeedFinding::holds:
+    row.reason = judgement.ratio.low > 1 ? "faster" : "within_margin";
+    break;
+  case stats::SpeedFinding::slower:
+    row.status = Status::fail;
+    row.change = Change::regression;
+    row.reason = "slower";
+    row.headline = fmt::format("{} {:.0f}% slower", metric.name, -percent(judgement.ratio.estimate));
+    break;
+  case stats::SpeedFinding::open:
+    row.status = Status::unresolved;
+    row.reason = "too_noisy";
+    row.summary += judgement.rounds_needed
+                       ? fmt::format("; about {} rounds would decide", *judgement.rounds_needed)
+                       : "; it lies too near the margin for more rounds to decide";
+    row.data.set("rounds_needed", judgement.rounds_needed);
+    break;
+  case stats::SpeedFinding::voided:
+    row.status = Status::unresolved;
+    row.reason = "void";
+    row.summary =
+        fmt::format("void: the baseline differs from itself by {:+.1f}%; run again on a quiet machine",
+                    percent(judgement.null_ratio.estimate));
+    break;
+  }
+}
+
+} // namespace
+
+const std::array<Metric, stats::k_speed_metrics> k_metrics{{
+    {"speed.prefill", "prefill", Shape::long_prompt, false, prefill_speed},
+    {"speed.decode", "decode", Shape::long_reply, false, decode_speed},
+    {"speed.ttft", "first token", Shape::long_reply, true, first_token_speed},
+}};
+
+Row speed_row(const Metric& metric, const std::vector<stats::Round>& rounds, const SpeedDesign& design) {
+  Row row{.id = metric.id};
+  if (rounds.empty()) {
+    row.status = Status::skip;
+    row.reason = "not_observable";
+    row.summary = "the replies did not stream, or came without token counts";
+    return row;
+  }
+  const char* unit = metric.is_time ? "ms" : "tokens/s";
+  const double base = typical(metric, rounds, &stats::Round::base);
+  const double candidate = typical(metric, rounds, &stats::Round::candidate);
+  row.summary = fmt::format("{:.1f} to {:.1f} {}", base, candidate, unit);
+  row.data = Json::object({{"unit", unit},
+                           {"better", metric.is_time ? "lower" : "higher"},
+                           {"base", base},
+                           {"null", typical(metric, rounds, &stats::Round::null)},
+                           {"new", candidate},
+                           {"margin", design.margin},
+                           {"rounds", rounds.size()},
+                           {"observation", design.fresh_launches ? "launch" : "block"},
+                           {"interleaved", design.interleaved}});
+  if (rounds.size() < 2) {
+    row.status = Status::unresolved;
+    row.reason = "one_round";
+    row.summary += "; one round gives no interval, so nothing is ruled out; allow more time";
+    return row;
+  }
+  const stats::SpeedJudgement judgement = stats::judge_speed(rounds, design.looks, design.margin);
+  const stats::Interval ratio = in_unit(metric, judgement.ratio);
+  const stats::Interval null = in_unit(metric, judgement.null_ratio);
+  row.data.update(Json::object({{"ratio", ratio.estimate},
+                                {"low", ratio.low},
+                                {"high", ratio.high},
+                                {"confidence", judgement.confidence},
+                                {"null_ratio", null.estimate},
+                                {"null_low", null.low},
+                                {"null_high", null.high}}));
+  if (judgement.finding != stats::SpeedFinding::voided) {
+    row.data.set("loss_ruled_out", std::max(0.0, 1 - judgement.ratio.low));
+  }
+  apply(judgement, metric, row);
+  return row;
+}
+
+} // namespace assay::checks

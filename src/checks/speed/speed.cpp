@@ -1,0 +1,227 @@
+// Times the baseline, a second launch of it and the new arm, in rounds, until a planned look decides.
+
+#include "checks/check.hpp"
+#include "checks/common/abilities.hpp"
+#include "checks/common/prose.hpp"
+#include "checks/speed/metrics.hpp"
+#include "util/text.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+namespace assay::checks {
+
+namespace {
+
+/// Long enough to time at the socket, and short enough that drift falls on every arm alike.
+constexpr Seconds k_request_time{0.22};
+
+constexpr int k_pilot_words = 48;
+constexpr int k_pilot_tokens = 12;
+
+/// Where loading is slow, a round measures for about this share of it.
+constexpr double k_share_of_load_time = 0.2;
+constexpr int k_blocks_per_cycle = 3;
+
+/// An attached server cannot be frozen, and its threads spin for 200 ms after a request.
+constexpr Seconds k_settle{0.25};
+
+struct Workload {
+  int prompt_words = k_pilot_words;
+  int reply_tokens = k_pilot_tokens;
+  int blocks = k_blocks_per_cycle;
+};
+
+/// Which reply of a round's probe is which.
+struct Slot {
+  int arm;
+  Shape shape;
+  bool warm_up;
+};
+
+class Speed {
+public:
+  Speed(Context& context, Arm base, Arm candidate)
+      : m_context(context), m_base(std::move(base)), m_candidate(std::move(candidate)),
+        m_random(context.random("speed")), m_first_order(static_cast<int>(m_random.below(6))),
+        m_design{.looks = by_depth<stats::Looks>(context.depth(), {2, 3, 4}, {3, 6, 12}, {6, 12, 30}),
+                 .margin = context.item().margin,
+                 .fresh_launches = m_base.facts.launched && m_candidate.facts.launched} {
+    for (const Metric& metric : k_metrics) {
+      if (context.item().wants(metric.id) && !has(m_shapes, metric.shape)) {
+        m_shapes.push_back(metric.shape);
+      }
+    }
+  }
+
+  Task<Rows> run() {
+    m_workload = co_await size_workload();
+    for (int round = 0; round < m_design.looks.back() && !(has(m_design.looks, round) && is_decided());
+         ++round) {
+      const int look = *std::ranges::upper_bound(m_design.looks, round);
+      m_context.activity = {fmt::format("timing, up to {} rounds", look), static_cast<std::size_t>(round),
+                            static_cast<std::size_t>(look)};
+      try {
+        if (const auto broken = co_await time_round(round)) {
+          co_return *broken;
+        }
+      } catch (const Unanswered& unanswered) {
+        if (round == 0 || unanswered.why != Unanswered::Why::budget) {
+          throw;
+        }
+        break;
+      }
+    }
+    co_return rows();
+  }
+
+private:
+  Request request_for(Shape shape, const std::string& body) {
+    // Arms may share a server, so each gets its own opening.
+    std::string text = nonce(m_random) +
+                       (shape == Shape::long_prompt ? " " + body : ". Tell a long story. Once upon a time");
+    const bool raw = m_base.raw.works && m_candidate.raw.works;
+    return {.input = raw ? Prompt{std::move(text)} : chat_prompt(std::move(text)),
+            .max_tokens = shape == Shape::long_prompt ? 1 : m_workload.reply_tokens,
+            .stream = true,
+            .cold = true,
+            .options = Json::object({{"ignore_eos", true}})};
+  }
+
+  Task<Workload> size_workload() {
+    m_context.activity = {"sizing the requests"};
+    const std::string body = prose(m_random, k_pilot_words);
+    const Probe pilot = Probe::in_turn(
+        m_base.name, {request_for(Shape::long_prompt, body), request_for(Shape::long_reply, body)});
+    const std::vector<Reply> replies = (co_await m_context.observe(pilot)).replies;
+    const auto scaled = [](const Reply& reply, int size, int least, int most) {
+      return static_cast<int>(
+          std::clamp<double>(size * (k_request_time / std::max(reply.elapsed, Seconds(1e-3))), least, most));
+    };
+    const int context_size =
+        std::min(m_base.facts.context.value_or(2048), m_candidate.facts.context.value_or(2048));
+    Workload workload{scaled(replies[0], k_pilot_words, 24, std::clamp(context_size / 2, 24, 1024)),
+                      scaled(replies[1], k_pilot_tokens, k_pilot_tokens, 64)};
+    const Seconds block =
+        3 * (std::max(replies[0].elapsed, k_request_time) + std::max(replies[1].elapsed, k_request_time));
+    const double cycles =
+        m_design.fresh_launches ? k_share_of_load_time * m_base.load_time / (k_blocks_per_cycle * block) : 1;
+    workload.blocks = k_blocks_per_cycle * std::clamp(static_cast<int>(cycles), 1, 4);
+    co_return workload;
+  }
+
+  Probe plan_round(int round, std::vector<Slot>& slots) {
+    const std::array names{m_base.name, m_base.name + std::string(k_null_suffix), m_candidate.name};
+    Probe probe{.timed = true};
+    // An attached server stays warm, so it needs warming only once.
+    const bool warm_up = round == 0 || m_base.facts.launched || m_candidate.facts.launched;
+    for (int block = warm_up ? 0 : 1; block <= m_workload.blocks; ++block) {
+      const std::string body = prose(m_random, m_workload.prompt_words);
+      for (const int arm : stats::balanced_order(m_first_order + round, block)) {
+        for (const Shape shape : m_shapes) {
+          Request request = request_for(shape, body);
+          request.max_tokens = block == 0 ? std::min(request.max_tokens, 4) : request.max_tokens;
+          if (!m_design.fresh_launches && shape == m_shapes.front()) {
+            request.delay = k_settle;
+          }
+          probe.waves.push_back({names.at(arm), {request}});
+          slots.push_back({arm, shape, block == 0});
+        }
+      }
+    }
+    return probe;
+  }
+
+  /// Returns rows only if an arm failed a request, which ends the timing.
+  Task<std::optional<Rows>> time_round(int round) {
+    std::vector<Slot> slots;
+    const Observation observation = co_await m_context.observe(plan_round(round, slots));
+    m_design.interleaved = m_design.interleaved && observation.together;
+    for (std::size_t i = 0; i < slots.size(); ++i) {
+      if (observation.replies.at(i).died()) {
+        co_return rows_after_death(slots[i].arm == 2, observation.replies[i]);
+      }
+    }
+    for (std::size_t m = 0; m < k_metrics.size(); ++m) {
+      std::array<stats::Sample, 3> speeds;
+      for (std::size_t i = 0; i < slots.size(); ++i) {
+        const auto speed = k_metrics.at(m).speed_of(observation.replies[i]);
+        if (speed && slots[i].shape == k_metrics.at(m).shape && !slots[i].warm_up) {
+          speeds.at(slots[i].arm).push_back(*speed);
+        }
+      }
+      if (std::ranges::none_of(speeds, &stats::Sample::empty)) {
+        m_rounds.at(m).push_back(
+            {stats::median(speeds[0]), stats::median(speeds[1]), stats::median(speeds[2])});
+      }
+    }
+    co_return std::nullopt;
+  }
+
+  Rows rows_after_death(bool of_candidate, const Reply& reply) const {
+    Rows result;
+    for (const Metric& metric : k_metrics) {
+      result.push_back({.id = metric.id,
+                        .status = of_candidate ? Status::fail : Status::skip,
+                        .change = of_candidate ? Change::regression : Change::none,
+                        .reason = "died",
+                        .summary = fmt::format("on arm {}, {}", (of_candidate ? m_candidate : m_base).name,
+                                               reply.trouble()),
+                        .headline = of_candidate ? "the engine died" : ""});
+    }
+    return result;
+  }
+
+  Rows rows() const {
+    Rows result;
+    for (std::size_t m = 0; m < k_metrics.size(); ++m) {
+      if (m_context.item().wants(k_metrics.at(m).id)) {
+        result.push_back(speed_row(k_metrics.at(m), m_rounds.at(m), m_design));
+      }
+    }
+    return result;
+  }
+
+  /// Once any metric fails, more rounds could not save the build.
+  bool is_decided() const {
+    const Rows judged = rows();
+    return std::ranges::count(judged, Status::fail, &Row::status) > 0 ||
+           std::ranges::count(judged, Status::unresolved, &Row::status) == 0;
+  }
+
+  Context& m_context;
+  Arm m_base;
+  Arm m_candidate;
+  stats::Random m_random;
+  int m_first_order;
+  SpeedDesign m_design;
+  Workload m_workload;
+  std::vector<Shape> m_shapes;
+  std::array<std::vector<stats::Round>, stats::k_speed_metrics> m_rounds;
+};
+
+Task<Rows> run(Context& context) {
+  Arm candidate = co_await meet(context, context.item().arm);
+  Arm base = co_await meet(context, context.item().base);
+  if (!base.facts.generates || !candidate.facts.generates) {
+    co_return Rows{{.id = "speed.decode",
+                    .status = Status::skip,
+                    .reason = "not_applicable",
+                    .summary = "the model only embeds"}};
+  }
+  Speed speed(context, std::move(base), std::move(candidate));
+  co_return co_await speed.run();
+}
+
+} // namespace
+
+extern const Check k_speed{
+    .questions = {{"speed.prefill", "Does the new arm read a prompt as fast?"},
+                  {"speed.decode", "Does it generate as fast?"},
+                  {"speed.ttft", "Does the first token of a short prompt come as soon?"}},
+    .stage = Stage::speed,
+    .needs_base = true,
+    .run = run};
+
+} // namespace assay::checks

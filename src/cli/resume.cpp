@@ -1,0 +1,28 @@
+#include "cli/execute.hpp"
+#include "evidence/store.hpp"
+
+namespace assay::cli {
+
+namespace {
+
+int run(const Arguments& arguments) {
+  Store store(*arguments.get("RUN"), Store::Access::write);
+  if (store.complete()) {
+    return print_result(store, arguments);
+  }
+  runner::Fleet fleet(store.header().plan, current_environment());
+  fleet.expect(store.arms());
+  return finish_run(store, fleet, arguments);
+}
+
+} // namespace
+
+Verb resume_verb() {
+  return {"resume",
+          "Finish an interrupted run, without repeating what is done",
+          "",
+          {{Parameter::Kind::positional, "RUN", "DIR", "The run's folder"}},
+          run};
+}
+
+} // namespace assay::cli

@@ -1,0 +1,55 @@
+#pragma once
+
+// Verbs describe their arguments as data, so that only the parser's file includes CLI11.
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace assay::cli {
+
+struct Parameter {
+  enum class Kind { positional, flag, value, values };
+
+  Kind kind;
+  std::string name;        ///< "BASE" or "--depth".
+  std::string placeholder; ///< For a value, in the help.
+  std::string help;
+};
+
+/// What was typed, by parameter name.
+class Arguments {
+public:
+  explicit Arguments(std::map<std::string, std::vector<std::string>> values) : m_values(std::move(values)) {}
+
+  bool has(const std::string& name) const { return m_values.contains(name); }
+  std::vector<std::string> all(const std::string& name) const {
+    return has(name) ? m_values.at(name) : std::vector<std::string>();
+  }
+  std::optional<std::string> get(const std::string& name) const {
+    return has(name) ? std::optional(m_values.at(name).back()) : std::nullopt;
+  }
+
+private:
+  std::map<std::string, std::vector<std::string>> m_values;
+};
+
+struct Verb {
+  std::string name;
+  std::string help;
+  std::string examples;
+  std::vector<Parameter> parameters; ///< Every verb also takes `--json`.
+
+  /// Returns the exit code.
+  int (*run)(const Arguments&);
+};
+
+Verb compare_verb();
+Verb report_verb();
+Verb resume_verb();
+
+/// Parses the command line, runs its verb and reports any error. Returns the exit code.
+int dispatch(const std::vector<std::string>& words);
+
+} // namespace assay::cli

@@ -1,0 +1,155 @@
+// llama.cpp's llama-server, and mlxcel, which imitates it. Chat always takes OpenAI's route.
+
+#include "engine/dialects/openai.hpp"
+#include "engine/wire.hpp"
+#include "util/text.hpp"
+
+#include <fmt/format.h>
+
+namespace assay::engine {
+
+namespace {
+
+const std::vector<std::string> k_options{
+    "temperature",       "top_k",          "top_p",         "min_p",
+    "typical_p",         "repeat_penalty", "repeat_last_n", "presence_penalty",
+    "frequency_penalty", "seed",           "stop",          "logit_bias",
+    "ignore_eos"};
+
+bool recognises(const Inquire& inquire) {
+  return inquire("/props", {}).json.has("default_generation_settings");
+}
+
+Facts describe(const Inquire& inquire, const ArmSpec& arm) {
+  const Json props = inquire("/props", {}).json;
+  const Json model = inquire("/v1/models", {}).json["data"].at(0);
+  return {.version = props["build_info"].text(),
+          .model = arm.model.empty() ? model["id"].text() : arm.model,
+          .weights = {.name = props["model_path"].text(), .bytes = model["meta"]["size"].integer()},
+          .has_native_route = true,
+          .context = props["default_generation_settings"]["n_ctx"].count(),
+          .slots = props["total_slots"].count(),
+          .batch = launch_count(arm, {"-b", "--batch-size"}, "LLAMA_ARG_BATCH"),
+          .micro_batch =
+              launch_count(arm, {"-ub", "--ubatch-size", "--prefill-chunk-size"}, "LLAMA_ARG_UBATCH"),
+          .chat_template = props["chat_template"].text(),
+          .native_options = k_options,
+          .openai_options = k_options};
+}
+
+bool takes_openai_route(const Request& request) {
+  return request.action == Action::embed ||
+         (request.action == Action::generate && (request.route == Route::openai || request.input.is_chat()));
+}
+
+std::string grammar_of(const Request& request) {
+  std::string forced;
+  for (const int id : request.forced_ids) {
+    forced += fmt::format(" <[{}]>", id);
+  }
+  return forced.empty() ? request.grammar : "root ::=" + forced;
+}
+
+WireRequest encode_completion(const Request& request) {
+  Json body = Json::object({{"prompt", request.ids.empty() ? Json(request.input.prompt) : Json(request.ids)},
+                            {"n_predict", request.max_tokens},
+                            {"stream", request.stream},
+                            {"return_tokens", true}});
+  if (request.top_logprobs > 0) {
+    body.set("n_probs", request.top_logprobs);
+  }
+  if (!request.schema.is_null()) {
+    body.set("json_schema", request.schema);
+  }
+  return {"/completion", body.update(sampling_options(request, k_options))};
+}
+
+std::optional<WireRequest> encode(const Request& request, const Facts& facts) {
+  switch (request.action) {
+  case Action::tokenize:
+    return WireRequest{"/tokenize", Json::object({{"content", request.input.prompt}, {"add_special", true}})};
+  case Action::detokenize:
+    return WireRequest{"/detokenize", Json::object({{"tokens", request.ids}})};
+  case Action::render:
+    return WireRequest{"/apply-template", Json::object({{"messages", to_json(request.input.messages)}})};
+  default:
+    break;
+  }
+  Request plain = request;
+  plain.grammar.clear();
+  auto wire = takes_openai_route(request) ? encode_openai(plain, facts) : encode_completion(request);
+  if (wire && request.cold) {
+    wire->body.set("cache_prompt", false);
+  }
+  if (const std::string grammar = grammar_of(request); wire && !grammar.empty()) {
+    wire->body.set("grammar", grammar);
+  }
+  return wire;
+}
+
+/// A token that ends inside a character gets no entry, and the one that completes the character gets all its
+/// text. So the entries are laid over the ids, to have one step a token.
+std::vector<Step> steps_by_id(const std::vector<int>& ids, const std::vector<Step>& entries) {
+  std::vector<Step> steps;
+  auto entry = entries.begin();
+  for (const int id : ids) {
+    const bool listed = entry != entries.end() && entry->chosen.id == id;
+    steps.push_back(listed ? *entry++ : Step{.chosen = {.id = id, .opaque = true}});
+  }
+  return entry == entries.end() ? steps : entries;
+}
+
+void decode_completion(const Request& request, const std::vector<Event>& events, Reply& reply) {
+  for (const Event& event : events) {
+    const Json& json = event.json;
+    expect(reply, json["content"].is_string(), "content is not a string");
+    add_output(request, event, json["content"].text(), "", reply);
+    std::ranges::copy(read_ids(json["tokens"]), std::back_inserter(reply.ids));
+    std::ranges::transform(json["completion_probabilities"].items(), std::back_inserter(reply.steps),
+                           read_step);
+    if (const std::string stop = json["stop_type"].text(); !stop.empty()) {
+      reply.finish = stop == "limit" ? "length" : (stop == "eos" || stop == "word" ? "stop" : stop);
+      reply.prompt_tokens = json["tokens_evaluated"].count();
+      reply.completion_tokens = json["tokens_predicted"].count();
+      reply.truncated = json["truncated"].is_true();
+      expect(reply, reply.prompt_tokens && reply.completion_tokens, "the token counts are not integers");
+    }
+  }
+  if (!reply.steps.empty()) {
+    reply.steps = steps_by_id(reply.ids, reply.steps);
+  }
+}
+
+void read_timings(const Json& timings, Reply& reply) {
+  const auto evaluated = timings["prompt_n"].count();
+  if (timings["cache_n"].count()) {
+    reply.cached_tokens = timings["cache_n"].count();
+  } else if (evaluated && reply.prompt_tokens) {
+    reply.cached_tokens = std::max(0, *reply.prompt_tokens - *evaluated);
+  }
+  reply.accepted_drafts = timings["draft_n_accepted"].count();
+  reply.engine_prefill = read_time(timings["prompt_ms"], std::chrono::milliseconds(1));
+  reply.engine_decode = read_time(timings["predicted_ms"], std::chrono::milliseconds(1));
+}
+
+void decode(const Request& request, const std::vector<Event>& events, Reply& reply) {
+  if (takes_openai_route(request)) {
+    decode_openai(request, events, reply);
+  } else if (request.action == Action::generate) {
+    decode_completion(request, events, reply);
+  } else if (!events.empty()) {
+    reply.ids = read_ids(events[0].json["tokens"]);
+    reply.text = events[0].json[request.action == Action::render ? "prompt" : "content"].text();
+  }
+  for (const Event& event : events) {
+    if (event.json.has("timings")) {
+      read_timings(event.json["timings"], reply);
+    }
+  }
+}
+
+} // namespace
+
+extern const Dialect k_llama_server{"llama-server", recognises, describe, nullptr, encode, decode};
+
+} // namespace assay::engine

@@ -1,0 +1,134 @@
+#include "engine/server.hpp"
+
+#include "engine/launch.hpp"
+#include "engine/supervisor.hpp"
+#include "engine/wire.hpp"
+#include "host/family.hpp"
+#include "util/error.hpp"
+
+#include <csignal>
+
+namespace assay::engine {
+
+namespace {
+
+constexpr Seconds k_exit_patience{60};
+constexpr std::size_t k_log_lines = 12;
+
+/// A dying engine closes its sockets a little before its supervisor has exited.
+constexpr Seconds k_crash_latency{0.5};
+
+} // namespace
+
+Server::Server(ArmState& state, fs::path log)
+    : m_state(state), m_log(std::move(log)), m_url(state.arm.spec.url) {
+  if (state.arm.spec.launched()) {
+    const int port = free_port();
+    const ArmSpec arm = with_port(state.arm.spec, port);
+    m_url = fmt::format("http://127.0.0.1:{}", port);
+    fs::create_directories(m_log.parent_path());
+    m_process.emplace(
+        supervised({arm.command, environment_of(arm), state.directory, fs::absolute(m_log)}, arm.stop));
+  }
+}
+
+Server::~Server() {
+  if (!m_process) {
+    return;
+  }
+  m_process->cut_lifeline();
+  m_process->wait_for(k_exit_patience);
+  if (!m_state.arm.secrets.empty()) {
+    try {
+      write_file(m_log, m_state.arm.redact(read_file_or_empty(m_log)));
+    } catch (const std::exception&) {
+      std::error_code ignored;
+      fs::remove(m_log, ignored);
+    }
+  }
+}
+
+bool Server::healthy() {
+  return !m_died && !(m_process && m_process->wait_for({}));
+}
+
+void Server::freeze(bool frozen) {
+  if (m_process && std::exchange(m_frozen, frozen) != frozen) {
+    for (const pid_t pid : host::family_of(host::processes(), m_process->pid())) {
+      kill(pid, frozen ? SIGSTOP : SIGCONT);
+    }
+  }
+}
+
+std::int64_t Server::resident_bytes() const {
+  return m_process ? host::family_memory(m_process->pid()).resident : 0;
+}
+
+std::string Server::log_tail() const {
+  return m_process ? m_state.arm.redact(last_lines(m_log, k_log_lines)) : "";
+}
+
+Reply Server::local_reply(const Request& request) const {
+  if (request.action == Action::describe) {
+    return {.facts = m_facts};
+  }
+  if (request.action == Action::memory && m_process && m_state.arm.spec.stop.empty()) {
+    return {.memory_bytes = host::family_memory(m_process->pid()).own};
+  }
+  return {.outcome = Outcome::unsupported};
+}
+
+std::vector<Reply> Server::send(const std::vector<Request>& requests, Instant deadline,
+                                std::vector<Exchange>& exchanges) {
+  std::vector<Reply> replies =
+      exchange(requests, m_state.pace.patience(requests), [&] { return Clock::now() > deadline; }, exchanges);
+  if (replies.size() == 1 && replies[0].ok()) {
+    m_state.pace.learn(replies[0]);
+  }
+  return replies;
+}
+
+std::vector<Reply> Server::exchange(const std::vector<Request>& requests, Seconds timeout,
+                                    const std::function<bool()>& give_up, std::vector<Exchange>& exchanges) {
+  std::vector<std::optional<WireRequest>> wires;
+  std::vector<http::Call> calls;
+  for (const Request& request : requests) {
+    const bool local = request.action == Action::describe || request.action == Action::memory;
+    if (const auto& wire =
+            wires.emplace_back(local ? std::nullopt : m_state.dialect->encode(request, m_facts))) {
+      calls.push_back({m_url + wire->path, wire->body.dump(), m_state.arm.api_key,
+                       request.delay.value_or(Seconds()), timeout, request.hang_up_after,
+                       request.hang_up_after_events});
+    }
+  }
+  const Instant start = Clock::now();
+  std::vector<http::Response> responses = http::perform(calls, give_up);
+
+  const bool cut = std::ranges::any_of(responses, [](const http::Response& response) {
+    return response.ending == http::Ending::cut_off || response.ending == http::Ending::unreachable;
+  });
+  const auto exit = m_process ? m_process->wait_for(cut ? k_crash_latency : Seconds()) : std::nullopt;
+
+  std::vector<Reply> replies;
+  auto response = responses.begin();
+  for (std::size_t i = 0; i < requests.size(); ++i) {
+    if (!wires[i]) {
+      replies.push_back(local_reply(requests[i]));
+      continue;
+    }
+    response->body = m_state.arm.redact(std::move(response->body));
+    Reply& reply = replies.emplace_back(read_reply(*m_state.dialect, requests[i], *response));
+    reply.path = wires[i]->path;
+    reply.body = wires[i]->body.dump();
+    reply.sent = response->sent - start;
+    if (exit && (!reply.ok() || reply.finish.empty())) {
+      reply.outcome = Outcome::crashed;
+      reply.error = "it ended with " + describe_exit(*exit);
+    }
+    m_died = m_died || reply.died();
+    exchanges.push_back({m_state.arm.spec.name, reply.path, reply.body, std::move(*response++)});
+  }
+  return replies;
+}
+
+} // namespace assay::engine

@@ -1,0 +1,77 @@
+#include "engine/supervisor.hpp"
+
+#include "host/family.hpp"
+#include "util/interrupt.hpp"
+
+#include <csignal>
+#include <poll.h>
+#include <thread>
+#include <unistd.h>
+
+namespace assay::engine {
+
+namespace {
+
+constexpr Seconds k_stop_command_patience{30};
+constexpr Seconds k_grace{2};
+constexpr Seconds k_kill_patience{20};
+
+bool lifeline_holds() {
+  pollfd lifeline{.fd = STDIN_FILENO, .events = POLLIN};
+  return poll(&lifeline, 1, 50) <= 0 && !interrupted();
+}
+
+std::vector<pid_t> family(const Process& engine) {
+  return host::family_of(host::processes(), getpid(), engine.pid());
+}
+
+void signal_all(const std::vector<pid_t>& pids, int signal) {
+  for (const pid_t pid : pids) {
+    kill(pid, signal);
+  }
+}
+
+void end_family(const Process& engine) {
+  signal_all(family(engine), SIGTERM);
+  const Instant start = Clock::now();
+  for (auto left = family(engine); !left.empty() && Clock::now() < start + k_kill_patience;
+       left = family(engine)) {
+    if (Clock::now() > start + k_grace) {
+      signal_all(left, SIGKILL);
+    }
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  }
+}
+
+} // namespace
+
+Command supervised(Command command, const std::vector<std::string>& stop) {
+  std::vector<std::string> words{host::own_executable().string(), std::string(k_supervisor_flag),
+                                 std::to_string(stop.size())};
+  words.insert(words.end(), stop.begin(), stop.end());
+  command.words.insert(command.words.begin(), words.begin(), words.end());
+  return command;
+}
+
+int supervise(const std::vector<std::string>& arguments) {
+  catch_interrupts();
+  host::adopt_orphans();
+  const auto first_word = arguments.begin() + 1 + std::stoi(arguments.at(0));
+  const Command stop{.words = {arguments.begin() + 1, first_word}, .environment = current_environment()};
+  Process engine({.words = {first_word, arguments.end()}, .environment = stop.environment});
+
+  // A launcher such as `docker run -d` succeeds and leaves the engine running until its stop command.
+  std::optional<int> status;
+  while (lifeline_holds() && (!status || (*status == 0 && !stop.words.empty()))) {
+    status = engine.wait_for({});
+  }
+
+  signal_all(family(engine), SIGCONT);
+  if (!stop.words.empty() && find_program(stop.words[0], stop.environment)) {
+    Process(stop).wait_for(k_stop_command_patience);
+  }
+  end_family(engine);
+  return status.value_or(0);
+}
+
+} // namespace assay::engine

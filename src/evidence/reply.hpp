@@ -1,0 +1,94 @@
+#pragma once
+
+#include "evidence/facts.hpp"
+
+namespace assay {
+
+enum class Outcome {
+  answered,
+  refused,     ///< An HTTP error status.
+  broken,      ///< Status 200, but an error, garbage or an early end in the body.
+  crashed,     ///< The engine's process ended, or its port closed.
+  hung,        ///< No complete reply in many times what the measured rates allow.
+  abandoned,   ///< assay hung up, as the request asked.
+  unsupported, ///< The dialect has no such request, and nothing was sent.
+};
+ASSAY_NAMES(Outcome, "answered", "refused", "broken", "crashed", "hung", "abandoned", "unsupported")
+
+struct Token {
+  std::string text;
+  std::optional<int> id;
+  double logprob = 0;
+  bool opaque = false; ///< `text` does not identify it: it is empty, or part of a character.
+};
+ASSAY_RECORD(Token, text, id, logprob, opaque)
+
+/// One position of a reply.
+struct Step {
+  Token chosen;
+  std::vector<Token> top; ///< Likeliest first; empty where the engine gave none.
+};
+ASSAY_RECORD(Step, chosen, top)
+
+/// One event of a stream that carried output, of any channel.
+struct Piece {
+  std::string text;
+  Seconds at{}; ///< From sending, stamped at the socket.
+};
+ASSAY_RECORD(Piece, text, at)
+
+struct ToolCall {
+  std::string name;
+  std::string arguments; ///< As JSON text.
+};
+ASSAY_RECORD(ToolCall, name, arguments)
+
+/// What came of one Request, in no engine's dialect. Counts and the `engine_` times are the engine's own.
+struct Reply {
+  Outcome outcome = Outcome::answered;
+  int status = 0;
+  std::string error;
+  std::vector<std::string> violations; ///< Where the reply breaks its protocol, though it could be read.
+
+  std::string text;
+  std::string reasoning;
+  std::vector<ToolCall> tool_calls;
+  std::string finish; ///< "length", "stop" or "tool_calls"; anything else as the engine spelt it.
+  std::vector<int> ids;
+  std::vector<Step> steps;
+  std::vector<Piece> pieces;
+  std::vector<std::vector<double>> embeddings;
+
+  std::optional<int> prompt_tokens;
+  std::optional<int> completion_tokens;
+  std::optional<int> cached_tokens;
+  std::optional<int> accepted_drafts;
+  bool truncated = false; ///< The engine said that it cut the prompt.
+  std::optional<Seconds> engine_prefill;
+  std::optional<Seconds> engine_decode;
+
+  std::optional<Facts> facts;
+  std::optional<std::int64_t> memory_bytes;
+
+  std::string path; ///< The request as it was sent.
+  std::string body;
+  Seconds sent{}; ///< From the start of its wave.
+  Seconds elapsed{};
+
+  bool ok() const { return outcome == Outcome::answered; }
+  bool died() const { return outcome == Outcome::crashed || outcome == Outcome::hung; }
+
+  /// The text of both channels.
+  std::string output() const { return reasoning + text; }
+
+  /// Whether the engine said no in the proper way, with a 4xx or "not implemented".
+  bool declined() const { return outcome == Outcome::refused && (status < 500 || status == 501); }
+
+  /// What went wrong, on one line: `HTTP 500: "..."`.
+  std::string trouble() const;
+};
+ASSAY_RECORD(Reply, outcome, status, error, violations, text, reasoning, tool_calls, finish, ids, steps,
+             pieces, embeddings, prompt_tokens, completion_tokens, cached_tokens, accepted_drafts, truncated,
+             engine_prefill, engine_decode, facts, memory_bytes, path, body, sent, elapsed)
+
+} // namespace assay

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "plan/prompts.hpp"
+
+#include <optional>
+
+namespace assay {
+
+enum class Action {
+  generate,
+  tokenize,   ///< `input.prompt`, as a generation would.
+  detokenize, ///< `ids`.
+  render,     ///< `input.messages` through the chat template.
+  embed,      ///< `texts`.
+  describe,   ///< The arm's Facts. Nothing is sent.
+  memory,     ///< The memory of the arm's processes. Nothing is sent.
+};
+ASSAY_NAMES(Action, "generate", "tokenize", "detokenize", "render", "embed", "describe", "memory")
+
+/// Which of an engine's interfaces to use. One that has only OpenAI's uses that for both.
+enum class Route { native, openai };
+ASSAY_NAMES(Route, "native", "openai")
+
+/// One request in no engine's dialect. Generation is greedy and unpenalised unless `options` say otherwise.
+struct Request {
+  Action action = Action::generate;
+  Route route = Route::native;
+  Prompt input;
+  std::vector<int> ids; ///< A prompt of token ids, in place of `input`.
+  std::vector<std::string> texts;
+
+  int max_tokens = 1;
+  int top_logprobs = 0;
+  bool stream = false;
+  bool stream_usage = true; ///< Ask for token counts where a stream has none by default.
+  bool cold = false;        ///< Bypass the prompt cache, where the engine can.
+  bool bare = false;        ///< Leave sampling to the server's own defaults.
+  Json options;             ///< By llama-server's names; Facts lists those that the arm documents.
+
+  std::vector<int> forced_ids; ///< Generate exactly these, and report the unforced distributions.
+  Json schema;
+  std::string grammar;
+  Json tools;
+  Json tool_choice;
+
+  std::optional<Seconds> delay; ///< After the start of its wave.
+  std::optional<Seconds> hang_up_after;
+  std::optional<int> hang_up_after_events;
+};
+ASSAY_RECORD(Request, action, route, input, ids, texts, max_tokens, top_logprobs, stream, stream_usage, cold,
+             bare, options, forced_ids, schema, grammar, tools, tool_choice, delay, hang_up_after,
+             hang_up_after_events)
+
+} // namespace assay

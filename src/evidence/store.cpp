@@ -1,0 +1,188 @@
+#include "evidence/store.hpp"
+
+#include "util/compress.hpp"
+#include "util/error.hpp"
+#include "util/hash.hpp"
+
+#include <SQLiteCpp/SQLiteCpp.h>
+#include <SQLiteCpp/VariadicBind.h>
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+namespace assay {
+
+namespace {
+
+constexpr const char* k_file_name = "run.sqlite";
+constexpr int k_busy_milliseconds = 10'000;
+
+// The default rollback journal stays: a write-ahead log does not work on network file systems.
+constexpr const char* k_schema = R"(
+  CREATE TABLE run (header TEXT NOT NULL, complete INTEGER NOT NULL);
+  CREATE TABLE arms (name TEXT PRIMARY KEY, facts TEXT NOT NULL);
+  CREATE TABLE probes (key TEXT PRIMARY KEY, seconds REAL NOT NULL, probe TEXT NOT NULL, observation TEXT NOT NULL);
+  CREATE TABLE exchanges (
+    probe TEXT NOT NULL REFERENCES probes, position INTEGER NOT NULL, arm TEXT NOT NULL, path TEXT NOT NULL,
+    request TEXT NOT NULL REFERENCES bodies, status INTEGER NOT NULL, response TEXT NOT NULL REFERENCES bodies,
+    sent REAL NOT NULL, elapsed REAL NOT NULL, arrivals TEXT NOT NULL, PRIMARY KEY (probe, position));
+  CREATE TABLE bodies (sha256 TEXT PRIMARY KEY, zstd BLOB NOT NULL);
+  CREATE TABLE verdicts (
+    item INTEGER NOT NULL, check_id TEXT NOT NULL, judge_version INTEGER NOT NULL, rows TEXT NOT NULL,
+    PRIMARY KEY (item, check_id));
+)";
+
+template <typename... Values>
+void execute(SQLite::Database& database, const char* sql, const Values&... values) {
+  SQLite::Statement statement(database, sql);
+  SQLite::bind(statement, values...);
+  statement.exec();
+}
+
+template <typename T>
+std::string stored(const T& value) {
+  return to_json(value).dump();
+}
+
+template <typename T>
+T restored(const SQLite::Column& column) {
+  const auto json = Json::parse(column.getString());
+  if (!json) {
+    throw UsageError("the run's store is damaged: its column {} is not JSON", column.getName());
+  }
+  return from_json<T>(*json);
+}
+
+} // namespace
+
+Store::Store(const fs::path& folder, const RunHeader& header) : m_folder(folder), m_header(header) {
+  std::error_code failure;
+  fs::create_directories(folder, failure);
+  if (failure) {
+    throw UsageError("{}: cannot make the run's folder: {}", folder.string(), failure.message());
+  }
+  lock();
+  if (!fs::is_empty(folder)) {
+    throw UsageError(
+        "{}: the run's folder is not empty; choose another, or finish its run with `assay resume`",
+        folder.string());
+  }
+  m_database = std::make_unique<SQLite::Database>(
+      (folder / k_file_name).string(), SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE, k_busy_milliseconds);
+  SQLite::Transaction transaction(*m_database);
+  m_database->exec(k_schema);
+  m_database->exec(fmt::format("PRAGMA user_version = {}", k_format));
+  execute(*m_database, "INSERT INTO run VALUES (?, 0)", stored(header));
+  transaction.commit();
+}
+
+Store::Store(const fs::path& folder, Access access) : m_folder(folder) {
+  const fs::path file = folder / k_file_name;
+  if (!fs::is_regular_file(file)) {
+    throw UsageError("{}: not a run's folder, as it has no {}", folder.string(), k_file_name);
+  }
+  if (access == Access::write) {
+    lock();
+  }
+  try {
+    // Even a reader may have to roll back what a killed run left half written.
+    m_database =
+        std::make_unique<SQLite::Database>(file.string(), SQLite::OPEN_READWRITE, k_busy_milliseconds);
+    if (const int format = m_database->execAndGet("PRAGMA user_version"); format > k_format) {
+      throw UsageError("{}: the run has format {}, and this assay reads up to {}; use a later assay",
+                       file.string(), format, k_format);
+    }
+    m_header = restored<RunHeader>(m_database->execAndGet("SELECT header FROM run"));
+  } catch (const SQLite::Exception& exception) {
+    throw UsageError("{}: cannot read it as a run: {}", file.string(), exception.what());
+  }
+}
+
+Store::~Store() {
+  if (m_lock >= 0) {
+    close(m_lock);
+  }
+}
+
+void Store::lock() {
+  m_lock = open(m_folder.c_str(), O_RDONLY | O_CLOEXEC);
+  if (flock(m_lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    throw UsageError("{}: another assay is working in this folder", m_folder.string());
+  }
+}
+
+std::optional<Observation> Store::observation(const std::string& key) const {
+  SQLite::Statement query(*m_database, "SELECT observation FROM probes WHERE key = ?");
+  query.bind(1, key);
+  return query.executeStep() ? std::optional(restored<Observation>(query.getColumn(0))) : std::nullopt;
+}
+
+std::string Store::put_body(const std::string& body) {
+  std::string hash = sha256(body);
+  const std::string frame = compress(body);
+  SQLite::Statement insert(*m_database, "INSERT OR IGNORE INTO bodies VALUES (?, ?)");
+  insert.bind(1, hash);
+  insert.bind(2, frame.data(), static_cast<int>(frame.size()));
+  insert.exec();
+  return hash;
+}
+
+void Store::put_probe(const std::string& key, const Probe& probe, const Observation& observation,
+                      const std::vector<Exchange>& exchanges) {
+  SQLite::Transaction transaction(*m_database);
+  execute(*m_database, "INSERT INTO probes VALUES (?, ?, ?, ?)", key, observation.took.count(), stored(probe),
+          stored(observation));
+  int position = 0;
+  for (const auto& [arm, path, request, response] : exchanges) {
+    Json arrivals = Json::array();
+    for (const http::Arrival& arrival : response.arrivals) {
+      arrivals.push(Json::array({arrival.end, arrival.at.count()}));
+    }
+    execute(*m_database, "INSERT INTO exchanges VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", key, position++, arm,
+            path, put_body(request), response.status, put_body(response.body),
+            response.sent.time_since_epoch().count(), response.elapsed.count(), arrivals.dump());
+  }
+  transaction.commit();
+}
+
+Seconds Store::time_spent() const {
+  return Seconds(m_database->execAndGet("SELECT total(seconds) FROM probes").getDouble());
+}
+
+std::map<std::string, Facts> Store::arms() const {
+  std::map<std::string, Facts> result;
+  for (SQLite::Statement query(*m_database, "SELECT name, facts FROM arms"); query.executeStep();) {
+    result[query.getColumn(0).getString()] = restored<Facts>(query.getColumn(1));
+  }
+  return result;
+}
+
+void Store::put_arm(const std::string& name, const Facts& facts) {
+  execute(*m_database, "INSERT OR IGNORE INTO arms VALUES (?, ?)", name, stored(facts));
+}
+
+std::map<JobKey, Rows> Store::verdicts() const {
+  std::map<JobKey, Rows> result;
+  for (SQLite::Statement query(*m_database, "SELECT item, check_id, rows FROM verdicts");
+       query.executeStep();) {
+    result[{query.getColumn(0).getUInt(), query.getColumn(1).getString()}] =
+        restored<Rows>(query.getColumn(2));
+  }
+  return result;
+}
+
+void Store::put_verdicts(const JobKey& job, int judge_version, const Rows& rows) {
+  execute(*m_database, "INSERT OR REPLACE INTO verdicts VALUES (?, ?, ?, ?)", static_cast<int>(job.item),
+          job.check, judge_version, stored(rows));
+}
+
+bool Store::complete() const {
+  return m_database->execAndGet("SELECT complete FROM run").getInt() != 0;
+}
+
+void Store::mark_complete() {
+  m_database->exec("UPDATE run SET complete = 1");
+}
+
+} // namespace assay

@@ -1,0 +1,52 @@
+#pragma once
+
+// What differs between operating systems. linux.cpp and macos.cpp each define all of it, in thin system
+// calls.
+
+#include "util/file.hpp"
+
+#include <cstdint>
+#include <string>
+#include <sys/types.h>
+#include <vector>
+
+namespace assay::host {
+
+struct ProcessEntry {
+  pid_t pid = 0;
+  pid_t parent = 0;
+  pid_t group = 0;
+};
+
+struct ProcessMemory {
+  std::int64_t resident = 0; ///< Mapped files included.
+  std::int64_t own = 0;      ///< What no file backs, swapped out or not.
+};
+
+std::string cpu_name();
+std::int64_t total_memory();
+
+/// What new processes can take without pushing anything out, within any limit on this one's container.
+std::int64_t available_memory();
+
+/// Whether models may be loaded into memory that `available_memory` does not count.
+bool has_discrete_gpu();
+
+fs::path own_executable();
+
+/// Every live process.
+std::vector<ProcessEntry> processes();
+
+/// Zero for a process that has gone.
+ProcessMemory process_memory(pid_t pid);
+
+/// The shared libraries that the process has mapped.
+std::vector<fs::path> mapped_libraries(pid_t pid);
+
+/// Makes this process the parent of its orphaned descendants, where the system can.
+void adopt_orphans();
+
+/// A command that keeps the machine awake until its standard input ends.
+std::vector<std::string> stay_awake_command();
+
+} // namespace assay::host

@@ -1,0 +1,29 @@
+#include "host/machine.hpp"
+
+#include "host/host.hpp"
+
+#include <sys/utsname.h>
+#include <unistd.h>
+
+namespace assay::host {
+
+Json describe_machine() {
+  utsname system{};
+  uname(&system);
+  return Json::object({{"name", system.nodename},
+                       {"system", std::string(system.sysname) + " " + system.release},
+                       {"architecture", system.machine},
+                       {"cpu", cpu_name()},
+                       {"cores", sysconf(_SC_NPROCESSORS_ONLN)},
+                       {"memory_bytes", total_memory()}});
+}
+
+StayAwake::StayAwake() {
+  const Command command{
+      .words = stay_awake_command(), .environment = current_environment(), .log = "/dev/null"};
+  if (find_program(command.words[0], command.environment)) {
+    m_helper.emplace(command);
+  }
+}
+
+} // namespace assay::host

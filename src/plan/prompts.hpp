@@ -1,0 +1,40 @@
+#pragma once
+
+#include "util/file.hpp"
+#include "util/record.hpp"
+
+#include <string>
+#include <vector>
+
+namespace assay {
+
+struct Message {
+  std::string role;
+  std::string content;
+};
+ASSAY_RECORD(Message, role, content)
+
+/// Raw text to continue, or a chat.
+struct Prompt {
+  std::string prompt;
+  std::vector<Message> messages;
+
+  bool is_chat() const { return !messages.empty(); }
+
+  /// The raw text, or the last message.
+  const std::string& text() const { return is_chat() ? messages.back().content : prompt; }
+
+  /// Of all its text.
+  std::size_t bytes() const;
+};
+ASSAY_RECORD(Prompt, prompt, messages)
+
+Prompt chat_prompt(std::string question);
+
+/// A string, `{"prompt": ...}`, `{"messages": [...]}` or a list of messages. Throws UsageError.
+Prompt parse_prompt(const Json& json);
+
+/// Reads a JSON list, JSON Lines, or text with one raw prompt a line. Throws UsageError.
+std::vector<Prompt> read_prompts(const fs::path& path);
+
+} // namespace assay

@@ -1,0 +1,160 @@
+// The rules that turn rows into a run's verdict.
+
+#include "report/result.hpp"
+#include "util/text.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+namespace assay::report {
+
+namespace {
+
+constexpr std::size_t k_phrases_in_headline = 4;
+
+bool in_group(const Row& row, const char* group) {
+  return selects({group}, row.id);
+}
+
+bool blocks(const Row& row, const Item& item) {
+  switch (row.status) {
+  case Status::fail:
+    return row.change != Change::preexisting && row.change != Change::unknown;
+  case Status::skip:
+  case Status::unresolved:
+    return (in_group(row, "parity") && row.reason != "not_applicable") || selects(item.require, row.id);
+  case Status::error:
+    return true;
+  case Status::pass:
+    break;
+  }
+  return false;
+}
+
+/// A build that gives other answers has not done the same work faster.
+void withhold_speed_ups(Rows& rows) {
+  for (Row& row : rows) {
+    const bool parity_fails = std::ranges::any_of(rows, [&](const Row& other) {
+      return other.item == row.item && in_group(other, "parity") && other.status == Status::fail;
+    });
+    if (row.reason == "faster" && parity_fails) {
+      row.reason = "within_margin";
+      row.summary = "no loss; no gain is claimed while parity fails";
+    }
+  }
+}
+
+void add(std::vector<std::string>& phrases, const std::string& phrase) {
+  if (!phrase.empty() && !has(phrases, phrase)) {
+    phrases.push_back(phrase);
+  }
+}
+
+std::string speed_phrase(const Rows& all) {
+  Rows rows;
+  std::ranges::copy_if(all, std::back_inserter(rows), [](const Row& row) { return in_group(row, "speed"); });
+  const auto count = [&](Status status) { return std::ranges::count(rows, status, &Row::status); };
+  if (rows.empty() || count(Status::fail) > 0) {
+    return {};
+  }
+  if (count(Status::pass) == std::ssize(rows)) {
+    std::vector<std::string> faster;
+    for (const Row& row : rows) {
+      add(faster, row.reason == "faster" ? row.id.substr(row.id.find('.') + 1) : "");
+    }
+    return faster.empty() ? "same speed" : fmt::format("faster ({})", join(faster, ", "));
+  }
+  if (count(Status::unresolved) == 0) {
+    return count(Status::pass) > 0 ? "speed only partly measured" : "speed not measured";
+  }
+  double loss = 0;
+  for (const Row& row : rows) {
+    loss = std::max(loss, row.data["loss_ruled_out"].number().value_or(1));
+  }
+  return loss < 0.99
+             ? fmt::format("speed unresolved, a loss over {:.0f}% is ruled out", std::ceil(100 * loss))
+             : "speed unresolved";
+}
+
+std::string blocking_phrase(const Row& row) {
+  if (row.status == Status::error) {
+    return row.summary;
+  }
+  if (!row.headline.empty()) {
+    return row.headline;
+  }
+  return row.status == Status::fail ? row.id : row.id.substr(0, row.id.find('.')) + " not answered";
+}
+
+/// What is said of the rows that neither block nor are parity or speed.
+void add_counts(const Rows& rows, std::vector<std::string>& phrases) {
+  const auto count = [&](auto holds) {
+    return static_cast<std::size_t>(std::ranges::count_if(rows, [&](const Row& row) {
+      return !row.blocking && !in_group(row, "parity") && !in_group(row, "speed") && holds(row);
+    }));
+  };
+  const auto say = [&](std::size_t number, const char* what) {
+    add(phrases, number > 0 ? fmt::format("{} {}", number, what) : "");
+  };
+  say(count([](const Row& row) { return row.change == Change::fixed; }), "fixed");
+  say(count([](const Row& row) { return row.status == Status::fail; }), "failing but not blocking");
+  say(count([](const Row& row) { return row.status == Status::unresolved; }), "unresolved");
+  say(count([](const Row& row) { return row.reason == "budget"; }), "past the budget");
+}
+
+std::string headline(const Result& result, bool answered) {
+  std::vector<std::string> phrases;
+  for (const Status status : {Status::fail, Status::error, Status::unresolved, Status::skip}) {
+    for (const Row& row : result.rows) {
+      add(phrases, row.blocking && row.status == status ? blocking_phrase(row) : "");
+    }
+  }
+  if (phrases.size() > k_phrases_in_headline) {
+    const std::size_t more = phrases.size() - k_phrases_in_headline + 1;
+    phrases.resize(k_phrases_in_headline);
+    phrases.back() = fmt::format("{} more", more);
+  }
+  const bool parity_blocks =
+      std::ranges::any_of(result.rows, [](const Row& r) { return r.blocking && in_group(r, "parity"); });
+  for (const Row& row : result.rows) {
+    add(phrases, row.status == Status::pass && !parity_blocks ? row.headline : "");
+  }
+  if (result.verdict == Verdict::pass && phrases.empty()) {
+    const auto held = std::ranges::count_if(
+        result.rows, [](const Row& r) { return r.status == Status::pass && !in_group(r, "speed"); });
+    add(phrases, held > 1 ? fmt::format("{} cases hold", held) : "");
+  }
+  add(phrases, speed_phrase(result.rows));
+  add_counts(result.rows, phrases);
+  if (!result.complete && std::ranges::count(result.rows, Status::error, &Row::status) == 0) {
+    add(phrases, "the run is unfinished");
+  } else if (!answered && phrases.empty()) {
+    add(phrases, "no check was answered");
+  }
+  return phrases.empty() ? "it holds" : join(phrases, "; ");
+}
+
+} // namespace
+
+void conclude(Result& result) {
+  Rows& rows = result.rows;
+  withhold_speed_ups(rows);
+  for (Row& row : rows) {
+    row.blocking = blocks(row, *std::ranges::find(result.header.plan.items, row.item, &Item::name));
+  }
+  // That the engine starts is no answer, unless nothing else was asked.
+  const bool answered = std::ranges::any_of(rows, [&](const Row& row) {
+    return (row.status == Status::pass || row.status == Status::fail) &&
+           (row.id != "identity.start" || rows.size() == 1);
+  });
+  if (std::ranges::any_of(rows, [](const Row& row) { return row.blocking && row.status == Status::fail; })) {
+    result.verdict = Verdict::fail;
+  } else {
+    const bool clear = result.complete && answered && std::ranges::none_of(rows, &Row::blocking);
+    result.verdict = clear ? Verdict::pass : Verdict::unresolved;
+  }
+  result.headline = headline(result, answered);
+}
+
+} // namespace assay::report

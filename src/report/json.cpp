@@ -1,0 +1,63 @@
+#include "report/formats.hpp"
+
+namespace assay::report {
+
+namespace {
+
+Json row_json(const Row& row) {
+  return Json::object({{"id", row.id},
+                       {"case", row.case_name},
+                       {"item", row.item},
+                       {"model", row.model},
+                       {"host", row.host},
+                       {"arm", row.arm},
+                       {"against", row.against},
+                       {"status", name_of(row.status)},
+                       {"change", name_of(row.change)},
+                       {"blocking", row.blocking},
+                       {"reason", row.reason},
+                       {"summary", row.summary},
+                       {"details", row.details},
+                       {"data", row.data.is_null() ? Json::object() : row.data}});
+}
+
+Json arm_json(const ArmSpec& arm, const Result& result) {
+  Json json = Json::object({{"name", arm.name}, {"given", arm_text(arm)}, {"launched", arm.launched()}});
+  if (result.arms.contains(arm.name)) {
+    const Facts& facts = result.arms.at(arm.name);
+    json.update(Json::object({{"engine", facts.engine},
+                              {"version", facts.version},
+                              {"model", facts.model},
+                              {"weights", to_json(facts.weights)},
+                              {"executable", facts.executable},
+                              {"executable_sha256", facts.executable_sha256},
+                              {"libraries", facts.libraries}}));
+  }
+  return json;
+}
+
+} // namespace
+
+Json to_result_json(const Result& result) {
+  Json arms = Json::array();
+  for (const ArmSpec& arm : result.header.plan.arms) {
+    arms.push(arm_json(arm, result));
+  }
+  Json checks = Json::array();
+  for (const Row& row : result.rows) {
+    checks.push(row_json(row));
+  }
+  return Json::object({{"schema", k_json_schema},
+                       {"command", result.header.command},
+                       {"verdict", name_of(result.verdict)},
+                       {"complete", result.complete},
+                       {"run", result.folder.string()},
+                       {"summary", result.headline},
+                       {"seconds", result.took.count()},
+                       {"notes", result.notes},
+                       {"host", result.header.host},
+                       {"arms", arms},
+                       {"checks", checks}});
+}
+
+} // namespace assay::report

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "report/result.hpp"
+
+namespace assay::report {
+
+/// The model's name without its folder.
+std::string model_label(const Facts& facts);
+
+/// "llama-server b1-3c585b3, model.gguf".
+std::string arm_label(const Facts& facts);
+
+/// What differs between the compared arms, and how speed was measured.
+std::vector<std::string> notes_on(const Result& result);
+
+} // namespace assay::report

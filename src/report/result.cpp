@@ -1,0 +1,45 @@
+#include "report/result.hpp"
+
+#include "checks/check.hpp"
+#include "report/notes.hpp"
+
+namespace assay::report {
+
+Result read_result(const Store& store) {
+  Result result{.header = store.header(),
+                .folder = store.folder(),
+                .arms = store.arms(),
+                .complete = store.complete(),
+                .took = store.time_spent()};
+  const auto verdicts = store.verdicts();
+  const std::vector<Item>& items = result.header.plan.items;
+
+  // In the order of the table of checks. One that a later assay no longer has comes last, and is not lost.
+  std::vector<JobKey> jobs;
+  std::ranges::transform(verdicts, std::back_inserter(jobs), [](const auto& entry) { return entry.first; });
+  std::ranges::stable_sort(jobs, {}, [](const JobKey& job) {
+    const auto& all = checks::all_checks();
+    return std::pair(job.item, std::ranges::find(all, job.check, &checks::Check::name) - all.begin());
+  });
+
+  for (const JobKey& job : jobs) {
+    const Item& item = items.at(job.item);
+    for (Row row : verdicts.at(job)) {
+      row.item = item.name;
+      row.host = result.header.host["name"].text();
+      row.against = row.arm.empty() ? item.base : "";
+      row.arm = row.arm.empty() ? item.arm : row.arm;
+      row.model = result.arms.contains(row.arm) ? model_label(result.arms.at(row.arm)) : "";
+      result.rows.push_back(std::move(row));
+    }
+  }
+  conclude(result);
+  result.notes = notes_on(result);
+  return result;
+}
+
+int exit_code(Verdict verdict) {
+  return std::array{0, 1, 3}.at(static_cast<std::size_t>(verdict));
+}
+
+} // namespace assay::report

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "evidence/store.hpp"
+
+namespace assay::report {
+
+enum class Verdict { pass, fail, unresolved };
+ASSAY_NAMES(Verdict, "pass", "fail", "unresolved")
+
+/// A run as every report shows it.
+struct Result {
+  RunHeader header;
+  fs::path folder;
+  std::map<std::string, Facts> arms;
+  Rows rows;
+  bool complete = false;
+  Seconds took{};
+
+  Verdict verdict = Verdict::unresolved;
+  std::string headline;           ///< What follows the verdict on its line.
+  std::vector<std::string> notes; ///< What bears on the rows without being judged.
+};
+
+/// From the store alone.
+Result read_result(const Store& store);
+
+/// Decides which rows block, and from them the verdict and its line. The rows must know their items.
+void conclude(Result& result);
+
+int exit_code(Verdict verdict);
+
+} // namespace assay::report

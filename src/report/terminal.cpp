@@ -1,0 +1,107 @@
+#include "report/formats.hpp"
+#include "report/lines.hpp"
+#include "report/notes.hpp"
+#include "util/shell.hpp"
+#include "util/text.hpp"
+
+#include <fmt/format.h>
+
+namespace assay::report {
+
+namespace {
+
+constexpr std::size_t k_width = 110;
+constexpr std::size_t k_status_width = 12;
+constexpr std::size_t k_widest_label = 30;
+
+/// Wraps at spaces. Lines after the first are indented by `indent`.
+std::string wrapped(std::string_view text, std::size_t indent) {
+  std::string result;
+  std::size_t column = indent;
+  for (const std::string& word : split(printable(text), ' ')) {
+    if (column > indent) {
+      const bool fits = column + 1 + word.size() <= k_width;
+      result += fits ? " " : "\n" + std::string(indent, ' ');
+      column = fits ? column + 1 : indent;
+    }
+    result += word;
+    column += word.size();
+  }
+  return result + "\n";
+}
+
+std::string painted(const std::string& text, int code, bool colour) {
+  return colour ? fmt::format("\x1b[1;{}m{}\x1b[0m", code, text) : text;
+}
+
+constexpr int k_red = 31;
+constexpr int k_green = 32;
+constexpr int k_yellow = 33;
+
+/// The end of a log is shown whole; of other details, the first few of a row that matters.
+std::size_t details_shown(const Row& row) {
+  if (row.id == "identity.start" || row.status == Status::error) {
+    return row.details.size();
+  }
+  return std::min<std::size_t>(row.details.size(), row.blocking ? 4 : (row.id == "parity.answers" ? 2 : 0));
+}
+
+std::string row_lines(const Row& row, std::size_t label_width, bool colour) {
+  const int code = row.status == Status::pass ? k_green : (row.blocking ? k_red : k_yellow);
+  const std::size_t indent = 2 + k_status_width + label_width + 2;
+  const std::string label = printable(row_label(row));
+  std::string text = fmt::format(
+      "  {}{:{}}{}{}", painted(fmt::format("{:{}}", status_word(row), k_status_width), code, colour), label,
+      label_width, label.size() > label_width ? "\n" + std::string(indent, ' ') : "  ",
+      wrapped(row.summary, indent));
+  const std::size_t margin = 2 + k_status_width + 2;
+  for (std::size_t i = 0; i < details_shown(row); ++i) {
+    text += std::string(margin, ' ') + wrapped(row.details[i], margin);
+  }
+  if (const std::size_t hidden = row.details.size() - details_shown(row);
+      hidden > 0 && details_shown(row) > 0) {
+    text += fmt::format("{:{}}and {} more in report.md\n", "", margin, hidden);
+  }
+  return text;
+}
+
+} // namespace
+
+std::string to_terminal(const Result& result, bool colour) {
+  const int code = std::array{k_green, k_red, k_yellow}.at(static_cast<std::size_t>(result.verdict));
+  std::string text = fmt::format("{}: {}\n\n", painted(verdict_word(result.verdict), code, colour),
+                                 printable(result.headline));
+  for (const ArmSpec& arm : result.header.plan.arms) {
+    if (result.arms.contains(arm.name)) {
+      text += fmt::format("  {:{}}{}\n", printable(arm.name) + " ", k_status_width,
+                          printable(arm_label(result.arms.at(arm.name))));
+    }
+  }
+  text += result.arms.empty() ? "" : "\n";
+
+  const Rows rows = leading_rows(result);
+  std::size_t label_width = 0;
+  for (const Row& row : rows) {
+    label_width = std::max(label_width, std::min(row_label(row).size(), k_widest_label));
+  }
+  for (const Row& row : rows) {
+    text += row_lines(row, label_width, colour);
+  }
+  for (const Status status : {Status::pass, Status::skip}) {
+    if (const std::string counts = quiet_counts(result, status); !counts.empty()) {
+      text += "  " +
+              painted(fmt::format("{:{}}", name_of(status), k_status_width),
+                      status == Status::pass ? k_green : k_yellow, colour) +
+              wrapped(counts, 2 + k_status_width);
+    }
+  }
+  text += "\n";
+  for (const std::string& note : result.notes) {
+    text += wrapped(note, 0);
+  }
+  const std::string folder = printable(shell_quote(result.folder.string()));
+  text += fmt::format("Took {}. Evidence and report.md are in {}\n", format_duration(result.took), folder);
+  return result.complete ? text : text + fmt::format("To finish it: assay resume {}\n", folder);
+}
+
+} // namespace assay::report

@@ -1,0 +1,121 @@
+#include "runner/prober.hpp"
+
+#include "util/text.hpp"
+
+#include <fmt/format.h>
+
+namespace assay::runner {
+
+namespace {
+
+constexpr Seconds k_no_budget{1e9};
+
+/// Kept back from a budget, for ending the engines and writing the report.
+Seconds reserve_of(Seconds budget) {
+  return std::min(Seconds(5), budget / 20);
+}
+
+} // namespace
+
+Prober::Prober(const Plan& plan, Fleet& fleet, Seconds spent)
+    : m_plan(plan), m_fleet(fleet),
+      m_deadline(Clock::now() +
+                 (plan.budget ? *plan.budget - reserve_of(*plan.budget) - spent : k_no_budget)) {}
+
+bool Prober::is_at_hand(const Probe& probe) {
+  return !probe.timed &&
+         std::ranges::all_of(probe.arms(), [&](const std::string& arm) { return m_fleet.is_loaded(arm); });
+}
+
+Unanswered Prober::out_of_time() const {
+  return {.why = Unanswered::Why::budget,
+          .message = fmt::format("it does not fit the budget of {}",
+                                 format_duration(m_plan.budget.value_or(Seconds())))};
+}
+
+void Prober::admit(const Probe& probe, bool together) {
+  Seconds loading{};
+  for (const std::string& arm : probe.arms()) {
+    if (probe.disruptive && !m_plan.disruptive && m_fleet.is_attached(arm)) {
+      throw Unanswered{Unanswered::Why::consent, arm,
+                       "it could disturb a server in production; allow it with --disruptive"};
+    }
+    const Seconds load = probe.timed || !m_fleet.is_loaded(arm) ? m_fleet.load_time(arm) : Seconds();
+    loading = together ? std::max(loading, load) : loading + load;
+  }
+  Seconds estimate = loading;
+  for (const Wave& wave : probe.waves) {
+    estimate += m_fleet.state(wave.arm).pace.estimate(wave.requests);
+  }
+  if (Clock::now() + (probe.timed ? m_last_timed_probe.value_or(loading) : estimate) > m_deadline) {
+    throw out_of_time();
+  }
+}
+
+/// Sends the probe's waves for these arms, which fit in memory together.
+void Prober::send_waves(const Probe& probe, const std::vector<std::string>& arms,
+                        std::vector<std::vector<Reply>>& replies, Observation& observation,
+                        std::vector<Exchange>& exchanges) {
+  const Instant start = Clock::now();
+  if (probe.timed) {
+    m_fleet.unload_all();
+  }
+  m_fleet.load(arms, m_deadline);
+  observation.launching += Clock::now() - start;
+
+  std::optional<Reply> death;
+  for (std::size_t i = 0; i < probe.waves.size(); ++i) {
+    const Wave& wave = probe.waves[i];
+    if (!has(arms, wave.arm)) {
+      continue;
+    }
+    if (death) {
+      replies[i].assign(wave.requests.size(), *death);
+      continue;
+    }
+    m_fleet.give_floor_to(probe.timed ? wave.arm : "");
+    engine::Server& server = m_fleet.server(wave.arm);
+    replies[i] = server.send(wave.requests, m_deadline, exchanges);
+    if (const auto dead = std::ranges::find_if(replies[i], &Reply::died); dead != replies[i].end()) {
+      death = Reply{.outcome = dead->outcome, .error = dead->error};
+      observation.log = server.log_tail();
+    }
+  }
+  m_fleet.give_floor_to("");
+  m_fleet.weigh();
+}
+
+Observation Prober::carry_out(const Probe& probe, std::vector<Exchange>& exchanges) {
+  const Instant start = Clock::now();
+  const std::vector<std::string> arms = probe.arms();
+  Observation observation{.together = m_fleet.fit_together(arms)};
+  admit(probe, observation.together);
+
+  std::vector<std::vector<Reply>> replies(probe.waves.size());
+  try {
+    if (observation.together) {
+      send_waves(probe, arms, replies, observation, exchanges);
+    } else {
+      for (const std::string& arm : arms) {
+        send_waves(probe, {arm}, replies, observation, exchanges);
+      }
+    }
+  } catch (const Unanswered&) {
+    if (Clock::now() < m_deadline) {
+      throw;
+    }
+  }
+  // What the deadline cut short says nothing about the engine.
+  if (Clock::now() >= m_deadline) {
+    throw out_of_time();
+  }
+  for (std::vector<Reply>& wave : replies) {
+    std::ranges::move(wave, std::back_inserter(observation.replies));
+  }
+  observation.took = Clock::now() - start;
+  observation.time_left = m_plan.budget ? std::optional(m_deadline - Clock::now()) : std::nullopt;
+  m_last_timed_probe = probe.timed ? observation.took : m_last_timed_probe;
+  return observation;
+}
+
+} // namespace assay::runner

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "runner/fleet.hpp"
+
+namespace assay::runner {
+
+/// Carries probes out on a fleet, within the budget.
+class Prober {
+public:
+  /// `spent` is what an earlier part of the run took of the budget.
+  Prober(const Plan& plan, Fleet& fleet, Seconds spent);
+
+  /// Whether it can begin without launching anything.
+  bool is_at_hand(const Probe& probe);
+
+  /// Appends the bytes that were exchanged to `exchanges`. Throws Unanswered.
+  Observation carry_out(const Probe& probe, std::vector<Exchange>& exchanges);
+
+private:
+  void admit(const Probe& probe, bool together);
+  void send_waves(const Probe& probe, const std::vector<std::string>& arms,
+                  std::vector<std::vector<Reply>>& replies, Observation& observation,
+                  std::vector<Exchange>& exchanges);
+  Unanswered out_of_time() const;
+
+  const Plan& m_plan;
+  Fleet& m_fleet;
+  Instant m_deadline;
+  std::optional<Seconds> m_last_timed_probe;
+};
+
+} // namespace assay::runner

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "evidence/store.hpp"
+#include "runner/fleet.hpp"
+
+namespace assay::runner {
+
+/// Runs the checks of the store's plan that have no verdict yet, answering from the store every probe that it
+/// already holds. It stops early, leaving the run incomplete, if an arm will not start. Throws Interrupted.
+void run(Store& store, Fleet& fleet);
+
+} // namespace assay::runner

@@ -1,0 +1,64 @@
+#include "stats/speed.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace assay::stats {
+
+namespace {
+
+/// How the false-alarm rate is shared among the looks. The last gets most, as it has the most data.
+constexpr std::array<double, 3> k_look_shares{0.1, 0.3, 0.6};
+
+double confidence_at(int rounds, const Looks& looks) {
+  const auto look = std::ranges::lower_bound(looks.begin(), looks.end() - 1, rounds) - looks.begin();
+  const double one_sided = k_speed_false_alarm_rate * k_look_shares.at(look) / k_speed_metrics;
+  return 1 - (2 * one_sided);
+}
+
+std::optional<int> rounds_to_decide(const Sample& differences, double margin) {
+  constexpr double z = 2.33; // The normal quantile of the last look's confidence.
+  const double estimate = mean(differences);
+  const double edge = std::log(1 - margin);
+  const double room = estimate > edge ? estimate - edge : -estimate;
+  const double needed = std::ceil(std::pow(z * standard_deviation(differences) / room, 2)) + 3;
+  if (!(needed <= 1000)) {
+    return std::nullopt;
+  }
+  return std::max(static_cast<int>(needed), static_cast<int>(differences.size()) + 1);
+}
+
+} // namespace
+
+SpeedJudgement judge_speed(const std::vector<Round>& rounds, const Looks& looks, double margin) {
+  Sample differences;
+  Sample null_differences;
+  for (const Round& round : rounds) {
+    differences.push_back(std::log(round.candidate / std::sqrt(round.base * round.null)));
+    null_differences.push_back(std::log(round.null / round.base));
+  }
+  SpeedJudgement result;
+  result.confidence = confidence_at(static_cast<int>(rounds.size()), looks);
+  result.ratio = mean_interval(differences, result.confidence).exp();
+  result.null_ratio = mean_interval(null_differences, result.confidence).exp();
+
+  const Interval& null = result.null_ratio;
+  if ((null.low > 1 || null.high < 1) && std::abs(null.estimate - 1) > margin) {
+    result.finding = SpeedFinding::voided;
+  } else if (result.ratio.high < 1 && result.ratio.estimate < 1 - margin) {
+    result.finding = SpeedFinding::slower;
+  } else if (result.ratio.low > 1 - margin) {
+    result.finding = SpeedFinding::holds;
+  } else {
+    result.rounds_needed = rounds_to_decide(differences, margin);
+  }
+  return result;
+}
+
+std::array<int, 3> balanced_order(int round, int block) {
+  const int first = (round + block) % 3;
+  const int step = round % 2 == 0 ? 1 : 2;
+  return {first, (first + step) % 3, (first + (2 * step)) % 3};
+}
+
+} // namespace assay::stats

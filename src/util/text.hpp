@@ -1,0 +1,45 @@
+#pragma once
+
+#include <algorithm>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace assay {
+
+template <typename Range, typename Value>
+bool has(const Range& range, const Value& value) {
+  return std::ranges::find(range, value) != std::ranges::end(range);
+}
+
+inline bool contains(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
+}
+
+std::string_view trim(std::string_view text);
+std::string lower(std::string_view text);
+std::string upper(std::string_view text);
+std::string replace_all(std::string text, std::string_view from, std::string_view to);
+std::vector<std::string> split(std::string_view text, char separator);
+std::string join(const std::vector<std::string>& parts, std::string_view separator);
+
+/// The whole of `text` as a finite number.
+std::optional<double> parse_number(std::string_view text);
+
+/// "1 prompt", "2 prompts".
+std::string count_of(std::size_t count, std::string_view noun);
+
+/// The longest start of `text` that has at most `bytes` bytes and cuts no character in two.
+std::string_view head(std::string_view text, std::size_t bytes);
+
+/// `text` on one line and safe for a terminal: controls and invalid UTF-8 become backslash escapes.
+std::string printable(std::string_view text);
+
+/// `text` as printable, between double quotes, and cut with "..." past `limit` bytes.
+std::string in_quotes(std::string_view text, std::size_t limit = 80);
+
+/// `; did you mean "x"?` for the candidate nearest to a misspelt word, or else the list of candidates.
+std::string suggestion(std::string_view word, const std::vector<std::string>& candidates);
+
+} // namespace assay

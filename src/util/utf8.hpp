@@ -1,0 +1,21 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <vector>
+
+namespace assay {
+
+constexpr std::string_view k_replacement_character = "\xef\xbf\xbd";
+
+struct Character {
+  std::string_view bytes;
+  std::optional<char32_t> code; ///< Absent for a byte that is not valid UTF-8.
+};
+
+std::vector<Character> characters(std::string_view text);
+
+/// The offset of the first byte that is not valid UTF-8.
+std::optional<std::size_t> find_invalid_utf8(std::string_view text);
+
+} // namespace assay

@@ -1,0 +1,76 @@
+import json
+import os
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+ASSAY = os.environ.get("ASSAY_PROGRAM") or Path(__file__).parents[2] / "build" / "assay"
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--full"):
+        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("full")])
+        items[:] = [item for item in items if not item.get_closest_marker("full")]
+
+
+def pytest_addoption(parser):
+    parser.addoption("--full", action="store_true", help="also run the slow tests")
+
+
+@dataclass
+class Run:
+    code: int
+    json: dict
+    folder: Path
+
+    def rows(self, prefix="", **fields):
+        return [
+            row
+            for row in self.json["checks"]
+            if row["id"].startswith(prefix) and all(row[name] == value for name, value in fields.items())
+        ]
+
+    def row(self, prefix, **fields):
+        (row,) = self.rows(prefix, **fields)
+        return row
+
+    def __repr__(self):
+        rows = [row for row in self.json.get("checks", []) if row["status"] != "pass"]
+        lines = [f"{row['status']} {row['id']} {row['case']}: {row['summary']}" for row in rows]
+        return "\n".join([f"exit {self.code}: {self.json.get('summary') or self.json.get('error')}", *lines])
+
+
+class Assay:
+    """The built program, run in a folder of its own."""
+
+    def __init__(self, folder):
+        self.folder = folder
+
+    def text(self, *words, **environment):
+        command = [ASSAY, *map(str, words)]
+        return subprocess.run(
+            command, cwd=self.folder, env=os.environ | environment, capture_output=True, text=True
+        )
+
+    def start(self, *words):
+        return subprocess.Popen([ASSAY, *map(str, words)], cwd=self.folder, stdout=subprocess.PIPE, text=True)
+
+    def __call__(self, *words, **environment):
+        process = self.text(*words, "--json", **environment)
+        result = json.loads(process.stdout)
+        run = Run(process.returncode, result, self.folder / result.get("run", ""))
+        print(run)
+        return run
+
+    def parity(self, base, new, *flags, **environment):
+        return self("compare", base, new, "--only", "parity", *flags, **environment)
+
+    def quick_parity(self, base, new, *flags, **environment):
+        return self.parity(base, new, "--depth", "quick", *flags, **environment)
+
+
+@pytest.fixture
+def assay(tmp_path):
+    return Assay(tmp_path)

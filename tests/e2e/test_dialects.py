@@ -1,0 +1,89 @@
+"""Each dialect against its real server."""
+
+import pytest
+from fixtures import arms
+
+full = pytest.mark.full
+
+
+def engine_of(run):
+    return run.json["arms"][1]["engine"]
+
+
+@pytest.mark.parametrize(
+    ("model", "version", "method"),
+    [
+        ("tiny", "0.24.0", "logprobs"),
+        ("tiny", "0.5.12", "text"),
+        pytest.param("q8_0", "0.24.0", "logprobs", marks=full),
+    ],
+)
+def test_ollama_passes_against_itself(assay, model, version, method):
+    arm = arms.ollama(model, version)
+    run = assay("compare", arm, arm, "--only", "parity,speed", "--depth", "quick", "--margin", "50")
+    assert (run.code, engine_of(run), run.row("parity.answers")["data"]["method"]) == (0, "ollama", method)
+    assert all(row["data"]["base"] > 0 for row in run.rows("speed"))
+
+
+@full
+@pytest.mark.parametrize(
+    ("model", "settings", "code"), [("q8_0", {"OLLAMA_NEW_ENGINE": "1"}, 0), ("q4_0", {}, 1)]
+)
+def test_ollama_tells_its_second_runner_from_damaged_weights(assay, model, settings, code):
+    run = assay.parity(arms.ollama(), arms.ollama(model, **settings))
+    print(run.row("parity.answers")["summary"], run.json["seconds"])
+    assert run.code == code
+
+
+@pytest.mark.parametrize("depth", ["quick", pytest.param("standard", marks=full)])
+def test_llama_server_and_ollama_agree_on_raw_prompts_and_differ_on_chats(assay, depth):
+    run = assay.parity(arms.llama(), arms.ollama(), "--depth", depth)
+    print(run.row("parity.answers")["summary"], run.json["seconds"])
+    assert run.row("parity.answers")["status"] == "pass"
+    assert run.row("parity.prompt", case="raw")["status"] == "pass"
+    assert run.row("parity.prompt", case="chat")["status"] == "fail"
+    assert not any("weights" in note for note in run.json["notes"])
+
+
+@full
+def test_mlx_lm_passes_against_itself(assay):
+    run = assay.quick_parity(arms.mlx(), arms.mlx())
+    print(run.row("parity.answers")["summary"], run.json["seconds"])
+    assert run.code == 0
+
+
+def test_mlx_lm_gives_the_tokens_that_llama_server_does(assay, tmp_path):
+    (tmp_path / "prompts.txt").write_text("The capital of France is\n")
+    run = assay.quick_parity(
+        arms.llama(model="f16"), arms.mlx(), "--prompts", "prompts.txt", "--budget", "4m"
+    )
+    data = run.row("parity.answers")["data"]
+    assert (engine_of(run), data["method"]) == ("mlx-lm", "logprobs")
+    assert run.json["arms"][1]["version"].startswith("0.32.2")
+    assert data["kl"] < 0.02 and data["positions"] > 5
+
+
+def test_a_server_with_only_openai_routes_is_recognised(assay):
+    arm = arms.tampered("OnlyOpenAI", arms.tiny())
+    run = assay.quick_parity(arm, arm)
+    assert (run.code, engine_of(run), run.row("parity.answers")["data"]["method"]) == (
+        0,
+        "openai",
+        "logprobs",
+    )
+
+
+def test_engine_overrides_recognition(assay):
+    run = assay.quick_parity(arms.tiny(), arms.llama("-c 2048", "tiny-q4_0"), "--engine", "new=vllm")
+    assert (run.code, [arm["engine"] for arm in run.json["arms"]]) == (1, ["llama-server", "openai"])
+
+
+def test_the_completions_format_of_log_probabilities_is_read(assay):
+    run = assay.quick_parity(arms.stand_in(), arms.stand_in())
+    assert (run.code, run.row("parity.answers")["data"]["method"]) == (0, "logprobs")
+
+
+def test_a_model_that_ollama_lacks_is_bad_usage(assay):
+    run = assay.quick_parity(arms.ollama("tiny"), arms.ollama("tiny"), "--model", "absent")
+    assert run.code == 2
+    assert "m:latest" in run.json["error"]
