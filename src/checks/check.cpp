@@ -5,38 +5,49 @@
 
 namespace assay::checks {
 
+std::vector<std::string> check_names() {
+  std::vector<std::string> groups;
+  std::vector<std::string> ids;
+  for (const Check& check : all_checks()) {
+    for (const Question& question : check.questions) {
+      const std::string& id = ids.emplace_back(question.id);
+      if (const std::string group = id.substr(0, id.find('.')); !has(groups, group)) {
+        groups.push_back(group);
+      }
+    }
+  }
+  groups.insert(groups.end(), ids.begin(), ids.end());
+  return groups;
+}
+
 std::vector<const Check*> checks_of(const Item& item) {
   std::vector<const Check*> chosen;
-  for (const Check* check : all_checks()) {
+  for (const Check& check : all_checks()) {
     const bool wanted =
-        std::ranges::any_of(check->questions, [&](const Question& q) { return item.wants(q.id); });
-    if (check->stage == Stage::start || (wanted && (item.compares() || !check->needs_base))) {
-      chosen.push_back(check);
+        std::ranges::any_of(check.questions, [&](const Question& q) { return item.wants(q.id); });
+    if (check.stage == Stage::start || (wanted && (item.compares() || !check.needs_base))) {
+      chosen.push_back(&check);
     }
   }
   return chosen;
 }
 
 void validate_selection(const Item& item) {
-  std::vector<std::string> groups;
-  std::vector<std::string> ids;
-  std::vector<std::string> runnable;
-  for (const Check* check : all_checks()) {
-    for (const Question& question : check->questions) {
-      const std::string& id = ids.emplace_back(question.id);
-      if (const std::string group = id.substr(0, id.find('.')); !has(groups, group)) {
-        groups.push_back(group);
-      }
-      if (item.wants(id) && (item.compares() || !check->needs_base)) {
-        runnable.push_back(id);
+  for (const auto* selectors : {&item.only, &item.skip, &item.require}) {
+    for (const std::string& name : *selectors) {
+      std::vector<std::string> alike = check_names();
+      std::erase_if(alike,
+                    [&](const std::string& other) { return contains(other, ".") != contains(name, "."); });
+      if (!has(alike, name)) {
+        throw UsageError("no check is called {}{}", in_quotes(name), suggestion(name, alike));
       }
     }
   }
-  for (const auto* selectors : {&item.only, &item.skip, &item.require}) {
-    for (const std::string& name : *selectors) {
-      if (!has(groups, name) && !has(ids, name)) {
-        throw UsageError("no check is called {}{}", in_quotes(name),
-                         suggestion(name, contains(name, ".") ? ids : groups));
+  std::vector<std::string> runnable;
+  for (const Check* check : checks_of(item)) {
+    for (const Question& question : check->questions) {
+      if (item.wants(question.id)) {
+        runnable.emplace_back(question.id);
       }
     }
   }

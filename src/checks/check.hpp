@@ -3,6 +3,8 @@
 #include "checks/context.hpp"
 #include "evidence/row.hpp"
 
+#include <functional>
+
 namespace assay::checks {
 
 struct Question {
@@ -19,13 +21,18 @@ struct Check {
   Stage stage = Stage::behaviour;
   bool needs_base = false;
   int judge_version = 1; ///< Raised when the same observations would be judged otherwise.
-  Task<Rows> (*run)(Context&) = nullptr;
+  std::function<Task<Rows>(Context&)> run;
 
   std::string_view name() const { return questions.front().id; }
 };
 
+using Checks = std::vector<Check>;
+
 /// Every check, the most telling first.
-const std::vector<const Check*>& all_checks();
+const Checks& all_checks();
+
+/// Every group, then every id.
+std::vector<std::string> check_names();
 
 /// The checks that the item asks for. That its arms start is always asked.
 std::vector<const Check*> checks_of(const Item& item);

@@ -17,6 +17,7 @@ stats::Random Context::random(std::string_view purpose) const {
 
 Context::Awaiter Context::observe(Probe probe) {
   m_pending = std::move(probe);
+  m_pending.shared = m_sharing;
   return {*this};
 }
 

@@ -30,10 +30,26 @@ public:
     Observation await_resume() const;
   };
 
-  Context(const Plan& plan, const Item& item) : m_plan(plan), m_item(item) {}
+  /// While one lives, the context's probes are shared: asked once a run, however many checks name them.
+  class Sharing {
+  public:
+    explicit Sharing(Context& context)
+        : m_context(context), m_before(std::exchange(context.m_sharing, true)) {}
+    Sharing(const Sharing&) = delete;
+    Sharing& operator=(const Sharing&) = delete;
+    ~Sharing() { m_context.m_sharing = m_before; }
+
+  private:
+    Context& m_context;
+    bool m_before;
+  };
+
+  Context(const Plan& plan, const Item& item, std::string_view check)
+      : m_plan(plan), m_item(item), m_check(check) {}
 
   const Plan& plan() const { return m_plan; }
   const Item& item() const { return m_item; }
+  std::string_view check() const { return m_check; }
   Depth depth() const { return m_plan.depth; }
   stats::Random random(std::string_view purpose) const;
 
@@ -53,6 +69,8 @@ public:
 private:
   const Plan& m_plan;
   const Item& m_item;
+  std::string_view m_check;
+  bool m_sharing = false;
   Probe m_pending;
   Answer m_answer;
   std::coroutine_handle<> m_waiting;

@@ -1,17 +1,34 @@
-#include "checks/check.hpp"
+#include "checks/groups.hpp"
 
 namespace assay::checks {
 
-extern const Check k_identity_start;
-extern const Check k_parity;
-extern const Check k_speed;
-
-const std::vector<const Check*>& all_checks() {
-  static const std::vector<const Check*> checks{
-      &k_identity_start,
-      &k_parity,
-      &k_speed,
-  };
+const Checks& all_checks() {
+  static const Checks checks = [] {
+    Checks all;
+    for (const auto group : {
+             identity_checks,
+             parity_checks,
+             speed_checks,
+             tokens_checks,
+             api_protocol_checks,
+             api_text_checks,
+             options_effect_checks,
+             options_launch_checks,
+             structured_checks,
+             tools_checks,
+             reasoning_checks,
+             cache_checks,
+             batch_checks,
+             boundary_checks,
+             speculation_checks,
+             embeddings_checks,
+             cancel_checks,
+             soak_checks,
+         }) {
+      std::ranges::move(group(), std::back_inserter(all));
+    }
+    return all;
+  }();
   return checks;
 }
 

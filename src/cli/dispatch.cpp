@@ -82,7 +82,7 @@ int report_error(const std::vector<std::string>& words, const std::exception& er
 
 int dispatch(const std::vector<std::string>& words) {
   try {
-    return parse_and_run({compare_verb(), report_verb(), resume_verb()}, words);
+    return parse_and_run({compare_verb(), check_verb(), report_verb(), resume_verb()}, words);
   } catch (const UsageError& error) {
     return report_error(words, error, k_exit_usage);
   } catch (const std::exception& error) {

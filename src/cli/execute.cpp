@@ -3,6 +3,7 @@
 #include "checks/check.hpp"
 #include "host/machine.hpp"
 #include "report/formats.hpp"
+#include "report/issues.hpp"
 #include "runner/runner.hpp"
 #include "util/interrupt.hpp"
 #include "util/version.hpp"
@@ -59,7 +60,7 @@ int finish_run(Store& store, runner::Fleet& fleet, const Arguments& arguments) {
     std::cerr << "assay: interrupted\n";
   }
   fleet.unload_all();
-  write_file(store.folder() / "report.md", report::to_markdown(report::read_result(store)));
+  report::write_reports(report::read_result(store));
   return print_result(store, arguments);
 }
 

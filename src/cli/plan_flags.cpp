@@ -1,5 +1,6 @@
 #include "cli/plan_flags.hpp"
 
+#include "checks/check.hpp"
 #include "util/shell.hpp"
 #include "util/units.hpp"
 
@@ -67,6 +68,7 @@ std::vector<Parameter> with_plan_flags(std::vector<Parameter> own) {
           {Kind::values, "--only", "CHECKS", "Run only these ids or groups, separated by commas"},
           {Kind::values, "--skip", "CHECKS", "Leave these out"},
           {Kind::values, "--require", "CHECKS", "Give no verdict unless these are answered"},
+          {Kind::value, "--known-issues", "FILE", "Failures that are filed, and so do not block"},
           {Kind::value, "--depth", "quick|standard|deep", "How much to ask (standard)"},
           {Kind::value, "--budget", "TIME", "A cap on time, such as 15m; what does not fit is skipped"},
           {Kind::value, "--start-timeout", "TIME", "How long an engine may take to load (10m)"},
@@ -102,6 +104,10 @@ Plan plan_from_flags(std::vector<ArmSpec> arms, Item item, const Arguments& argu
   read_flag(arguments, "--start-timeout", plan.start_timeout, parse_duration);
   read_flag(arguments, "--memory", plan.memory, parse_bytes);
   read_flag(arguments, "--seed", plan.seed, parse_seed);
+  if (const auto file = arguments.get("--known-issues")) {
+    plan.known_issues = parse_known_issues(TomlValue::read(*file).allow({"known_issues"})["known_issues"],
+                                           checks::check_names());
+  }
   return plan;
 }
 

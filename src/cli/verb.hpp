@@ -46,6 +46,7 @@ struct Verb {
 };
 
 Verb compare_verb();
+Verb check_verb();
 Verb report_verb();
 Verb resume_verb();
 

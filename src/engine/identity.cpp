@@ -2,6 +2,7 @@
 
 #include "engine/launch.hpp"
 #include "host/family.hpp"
+#include "model/metadata.hpp"
 #include "util/hash.hpp"
 #include "util/text.hpp"
 #include "util/units.hpp"
@@ -48,6 +49,28 @@ void add_weights(const fs::path& directory, Weights& weights) {
   }
 }
 
+void add_metadata(const fs::path& path, Facts& facts) {
+  model::Metadata metadata;
+  try {
+    metadata = model::read_metadata(path);
+  } catch (const Error&) {
+    // The engine has loaded it, so it is in a format that is not read here, and its facts stay unknown.
+    return;
+  }
+  facts.window = metadata.window;
+  facts.adds_bos = metadata.adds_bos;
+  facts.bos = metadata.bos;
+  facts.eos_id = metadata.eos_id;
+  facts.special_tokens = metadata.special_tokens;
+  if (facts.engine == "llama-server") {
+    facts.asked_sampling = metadata.sampling.update(facts.asked_sampling);
+  } else if (facts.chat_template.empty()) {
+    facts.chat_template = metadata.chat_template;
+    facts.takes_tools = contains(facts.chat_template, "tool");
+    facts.reasons = contains(facts.chat_template, "think");
+  }
+}
+
 std::vector<std::string> arithmetic_libraries(pid_t root) {
   std::set<std::string> names;
   for (const pid_t pid : host::family_of(host::processes(), root)) {
@@ -71,8 +94,15 @@ void add_local_identity(const ArmSpec& arm, const fs::path& directory, pid_t roo
   facts.executable_sha256 = sha256_of_files({facts.executable});
   facts.libraries = arithmetic_libraries(root);
   // An arm with a stop command runs elsewhere, as in a container, where its paths mean other files.
-  if (facts.weights.sha256.empty() && arm.stop.empty()) {
+  if (!arm.stop.empty()) {
+    return;
+  }
+  if (facts.weights.sha256.empty()) {
     add_weights(directory, facts.weights);
+  }
+  if (const std::string& path = facts.weights.path.empty() ? facts.weights.name : facts.weights.path;
+      !path.empty()) {
+    add_metadata(directory / path, facts);
   }
 }
 

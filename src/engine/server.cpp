@@ -13,6 +13,7 @@ namespace assay::engine {
 namespace {
 
 constexpr Seconds k_exit_patience{60};
+constexpr Seconds k_health_timeout{5};
 constexpr std::size_t k_log_lines = 12;
 
 /// A dying engine closes its sockets a little before its supervisor has exited.
@@ -52,6 +53,13 @@ bool Server::healthy() {
   return !m_died && !(m_process && m_process->wait_for({}));
 }
 
+bool Server::is_unhealthy() const {
+  const http::Call call{
+      .url = m_url + "/health", .bearer_token = m_state.arm.api_key, .timeout = k_health_timeout};
+  const http::Response response = http::perform({call})[0];
+  return response.ending == http::Ending::unreachable || response.status == 502 || response.status == 503;
+}
+
 void Server::freeze(bool frozen) {
   if (m_process && std::exchange(m_frozen, frozen) != frozen) {
     for (const pid_t pid : host::family_of(host::processes(), m_process->pid())) {
@@ -85,6 +93,15 @@ std::vector<Reply> Server::send(const std::vector<Request>& requests, Instant de
   if (replies.size() == 1 && replies[0].ok()) {
     m_state.pace.learn(replies[0]);
   }
+  // A server can outlive the thread that generates, and then only its health route says so.
+  for (Reply& reply : replies) {
+    if ((reply.outcome == Outcome::broken || (reply.outcome == Outcome::refused && reply.status != 400)) &&
+        (m_died || is_unhealthy())) {
+      reply.error = "it is unhealthy after " + reply.trouble();
+      reply.outcome = Outcome::crashed;
+      m_died = true;
+    }
+  }
   return replies;
 }
 
@@ -94,8 +111,8 @@ std::vector<Reply> Server::exchange(const std::vector<Request>& requests, Second
   std::vector<http::Call> calls;
   for (const Request& request : requests) {
     const bool local = request.action == Action::describe || request.action == Action::memory;
-    if (const auto& wire =
-            wires.emplace_back(local ? std::nullopt : m_state.dialect->encode(request, m_facts))) {
+    if (auto& wire = wires.emplace_back(local ? std::nullopt : m_state.dialect->encode(request, m_facts))) {
+      wire->body.update(request.overrides);
       calls.push_back({m_url + wire->path, wire->body.dump(), m_state.arm.api_key,
                        request.delay.value_or(Seconds()), timeout, request.hang_up_after,
                        request.hang_up_after_events});

@@ -45,6 +45,7 @@ public:
 
 private:
   Answer inquire(const std::string& path, const Json& body);
+  bool is_unhealthy() const;
   void await_listening(Instant deadline);
   void load_model(Instant deadline);
   Reply first_request(Action action, bool chat, Instant deadline);

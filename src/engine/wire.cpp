@@ -210,4 +210,21 @@ std::optional<int> launch_count(const ArmSpec& arm, const std::vector<std::strin
   return count > 0 ? count : std::nullopt;
 }
 
+Json launch_sampling(const ArmSpec& arm) {
+  Json sampling;
+  for (const auto& [flag, option] : {std::pair("--temp", "temperature"),
+                                     {"--top-k", "top_k"},
+                                     {"--top-p", "top_p"},
+                                     {"--min-p", "min_p"},
+                                     {"--repeat-penalty", "repeat_penalty"},
+                                     {"--presence-penalty", "presence_penalty"},
+                                     {"--frequency-penalty", "frequency_penalty"}}) {
+    if (const Json value = Json::parse(launch_setting(arm, {flag}).value_or("")).value_or(Json());
+        value.number()) {
+      sampling.set(option, value);
+    }
+  }
+  return sampling;
+}
+
 } // namespace assay::engine

@@ -44,4 +44,7 @@ std::optional<std::string> launch_setting(const ArmSpec& arm, const std::vector<
 std::optional<int> launch_count(const ArmSpec& arm, const std::vector<std::string>& flags,
                                 const std::string& variable = {});
 
+/// The sampling defaults that the command sets, by the flags that llama-server and mlx-lm share.
+Json launch_sampling(const ArmSpec& arm);
+
 } // namespace assay::engine

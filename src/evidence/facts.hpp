@@ -11,8 +11,9 @@ struct Weights {
   std::optional<std::int64_t> bytes;
   std::string sha256;
   std::string source; ///< Where the digest came from ("engine", "file"), or why there is none.
+  std::string path;   ///< Where the engine says that they are, if that is not `name`.
 };
-ASSAY_RECORD(Weights, name, bytes, sha256, source)
+ASSAY_RECORD(Weights, name, bytes, sha256, source, path)
 
 /// What an arm is, from its own account and from its processes. What is not known is absent or empty.
 struct Facts {
@@ -27,20 +28,41 @@ struct Facts {
   std::vector<std::string> libraries; ///< File names of the mapped libraries that do an engine's arithmetic.
 
   bool generates = true; ///< False for a model that only embeds.
-  bool has_native_route = false;
+  bool may_embed = true;
+  bool takes_grammars = false;
+  std::optional<bool> takes_tools;
+  bool reasons = false;
+  std::vector<std::string> surfaces{"openai raw", "openai chat"};
+  std::vector<std::string> native_options;
+  std::vector<std::string> openai_options;
   int max_top_logprobs = 20;
+
   std::optional<int> context;
+  std::optional<int> context_bound; ///< What the context is at most, where the engine does not give it.
+  std::optional<int> trained_context;
   std::optional<int> slots;
   std::optional<int> batch;
   std::optional<int> micro_batch;
   std::optional<int> window;
-  std::string chat_template;
 
-  std::vector<std::string> native_options;
-  std::vector<std::string> openai_options;
+  int prompts_to_flush_cache = 0;          ///< For an engine that cannot be told to bypass its cache.
+  std::optional<std::int64_t> cache_bytes; ///< The most that its prompt cache may grow by.
+
+  std::string chat_template;
+  std::optional<bool> adds_bos;
+  std::string bos;
+  std::optional<int> eos_id;
+  std::vector<std::string> special_tokens;
+
+  // What the launch flags and the model file ask for.
+  std::optional<int> asked_context;
+  std::optional<int> asked_slots;
+  Json asked_sampling;
 };
 ASSAY_RECORD(Facts, engine, version, model, weights, launched, executable, executable_sha256, libraries,
-             generates, has_native_route, max_top_logprobs, context, slots, batch, micro_batch, window,
-             chat_template, native_options, openai_options)
+             generates, may_embed, takes_grammars, takes_tools, reasons, surfaces, native_options,
+             openai_options, max_top_logprobs, context, context_bound, trained_context, slots, batch,
+             micro_batch, window, prompts_to_flush_cache, cache_bytes, chat_template, adds_bos, bos, eos_id,
+             special_tokens, asked_context, asked_slots, asked_sampling)
 
 } // namespace assay

@@ -10,7 +10,8 @@ std::string Reply::trouble() const {
   switch (outcome) {
   case Outcome::refused:
   case Outcome::broken:
-    return fmt::format("HTTP {}: {}", status, in_quotes(error, 200));
+    return fmt::format("{}: {}", status == 0 ? "no reply" : fmt::format("HTTP {}", status),
+                       in_quotes(error, 200));
   case Outcome::crashed:
     return "the engine crashed: " + error;
   case Outcome::hung:

@@ -26,9 +26,10 @@ ASSAY_RECORD(Token, text, id, logprob, opaque)
 /// One position of a reply.
 struct Step {
   Token chosen;
-  std::vector<Token> top; ///< Likeliest first; empty where the engine gave none.
+  std::vector<Token> top;     ///< Likeliest first; empty where the engine gave none.
+  std::optional<Token> named; ///< The token that the entry named, where the dialect knows not to trust it.
 };
-ASSAY_RECORD(Step, chosen, top)
+ASSAY_RECORD(Step, chosen, top, named)
 
 /// One event of a stream that carried output, of any channel.
 struct Piece {

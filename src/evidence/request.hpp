@@ -42,13 +42,14 @@ struct Request {
   std::string grammar;
   Json tools;
   Json tool_choice;
+  Json overrides; ///< Laid over the body as it goes out, to make it malformed.
 
   std::optional<Seconds> delay; ///< After the start of its wave.
   std::optional<Seconds> hang_up_after;
   std::optional<int> hang_up_after_events;
 };
 ASSAY_RECORD(Request, action, route, input, ids, texts, max_tokens, top_logprobs, stream, stream_usage, cold,
-             bare, options, forced_ids, schema, grammar, tools, tool_choice, delay, hang_up_after,
+             bare, options, forced_ids, schema, grammar, tools, tool_choice, overrides, delay, hang_up_after,
              hang_up_after_events)
 
 } // namespace assay

@@ -11,6 +11,28 @@ ASSAY_NAMES(Status, "pass", "fail", "unresolved", "skip", "error")
 enum class Change { none, regression, preexisting, fixed, unknown };
 ASSAY_NAMES(Change, "", "regression", "preexisting", "fixed", "unknown")
 
+/// A request as it went over the wire.
+struct SentRequest {
+  std::string path;
+  std::string body;
+  std::optional<Seconds> delay;
+  std::optional<Seconds> hung_up_after;
+};
+ASSAY_RECORD(SentRequest, path, body, delay, hung_up_after)
+
+/// Requests that were sent at once.
+using SentWave = std::vector<SentRequest>;
+
+/// What a bug report needs.
+struct Failure {
+  std::string expected;
+  std::string seen;
+  std::string cause;
+  std::vector<SentWave> waves;
+  std::string log;
+};
+ASSAY_RECORD(Failure, expected, seen, cause, waves, log)
+
 /// One check's verdict on one case.
 struct Row {
   std::string id;
@@ -30,9 +52,12 @@ struct Row {
   std::vector<std::string> details; ///< Further lines, the most telling first.
   std::string headline;             ///< What the run's own verdict line should say of it.
   Json data;
+  bool notable = false; ///< Worth a line of its own, though it passed.
+  std::optional<Failure> failure;
+  std::string known_issue; ///< The link under which its failure is filed.
 };
 ASSAY_RECORD(Row, id, case_name, item, model, host, arm, against, status, change, blocking, reason, summary,
-             details, headline, data)
+             details, headline, data, notable, failure, known_issue)
 
 using Rows = std::vector<Row>;
 

@@ -73,7 +73,7 @@ std::string to_toml(const Plan& plan) {
   if (plan.memory) {
     settings.set("memory", fmt::format("{}M", *plan.memory / (1024 * 1024)));
   }
-  std::string text = "schema = 1\n" + toml_table(settings, {"directory", "arms", "items"});
+  std::string text = "schema = 1\n" + toml_table(settings, {"directory", "arms", "items", "known_issues"});
   for (const ArmSpec& arm : plan.arms) {
     Json table = to_json(arm);
     for (const auto& [key, words] : {std::pair("command", arm.command), std::pair("stop", arm.stop)}) {
@@ -83,6 +83,10 @@ std::string to_toml(const Plan& plan) {
   }
   for (const Item& item : plan.items) {
     text += "\n[[items]]\n" + toml_table(to_json(item), {});
+  }
+  for (const auto& [check, case_name, link] : plan.known_issues) {
+    text += "\n[[known_issues]]\n" +
+            toml_table(Json::object({{"check", check}, {"case", case_name}, {"link", link}}), {});
   }
   return text;
 }

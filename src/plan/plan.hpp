@@ -1,6 +1,7 @@
 #pragma once
 
 #include "plan/arm.hpp"
+#include "plan/known_issues.hpp"
 #include "plan/prompts.hpp"
 
 #include <cstdint>
@@ -50,11 +51,13 @@ struct Plan {
   std::string directory; ///< Where commands run.
   std::vector<ArmSpec> arms;
   std::vector<Item> items;
+  std::vector<KnownIssue> known_issues;
 
   /// Throws Error for a name that the plan lacks.
   const ArmSpec& arm(std::string_view name) const;
 };
-ASSAY_RECORD(Plan, seed, depth, budget, start_timeout, memory, disruptive, directory, arms, items)
+ASSAY_RECORD(Plan, seed, depth, budget, start_timeout, memory, disruptive, directory, arms, items,
+             known_issues)
 
 /// Whether one of `selectors` is the check's id or its group.
 bool selects(const std::vector<std::string>& selectors, std::string_view id);

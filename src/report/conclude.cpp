@@ -20,7 +20,7 @@ bool in_group(const Row& row, const char* group) {
 bool blocks(const Row& row, const Item& item) {
   switch (row.status) {
   case Status::fail:
-    return row.change != Change::preexisting && row.change != Change::unknown;
+    return row.known_issue.empty() && row.change != Change::preexisting && row.change != Change::unknown;
   case Status::skip:
   case Status::unresolved:
     return (in_group(row, "parity") && row.reason != "not_applicable") || selects(item.require, row.id);
@@ -41,6 +41,27 @@ void withhold_speed_ups(Rows& rows) {
     if (row.reason == "faster" && parity_fails) {
       row.reason = "within_margin";
       row.summary = "no loss; no gain is claimed while parity fails";
+    }
+  }
+}
+
+/// Links each waived failure, and marks what was waived as fixed once every case of it passes.
+void apply_known_issues(Result& result) {
+  for (const KnownIssue& issue : result.header.plan.known_issues) {
+    std::vector<Row*> named;
+    for (Row& row : result.rows) {
+      if (selects({issue.check}, row.id) &&
+          (issue.case_name.empty() || issue.case_name == lower(row.case_name))) {
+        named.push_back(&row);
+        row.known_issue = row.status == Status::fail ? issue.link : row.known_issue;
+      }
+    }
+    std::erase_if(named, [](const Row* row) { return row->reason == "not_applicable"; });
+    if (!named.empty() &&
+        std::ranges::all_of(named, [](const Row* row) { return row->status == Status::pass; })) {
+      named[0]->change = Change::fixed;
+      named[0]->known_issue = issue.link;
+      named[0]->summary = "the known issue is fixed, so its waiver can go; " + named[0]->summary;
     }
   }
 }
@@ -140,6 +161,7 @@ std::string headline(const Result& result, bool answered) {
 void conclude(Result& result) {
   Rows& rows = result.rows;
   withhold_speed_ups(rows);
+  apply_known_issues(result);
   for (Row& row : rows) {
     row.blocking = blocks(row, *std::ranges::find(result.header.plan.items, row.item, &Item::name));
   }

@@ -1,24 +1,35 @@
 #include "report/formats.hpp"
+#include "report/issues.hpp"
 
 namespace assay::report {
 
 namespace {
 
 Json row_json(const Row& row) {
-  return Json::object({{"id", row.id},
-                       {"case", row.case_name},
-                       {"item", row.item},
-                       {"model", row.model},
-                       {"host", row.host},
-                       {"arm", row.arm},
-                       {"against", row.against},
-                       {"status", name_of(row.status)},
-                       {"change", name_of(row.change)},
-                       {"blocking", row.blocking},
-                       {"reason", row.reason},
-                       {"summary", row.summary},
-                       {"details", row.details},
-                       {"data", row.data.is_null() ? Json::object() : row.data}});
+  Json json = Json::object({{"id", row.id},
+                            {"case", row.case_name},
+                            {"item", row.item},
+                            {"model", row.model},
+                            {"host", row.host},
+                            {"arm", row.arm},
+                            {"against", row.against},
+                            {"status", name_of(row.status)},
+                            {"change", name_of(row.change)},
+                            {"blocking", row.blocking},
+                            {"reason", row.reason},
+                            {"summary", row.summary},
+                            {"details", row.details},
+                            {"data", row.data.is_null() ? Json::object() : row.data}});
+  if (row.failure) {
+    json.update(Json::object({{"expected", row.failure->expected},
+                              {"seen", row.failure->seen},
+                              {"cause", row.failure->cause},
+                              {"issue", issue_stem(row) + ".md"}}));
+  }
+  if (row.failure && !row.failure->waves.empty()) {
+    json.set("reproduction", issue_stem(row) + ".sh");
+  }
+  return row.known_issue.empty() ? json : json.set("known_issue", row.known_issue);
 }
 
 Json arm_json(const ArmSpec& arm, const Result& result) {

@@ -1,6 +1,8 @@
 #include "report/lines.hpp"
 
+#include "report/notes.hpp"
 #include "util/text.hpp"
+#include "util/units.hpp"
 
 #include <fmt/format.h>
 
@@ -11,6 +13,9 @@ std::string verdict_word(Verdict verdict) {
 }
 
 std::string status_word(const Row& row) {
+  if (row.status == Status::fail && !row.known_issue.empty()) {
+    return "known issue";
+  }
   if (row.change != Change::none && row.change != Change::regression) {
     return std::string(name_of(row.change));
   }
@@ -21,10 +26,14 @@ std::string row_label(const Row& row) {
   return row.case_name.empty() ? row.id : row.id + " " + row.case_name;
 }
 
+std::string row_finding(const Row& row) {
+  return row.known_issue.empty() ? row.summary : fmt::format("{} ({})", row.summary, row.known_issue);
+}
+
 bool stands_out(const Row& row) {
   const bool eventless =
       (row.status == Status::pass || row.status == Status::skip) && row.change == Change::none;
-  return !eventless || row.blocking || selects({"parity", "speed"}, row.id);
+  return !eventless || row.blocking || row.notable || selects({"parity", "speed"}, row.id);
 }
 
 Rows leading_rows(const Result& result) {
@@ -51,6 +60,24 @@ std::string quiet_counts(const Result& result, Status status) {
     parts.push_back(fmt::format("{} {}", group, count));
   }
   return join(parts, ", ");
+}
+
+std::vector<std::string> setup_lines(const Result& result) {
+  std::vector<std::string> lines;
+  for (const ArmSpec& arm : result.header.plan.arms) {
+    lines.push_back(fmt::format("{}: {}", arm.name, arm_text(arm)));
+    if (result.arms.contains(arm.name)) {
+      lines.push_back("  " + arm_label(result.arms.at(arm.name)));
+    }
+  }
+  const Json& host = result.header.host;
+  lines.push_back(
+      fmt::format("host: {}, {} cores, {}, {}", host["cpu"].text(), host["cores"].count().value_or(0),
+                  format_bytes(host["memory_bytes"].integer().value_or(0)), host["system"].text()));
+  lines.push_back(fmt::format("assay {} {}: {}, depth {}, seed {}, {}", result.header.assay_version,
+                              result.header.command, result.header.started, name_of(result.header.plan.depth),
+                              result.header.plan.seed, format_duration(result.took)));
+  return lines;
 }
 
 } // namespace assay::report

@@ -1,9 +1,7 @@
 #include "report/formats.hpp"
 #include "report/lines.hpp"
 #include "report/markdown_text.hpp"
-#include "report/notes.hpp"
 #include "util/text.hpp"
-#include "util/units.hpp"
 
 #include <fmt/format.h>
 
@@ -18,7 +16,7 @@ std::string table_of(const Rows& rows) {
   std::string text = "| Result | Check | Finding |\n|---|---|---|\n";
   for (const Row& row : rows) {
     text += fmt::format("| {0}{1}{0} | {2} | {3} |\n", row.blocking ? "**" : "", status_word(row),
-                        markdown_text(row_label(row)), markdown_text(row.summary));
+                        markdown_text(row_label(row)), markdown_text(row_finding(row)));
   }
   return text;
 }
@@ -37,24 +35,6 @@ std::string details_of(const Row& row) {
   return folded(markdown_text(row_label(row)), markdown_block(lines), row.blocking && lines.size() <= 20);
 }
 
-std::string setup_of(const Result& result) {
-  std::vector<std::string> lines;
-  for (const ArmSpec& arm : result.header.plan.arms) {
-    lines.push_back(fmt::format("{}: {}", arm.name, arm_text(arm)));
-    if (result.arms.contains(arm.name)) {
-      lines.push_back("  " + arm_label(result.arms.at(arm.name)));
-    }
-  }
-  const Json& host = result.header.host;
-  lines.push_back(
-      fmt::format("host: {}, {} cores, {}, {}", host["cpu"].text(), host["cores"].count().value_or(0),
-                  format_bytes(host["memory_bytes"].integer().value_or(0)), host["system"].text()));
-  lines.push_back(fmt::format("assay {} {}: {}, depth {}, seed {}, {}", result.header.assay_version,
-                              result.header.command, result.header.started, name_of(result.header.plan.depth),
-                              result.header.plan.seed, format_duration(result.took)));
-  return markdown_block(lines);
-}
-
 } // namespace
 
 std::string to_markdown(const Result& result) {
@@ -66,7 +46,7 @@ std::string to_markdown(const Result& result) {
   for (const std::string& note : result.notes) {
     text += "\n" + markdown_text(note) + "\n";
   }
-  text += "\n" + setup_of(result);
+  text += "\n" + markdown_block(setup_lines(result));
   for (const Row& row : leading) {
     text += row.details.empty() ? "" : details_of(row);
   }

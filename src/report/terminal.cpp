@@ -53,7 +53,7 @@ std::string row_lines(const Row& row, std::size_t label_width, bool colour) {
   std::string text = fmt::format(
       "  {}{:{}}{}{}", painted(fmt::format("{:{}}", status_word(row), k_status_width), code, colour), label,
       label_width, label.size() > label_width ? "\n" + std::string(indent, ' ') : "  ",
-      wrapped(row.summary, indent));
+      wrapped(row_finding(row), indent));
   const std::size_t margin = 2 + k_status_width + 2;
   for (std::size_t i = 0; i < details_shown(row); ++i) {
     text += std::string(margin, ' ') + wrapped(row.details[i], margin);
@@ -101,6 +101,9 @@ std::string to_terminal(const Result& result, bool colour) {
   }
   const std::string folder = printable(shell_quote(result.folder.string()));
   text += fmt::format("Took {}. Evidence and report.md are in {}\n", format_duration(result.took), folder);
+  if (std::ranges::any_of(result.rows, [](const Row& row) { return row.failure.has_value(); })) {
+    text += fmt::format("Ready issues, with curl scripts that reproduce them, are in {}/issues\n", folder);
+  }
   return result.complete ? text : text + fmt::format("To finish it: assay resume {}\n", folder);
 }
 

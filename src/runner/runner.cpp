@@ -21,8 +21,8 @@ using checks::Stage;
 class Job {
 public:
   Job(const Plan& plan, std::size_t item, const checks::Check& its_check)
-      : key{item, std::string(its_check.name())}, check(its_check), context(plan, plan.items[item]),
-        task(checks::run_check(check, context)) {}
+      : key{item, std::string(its_check.name())}, check(its_check),
+        context(plan, plan.items[item], check.name()), task(checks::run_check(check, context)) {}
 
   void start() {
     task.start();

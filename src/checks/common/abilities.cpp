@@ -12,16 +12,6 @@ constexpr int k_tokens = 6;
 /// The most that OpenAI's completions route allows.
 constexpr int k_few_logprobs = 5;
 
-Task<Observation> shared(Context& context, const std::string& arm, std::vector<Request> requests) {
-  Probe probe = Probe::in_turn(arm, requests);
-  probe.shared = true;
-  co_return co_await context.observe(std::move(probe));
-}
-
-Task<Reply> shared_reply(Context& context, const std::string& arm, const Request& request) {
-  co_return (co_await shared(context, arm, std::vector(1, request))).replies.at(0);
-}
-
 /// Speculation, for one, leaves the lists empty or all zero.
 bool has_usable_logprobs(const Reply& reply) {
   const auto usable = [](const Step& step) {
@@ -34,12 +24,13 @@ bool has_usable_logprobs(const Reply& reply) {
 Task<Mode> try_mode(Context& context, Arm& arm, const Prompt& prompt) {
   for (const int top : {arm.facts.max_top_logprobs, k_few_logprobs, 0}) {
     const Request request{.input = prompt, .max_tokens = k_tokens, .top_logprobs = top};
-    const Reply reply = co_await shared_reply(context, arm.name, request);
+    const Reply reply = co_await context.ask(arm.name, request);
     if (reply.ok()) {
       const Seconds per_token = reply.elapsed / k_tokens;
       arm.per_token = arm.per_token > Seconds() ? std::min(arm.per_token, per_token) : per_token;
       arm.cache_counts = arm.cache_counts || reply.cached_tokens.has_value();
-      co_return Mode{true, has_usable_logprobs(reply) ? top : 0};
+      arm.reasoned = arm.reasoned || !reply.reasoning.empty();
+      co_return Mode{true, has_usable_logprobs(reply) ? top : 0, reply.steps.empty() ? 0 : top};
     }
     if (reply.died()) {
       break;
@@ -50,17 +41,17 @@ Task<Mode> try_mode(Context& context, Arm& arm, const Prompt& prompt) {
 
 Task<Arm> try_token_ids(Context& context, Arm arm) {
   const Request tokenize{.action = Action::tokenize, .input = {k_text}};
-  const std::vector<int> ids = (co_await shared_reply(context, arm.name, tokenize)).ids;
+  const std::vector<int> ids = (co_await context.ask(arm.name, tokenize)).ids;
   if (ids.size() < 3) {
     co_return arm;
   }
   Request request{.ids = ids, .top_logprobs = arm.raw.top_logprobs};
-  const Reply unforced = co_await shared_reply(context, arm.name, request);
+  const Reply unforced = co_await context.ask(arm.name, request);
   arm.token_ids = unforced.ok() && unforced.prompt_tokens == std::ssize(ids);
   if (arm.token_ids && has_usable_logprobs(unforced)) {
     request.forced_ids = {ids[2], ids[1]};
     request.max_tokens = 2;
-    const Reply forced = co_await shared_reply(context, arm.name, request);
+    const Reply forced = co_await context.ask(arm.name, request);
     arm.forcing = forced.ids == request.forced_ids && has_usable_logprobs(forced) &&
                   std::abs(forced.steps[0].top.at(0).logprob - unforced.steps[0].top.at(0).logprob) < 0.3;
   }
@@ -74,8 +65,9 @@ Prompt Arm::prompt(std::string text) const {
 }
 
 Task<Arm> meet(Context& context, std::string name) {
-  const Request describe{.action = Action::describe};
-  const Observation first = co_await shared(context, name, std::vector(1, describe));
+  const Context::Sharing sharing(context);
+  const Probe describe = Probe::in_turn(name, {{.action = Action::describe}});
+  const Observation first = co_await context.observe(describe);
   Arm arm{.name = name, .facts = first.replies.at(0).facts.value_or(Facts()), .load_time = first.launching};
   if (!arm.facts.generates) {
     co_return arm;
@@ -84,7 +76,7 @@ Task<Arm> meet(Context& context, std::string name) {
   arm.raw = co_await try_mode(context, arm, Prompt{k_text});
   arm.chat = co_await try_mode(context, arm, question);
   const Request render{.action = Action::render, .input = question};
-  arm.renders = !(co_await shared_reply(context, name, render)).text.empty();
+  arm.renders = !(co_await context.ask(name, render)).text.empty();
   co_return co_await try_token_ids(context, std::move(arm));
 }
 

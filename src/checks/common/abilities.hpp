@@ -7,7 +7,8 @@ namespace assay::checks {
 /// What one kind of prompt, raw or chat, gets from an arm.
 struct Mode {
   bool works = false;
-  int top_logprobs = 0; ///< How many usable ones it gives at each position.
+  int top_logprobs = 0;       ///< How many usable ones it gives at each position.
+  int first_top_logprobs = 0; ///< The same for a reply of one token, which speculation leaves alone.
 };
 
 /// An arm, with what it was seen to be able to do.
@@ -20,6 +21,7 @@ struct Arm {
   bool forcing = false;      ///< It generates given ids, and reports the unforced distributions.
   bool renders = false;      ///< It shows a chat's prompt.
   bool cache_counts = false; ///< It says how much of a prompt came from its cache.
+  bool reasoned = false;     ///< It gave reasoning unasked.
   Seconds load_time{};
   Seconds per_token{}; ///< Roughly: a short reply's time over its tokens.
 

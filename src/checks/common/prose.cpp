@@ -30,7 +30,7 @@ std::string sentence(stats::Random& random) {
     text += slot == &k_adjectives || slot == &k_places ? " the " : " ";
     text += random.pick(*slot);
   }
-  return text + ".";
+  return text + " .";
 }
 
 } // namespace
@@ -43,13 +43,13 @@ std::string nonce(stats::Random& random, int words) {
   return join(chosen, " ");
 }
 
-std::string prose(stats::Random& random, int words) {
-  std::vector<std::string> chosen = list(nonce(random) + ".");
-  while (std::ssize(chosen) < words) {
+std::string prose(stats::Random& random, int tokens) {
+  std::vector<std::string> chosen = list(nonce(random) + " .");
+  while (std::ssize(chosen) < tokens) {
     std::ranges::move(list(sentence(random)), std::back_inserter(chosen));
   }
-  chosen.resize(static_cast<std::size_t>(words));
-  return join(chosen, " ");
+  chosen.resize(static_cast<std::size_t>(tokens));
+  return replace_all(join(chosen, " "), " .", ".");
 }
 
 } // namespace assay::checks

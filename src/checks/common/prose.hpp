@@ -6,8 +6,8 @@
 
 namespace assay::checks {
 
-/// Plain English of exactly this many words, nearly all of them one token, that no cache has seen.
-std::string prose(stats::Random& random, int words);
+/// Plain English that no cache has seen, of exactly this many words and full stops. Nearly all are one token.
+std::string prose(stats::Random& random, int tokens);
 
 /// This many common nouns in a row, to open a prompt so that it shares its start with no other.
 std::string nonce(stats::Random& random, int words = 3);

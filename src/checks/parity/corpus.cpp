@@ -16,10 +16,10 @@ Prompt chat(std::string text) {
   return chat_prompt(std::move(text));
 }
 
-/// Long enough to span more than one micro-batch of 512 tokens, for 520 words.
-std::string chronicle(int words) {
+/// Of any length, so that one prompt can span more than a micro-batch of 512 tokens.
+std::string chronicle(int tokens) {
   stats::Random random(0, "chronicle");
-  return prose(random, words) +
+  return prose(random, tokens) +
          "\n\nLooking back over these events, the one thing that everybody agreed on was";
 }
 

@@ -16,6 +16,10 @@ namespace {
 constexpr double k_limit = 3;
 constexpr double k_confidence = 0.99;
 
+/// What rounding activations to 8 bits causes. It stands in where an engine is the same to the bit under
+/// every control; being an assumption, it fails an arm only at twice the limit.
+constexpr double k_assumed_noise = 2.5e-3;
+
 /// With fewer prompts than this, each is cut into runs of positions to have a sample.
 constexpr int k_enough_prompts = 8;
 constexpr std::size_t k_run_length = 16;
@@ -45,6 +49,8 @@ struct Noise {
   std::string source;
   bool measured = false;
   std::vector<Trace> disturbed; ///< Every plausible control's traces that show any shift.
+
+  double failing_ratio() const { return measured ? k_limit : 2 * k_limit; }
 };
 
 Noise noise_of(const std::vector<Control>& controls, double floor) {
@@ -66,6 +72,13 @@ Noise noise_of(const std::vector<Control>& controls, double floor) {
   }
   // Rounded log-probabilities hide a control's effect, but the floor is then itself a measure of their noise.
   noise.measured = noise.measured || floor > k_noise_floor;
+  if (!noise.measured) {
+    noise = {k_assumed_noise,
+             {k_assumed_noise},
+             "the floor for an engine that no control disturbs",
+             false,
+             noise.disturbed};
+  }
   return noise;
 }
 
@@ -115,8 +128,7 @@ struct Tail {
 
 /// Overrides a verdict that the means gave, where rare large shifts are more frequent than in the controls.
 void judge_tail(const std::vector<Trace>& traces, const Noise& noise, Row& row) {
-  const double large =
-      noise.measured ? std::max(k_large_times_noise * noise.level, k_large_nats) : k_outsized_nats;
+  const double large = std::max(k_large_times_noise * noise.level, k_large_nats);
   const Tail own(traces, large);
   const Tail controls(noise.disturbed, large);
   const Tail outsized(traces, std::max(k_outsized_times_controls * controls.largest, k_outsized_nats));
@@ -155,7 +167,7 @@ void judge_kinds(const std::vector<Trace>& traces, const Noise& noise, Row& row)
                                                           {"raw", std::not_fn(&Prompt::is_chat)}};
   for (const auto& [kind, wanted] : kinds) {
     const auto ratio = noise_ratio(traces, wanted, noise, false);
-    if (ratio && ratio->low > k_limit && row.status != Status::fail) {
+    if (ratio && ratio->low > noise.failing_ratio() && row.status != Status::fail) {
       conclude(row, Status::fail, "beyond_noise",
                fmt::format("beyond noise on {} prompts: {}", kind, describe(*ratio)));
     } else if (ratio && ratio->estimate > k_limit && row.status == Status::pass) {
@@ -184,24 +196,14 @@ void judge_means(const std::vector<Trace>& traces, const Tally& tally, const Noi
   const std::string finding = fmt::format("{} over {}", describe(*ratio), tally.extent());
   if (ratio->high < k_limit) {
     conclude(row, Status::pass, "within_noise", "within noise: " + finding);
-  } else if (ratio->low > k_limit && noise.measured) {
+  } else if (ratio->low > noise.failing_ratio()) {
     conclude(row, Status::fail, "beyond_noise", "beyond noise: " + finding);
-  } else if (noise.measured) {
-    conclude(row, Status::unresolved, "near_limit", finding + "; more prompts (--depth deep) would decide");
-  } else if (ratio->low * noise.level > k_implausible_noise) {
-    conclude(row, Status::fail, "beyond_noise",
-             fmt::format("beyond noise: {:.2g} nats a position, and no harmless change is known to reach {}",
-                         ratio->estimate * noise.level, k_implausible_noise));
   } else {
-    conclude(row, Status::unresolved, "noise_unknown",
-             fmt::format(
-                 "the arms differ by {:.2g} nats a position, and no control disturbed the baseline; name a "
-                 "harmless variant of it with --control",
-                 ratio->estimate * noise.level));
+    conclude(row, Status::unresolved, "near_limit",
+             finding + (noise.measured ? "; more prompts (--depth deep) would decide"
+                                       : "; a harmless variant of the baseline, as --control, would decide"));
   }
-  if (noise.measured) {
-    judge_kinds(traces, noise, row);
-  }
+  judge_kinds(traces, noise, row);
 }
 
 void judge_text(const Tally& tally, const std::vector<Control>& controls, Row& row) {
@@ -240,11 +242,12 @@ void judge_logprobs(const std::vector<Trace>& traces, const Tally& tally,
       Json::object({{"kl", mean}, {"noise", noise.level}, {"noise_source", noise.source}, {"floor", floor}}));
   judge_means(traces, tally, noise, row);
   judge_tail(traces, noise, row);
-  row.details.insert(row.details.begin(),
-                     fmt::format("mean KL {:.1e} nats; noise {:.1e}, from {}{}; {} of {} top tokens changed",
-                                 mean, noise.level, noise.source,
-                                 noise.level > floor ? fmt::format(" (floor {:.1e})", floor) : "",
-                                 tally.flips, tally.positions));
+  row.details.insert(
+      row.details.begin(),
+      fmt::format("mean KL {:.1e} nats; noise {:.1e}, from {}{}; {} of {} top tokens changed", mean,
+                  noise.level, noise.source,
+                  noise.measured && noise.level > floor ? fmt::format(" (floor {:.1e})", floor) : "",
+                  tally.flips, tally.positions));
 }
 
 } // namespace

@@ -1,6 +1,6 @@
 // Gathers parity's traces, a batch of prompts at a time until the verdict is clear.
 
-#include "checks/check.hpp"
+#include "checks/groups.hpp"
 #include "checks/parity/corpus.hpp"
 #include "checks/parity/judge.hpp"
 
@@ -71,8 +71,7 @@ private:
 
   bool is_open() const {
     const Rows rows = judge();
-    return rows[0].status == Status::unresolved && rows[0].reason != "noise_unknown" &&
-           rows.back().status != Status::fail;
+    return rows[0].status == Status::unresolved && rows.back().status != Status::fail;
   }
 
   std::size_t affordable(std::size_t count) const {
@@ -158,7 +157,9 @@ private:
       co_await follow_all(control, baselines, m_controls[2].traces);
     }
     const bool by_logprobs = !baselines.empty() && baselines[0].request.top_logprobs > 0;
-    if (co_await run_request_controls(std::move(baselines)) || !by_logprobs ||
+    const bool had_long =
+        std::ranges::count_if(baselines, [](const Baseline& b) { return is_long(b.request.input); }) >= 3;
+    if (co_await run_request_controls(std::move(baselines)) || had_long || !by_logprobs ||
         std::exchange(m_borrowed, true)) {
       co_return true;
     }
@@ -199,14 +200,16 @@ Task<Rows> run(Context& context) {
 
 } // namespace
 
-extern const Check k_parity{
-    .questions = {{k_parity_answers,
-                   "Do both arms give the same distributions at every position, within measured noise?"},
-                  {k_parity_prompt, "Do both arms make the same number of tokens of each prompt?"},
-                  {k_parity_output,
-                   "Is the new arm free of errors, loops and empty output that the baseline lacks?"}},
-    .stage = Stage::parity,
-    .needs_base = true,
-    .run = run};
+Checks parity_checks() {
+  return {
+      {.questions = {{k_parity_answers,
+                      "Do both arms give the same distributions at every position, within measured noise?"},
+                     {k_parity_prompt, "Do both arms make the same number of tokens of each prompt?"},
+                     {k_parity_output,
+                      "Is the new arm free of errors, loops and empty output that the baseline lacks?"}},
+       .stage = Stage::parity,
+       .needs_base = true,
+       .run = run}};
+}
 
 } // namespace assay::checks

@@ -70,9 +70,10 @@ bool Tally::identical() const {
 }
 
 std::string Tally::extent() const {
-  const std::string kinds = raw_prompts > 0 && chat_prompts > 0
-                                ? fmt::format("{} raw and {} chat prompts", raw_prompts, chat_prompts)
-                                : count_of(prompts(), raw_prompts > 0 ? "raw prompt" : "chat prompt");
+  const std::string kinds =
+      raw_prompts > 0 && chat_prompts > 0
+          ? fmt::format("{} raw and {}", raw_prompts, count_of(chat_prompts, "chat prompt"))
+          : count_of(prompts(), raw_prompts > 0 ? "raw prompt" : "chat prompt");
   return fmt::format("{} of {}", count_of(positions, "position"), kinds);
 }
 

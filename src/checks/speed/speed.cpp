@@ -1,8 +1,8 @@
 // Times the baseline, a second launch of it and the new arm, in rounds, until a planned look decides.
 
-#include "checks/check.hpp"
 #include "checks/common/abilities.hpp"
 #include "checks/common/prose.hpp"
+#include "checks/groups.hpp"
 #include "checks/speed/metrics.hpp"
 #include "util/text.hpp"
 
@@ -216,12 +216,13 @@ Task<Rows> run(Context& context) {
 
 } // namespace
 
-extern const Check k_speed{
-    .questions = {{"speed.prefill", "Does the new arm read a prompt as fast?"},
-                  {"speed.decode", "Does it generate as fast?"},
-                  {"speed.ttft", "Does the first token of a short prompt come as soon?"}},
-    .stage = Stage::speed,
-    .needs_base = true,
-    .run = run};
+Checks speed_checks() {
+  return {{.questions = {{"speed.prefill", "Does the new arm read a prompt as fast?"},
+                         {"speed.decode", "Does it generate as fast?"},
+                         {"speed.ttft", "Does the first token of a short prompt come as soon?"}},
+           .stage = Stage::speed,
+           .needs_base = true,
+           .run = run}};
+}
 
 } // namespace assay::checks

@@ -14,7 +14,7 @@ const std::vector<std::string> k_options{
     "temperature",       "top_k",          "top_p",         "min_p",
     "typical_p",         "repeat_penalty", "repeat_last_n", "presence_penalty",
     "frequency_penalty", "seed",           "stop",          "logit_bias",
-    "ignore_eos"};
+    "ignore_eos",        "dry_multiplier", "top_n_sigma"};
 
 bool recognises(const Inquire& inquire) {
   return inquire("/props", {}).json.has("default_generation_settings");
@@ -23,18 +23,39 @@ bool recognises(const Inquire& inquire) {
 Facts describe(const Inquire& inquire, const ArmSpec& arm) {
   const Json props = inquire("/props", {}).json;
   const Json model = inquire("/v1/models", {}).json["data"].at(0);
-  return {.version = props["build_info"].text(),
-          .model = arm.model.empty() ? model["id"].text() : arm.model,
-          .weights = {.name = props["model_path"].text(), .bytes = model["meta"]["size"].integer()},
-          .has_native_route = true,
-          .context = props["default_generation_settings"]["n_ctx"].count(),
-          .slots = props["total_slots"].count(),
-          .batch = launch_count(arm, {"-b", "--batch-size"}, "LLAMA_ARG_BATCH"),
-          .micro_batch =
-              launch_count(arm, {"-ub", "--ubatch-size", "--prefill-chunk-size"}, "LLAMA_ARG_UBATCH"),
-          .chat_template = props["chat_template"].text(),
-          .native_options = k_options,
-          .openai_options = k_options};
+  const std::string chat_template = props["chat_template"].text();
+  const auto cache_mebibytes =
+      parse_number(launch_setting(arm, {"-cram", "--cache-ram"}, "LLAMA_ARG_CACHE_RAM").value_or(""));
+  Facts facts{.version = props["build_info"].text(),
+              .model = arm.model.empty() ? model["id"].text() : arm.model,
+              .weights = {.name = props["model_path"].text(), .bytes = model["meta"]["size"].integer()},
+              .takes_grammars = true,
+              .takes_tools = contains(chat_template, "tool"),
+              .reasons = contains(chat_template, "think") || contains(chat_template, "reasoning"),
+              .surfaces = {"native raw", "openai raw", "openai chat"},
+              .native_options = k_options,
+              .openai_options = k_options,
+              .context = props["default_generation_settings"]["n_ctx"].count(),
+              .trained_context = model["meta"]["n_ctx_train"].count(),
+              .slots = props["total_slots"].count(),
+              .batch = launch_count(arm, {"-b", "--batch-size"}, "LLAMA_ARG_BATCH"),
+              .micro_batch =
+                  launch_count(arm, {"-ub", "--ubatch-size", "--prefill-chunk-size"}, "LLAMA_ARG_UBATCH"),
+              .chat_template = chat_template,
+              .bos = props["bos_token"].text(),
+              .asked_context = launch_count(arm, {"-c", "--ctx-size"}, "LLAMA_ARG_CTX_SIZE"),
+              .asked_slots = launch_count(arm, {"-np", "--parallel"}, "LLAMA_ARG_N_PARALLEL"),
+              .asked_sampling = launch_sampling(arm)};
+  if (cache_mebibytes >= 0) {
+    facts.cache_bytes = static_cast<std::int64_t>(*cache_mebibytes * 1024 * 1024);
+  }
+  if (const std::string eos = props["eos_token"].text(); !eos.empty()) {
+    const std::vector<int> ids =
+        read_ids(inquire("/tokenize", Json::object({{"content", eos}})).json["tokens"]);
+    facts.eos_id = ids.size() == 1 ? std::optional(ids[0]) : std::nullopt;
+    facts.special_tokens = {eos};
+  }
+  return facts;
 }
 
 bool takes_openai_route(const Request& request) {
@@ -71,13 +92,18 @@ std::optional<WireRequest> encode(const Request& request, const Facts& facts) {
   case Action::detokenize:
     return WireRequest{"/detokenize", Json::object({{"tokens", request.ids}})};
   case Action::render:
-    return WireRequest{"/apply-template", Json::object({{"messages", to_json(request.input.messages)}})};
+    return WireRequest{
+        "/apply-template",
+        Json::object({{"messages", to_json(request.input.messages)}}).update(thinking_switch(request))};
   default:
     break;
   }
   Request plain = request;
   plain.grammar.clear();
   auto wire = takes_openai_route(request) ? encode_openai(plain, facts) : encode_completion(request);
+  if (wire) {
+    wire->body.update(thinking_switch(request));
+  }
   if (wire && request.cold) {
     wire->body.set("cache_prompt", false);
   }

@@ -26,10 +26,13 @@ Facts describe(const Inquire& inquire, const ArmSpec& arm) {
   Facts facts{
       .model = arm.model.empty() ? k_default_model : arm.model,
       .weights = {.name = arm.model.empty() ? launch_setting(arm, {"--model"}).value_or("") : arm.model},
+      .may_embed = false,
+      .native_options = k_options,
+      .openai_options = k_options,
       .max_top_logprobs = 11,
       .micro_batch = launch_count(arm, {"--prefill-step-size"}),
-      .native_options = k_options,
-      .openai_options = k_options};
+      .prompts_to_flush_cache = launch_count(arm, {"--prompt-cache-size"}).value_or(10),
+      .asked_sampling = launch_sampling(arm)};
   // The list holds the hub's whole cache, and then the loaded model if that is a folder.
   const std::vector<Json> models = inquire("/v1/models", {}).json["data"].items();
   if (facts.weights.name.empty() && !models.empty() && models.back()["id"].text().starts_with('/')) {
@@ -60,7 +63,7 @@ std::optional<WireRequest> encode(const Request& request, const Facts& facts) {
   if (request.top_logprobs > 0) {
     body.set("logprobs", true).set("top_logprobs", request.top_logprobs);
   }
-  return WireRequest{wire->path, body};
+  return WireRequest{wire->path, body.update(thinking_switch(request))};
 }
 
 /// Undoes byte-level BPE's spelling, in which the 68 unprintable bytes stand as U+0100 onwards.
@@ -112,6 +115,7 @@ void decode(const Request& request, const std::vector<Event>& events, Reply& rep
     for (Token& token : step.top) {
       token = from_vocabulary_spelling(token, byte_level);
     }
+    step.named = from_vocabulary_spelling(step.chosen, byte_level);
     step.chosen = step.top.empty() ? step.chosen : step.top.front();
   }
 }

@@ -16,16 +16,39 @@ const std::vector<std::string> k_options{
 const std::vector<std::string> k_options_on_openai_route{"temperature",       "top_p", "presence_penalty",
                                                          "frequency_penalty", "seed",  "stop"};
 
+/// The versions that do not report their context default to this or less.
+constexpr int k_old_default_context = 4096;
+
 bool recognises(const Inquire& inquire) {
   return inquire("/api/version", {}).json["version"].is_string() &&
          inquire("/api/tags", {}).json.has("models");
 }
 
-/// Ollama names a blob by the digest of its contents.
-std::string weights_digest(const std::string& modelfile) {
+/// The Modelfile's FROM line, which names the blob by the digest of its contents.
+Weights weights_of(const std::string& model, const std::string& modelfile) {
+  constexpr std::string_view from = "FROM ";
   constexpr std::string_view marker = "sha256-";
-  const std::size_t at = modelfile.find(marker, modelfile.find("\nFROM "));
-  return at == std::string::npos ? "" : modelfile.substr(at + marker.size(), 64);
+  for (const std::string& line : split(modelfile, '\n')) {
+    if (line.starts_with(from) && contains(line, marker)) {
+      return {.name = model,
+              .sha256 = line.substr(line.rfind(marker) + marker.size()),
+              .source = "engine",
+              .path = line.substr(from.size())};
+    }
+  }
+  return {.name = model};
+}
+
+/// The numbers among the Modelfile's parameters, which come as lines of a name and a value.
+Json numeric_parameters(const std::string& lines) {
+  Json parameters = Json::object();
+  for (const std::string& line : split(lines, '\n')) {
+    const std::size_t space = std::min(line.find(' '), line.size());
+    if (const Json value = Json::parse(line.substr(space)).value_or(Json()); value.number()) {
+      parameters.set(line.substr(0, space), value);
+    }
+  }
+  return parameters;
 }
 
 Facts describe(const Inquire& inquire, const ArmSpec& arm) {
@@ -41,17 +64,36 @@ Facts describe(const Inquire& inquire, const ArmSpec& arm) {
   }
   const Json info = shown.json["model_info"];
   const std::string architecture = info["general.architecture"].text();
-  const std::string digest = weights_digest(shown.json["modelfile"].text());
-  return {.version = inquire("/api/version", {}).json["version"].text(),
-          .model = model,
-          .weights = {.name = model, .sha256 = digest, .source = digest.empty() ? "" : "engine"},
-          .generates = !info.has(architecture + ".pooling_type"),
-          .has_native_route = true,
-          .slots = launch_count(arm, {}, "OLLAMA_NUM_PARALLEL"),
-          .window = info[architecture + ".attention.sliding_window"].count(),
-          .chat_template = shown.json["template"].text(),
-          .native_options = k_options,
-          .openai_options = k_options_on_openai_route};
+  const std::string chat_template = shown.json["template"].text();
+  const std::vector<Json> capabilities = shown.json["capabilities"].items();
+  const Json parameters = numeric_parameters(shown.json["parameters"].text());
+  const bool embeds = info.has(architecture + ".pooling_type");
+  const auto asked_context = parameters.has("num_ctx") ? parameters["num_ctx"].count()
+                                                       : launch_count(arm, {}, "OLLAMA_CONTEXT_LENGTH");
+  Facts facts{.version = inquire("/api/version", {}).json["version"].text(),
+              .model = model,
+              .weights = weights_of(model, shown.json["modelfile"].text()),
+              .generates = !embeds,
+              .may_embed = embeds,
+              .takes_tools = has(capabilities, Json("tools")) || contains(chat_template, ".Tools"),
+              .reasons = has(capabilities, Json("thinking")),
+              // Its /v1/completions applies the chat template, so it is no raw route.
+              .surfaces = {"native raw", "native chat", "openai chat"},
+              .native_options = k_options,
+              .openai_options = k_options_on_openai_route,
+              .context_bound = asked_context.value_or(k_old_default_context),
+              .trained_context = info[architecture + ".context_length"].count(),
+              .slots = launch_count(arm, {}, "OLLAMA_NUM_PARALLEL"),
+              .window = info[architecture + ".attention.sliding_window"].count(),
+              .prompts_to_flush_cache = 1,
+              .chat_template = chat_template,
+              .asked_context = asked_context};
+  for (const auto& [name, value] : parameters.members()) {
+    if (has(k_options, name) && name != "seed") {
+      facts.asked_sampling.set(name, value);
+    }
+  }
+  return facts;
 }
 
 void describe_loaded(const Inquire& inquire, Facts& facts) {
@@ -87,11 +129,21 @@ WireRequest encode_generation(const Request& request, Json body) {
 
 std::optional<WireRequest> encode(const Request& request, const Facts& facts) {
   if (request.route == Route::openai) {
-    return encode_openai(request, facts);
+    auto wire = request.tool_choice.is_null() ? encode_openai(request, facts) : std::nullopt;
+    if (wire && facts.reasons && request.options["think"] == Json(false)) {
+      wire->body.set("reasoning_effort", "none");
+    }
+    return wire;
   }
   Json body = Json::object({{"model", facts.model}});
   if (request.action == Action::embed) {
     return WireRequest{"/api/embed", body.set("input", request.texts)};
+  }
+  if (request.action == Action::tokenize) {
+    // There is no such route, but a templated reply's context holds the prompt's ids and then its own.
+    WireRequest wire = encode_generation(request, body);
+    wire.body.set("raw", false).set("template", "{{ .Prompt }}");
+    return wire;
   }
   if (request.action == Action::render) {
     return encode_generation(request, body.set("_debug_render_only", true));
@@ -142,6 +194,8 @@ void decode(const Request& request, const std::vector<Event>& events, Reply& rep
       std::ranges::transform(event.json["embeddings"].items(), std::back_inserter(reply.embeddings),
                              read_vector);
       reply.prompt_tokens = event.json["prompt_eval_count"].count();
+    } else if (request.action == Action::tokenize) {
+      reply.ids = read_ids(event.json["context"]);
     } else if (request.action == Action::render) {
       reply.text = event.json["_debug_info"]["rendered_template"].text();
     } else {

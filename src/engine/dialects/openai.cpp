@@ -120,6 +120,13 @@ void read_embeddings(const Json& json, Reply& reply) {
 
 } // namespace
 
+Json thinking_switch(const Request& request) {
+  const Json think = request.options["think"];
+  return think.is_null()
+             ? Json()
+             : Json::object({{"chat_template_kwargs", Json::object({{"enable_thinking", think}})}});
+}
+
 std::optional<WireRequest> encode_openai(const Request& request, const Facts& facts) {
   Json body = Json::object({{"model", facts.model}});
   if (request.action == Action::embed) {

@@ -1,5 +1,5 @@
-#include "checks/check.hpp"
 #include "checks/common/abilities.hpp"
+#include "checks/groups.hpp"
 #include "util/text.hpp"
 
 #include <fmt/format.h>
@@ -56,7 +56,10 @@ Task<Rows> run(Context& context) {
 
 } // namespace
 
-extern const Check k_identity_start{
-    .questions = {{k_id, "Does the engine load its model and answer?"}}, .stage = Stage::start, .run = run};
+Checks identity_checks() {
+  return {{.questions = {{k_id, "Does the engine load its model and answer?"}},
+           .stage = Stage::start,
+           .run = run}};
+}
 
 } // namespace assay::checks

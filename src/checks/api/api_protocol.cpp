@@ -1,0 +1,193 @@
+// The shape of replies: fields, statuses, counts and timings.
+
+#include "checks/common/prose.hpp"
+#include "checks/common/shift.hpp"
+#include "checks/common/surface.hpp"
+#include "checks/groups.hpp"
+
+#include <cmath>
+
+namespace assay::checks {
+
+namespace {
+
+Task<Finding> well_formed(Trial& trial, Surface surface, bool stream) {
+  Request request = surface.story(trial.random, 3);
+  request.stream = stream;
+  request.stream_usage = false;
+  Reply reply = co_await trial.answer(request);
+  if (reply.violations.empty() && stream && surface.route == Route::openai) {
+    trial.forget();
+    request.stream_usage = true;
+    reply = co_await trial.answer(request);
+  }
+  if (!reply.finish.empty() && reply.finish != "length" && reply.finish != "stop") {
+    reply.violations.push_back("the finish reason is " + in_quotes(reply.finish));
+  }
+  if (reply.violations.empty()) {
+    co_return passed("every field has its documented type");
+  }
+  Finding finding =
+      failed("malformed", "a reply that follows the protocol", "that " + join(reply.violations, ", and "),
+             "The reply's format changed; strict clients will fail on it.");
+  finding.marks = reply.violations;
+  co_return finding;
+}
+
+Cases format_cases(const Arm& arm, const Context& /*context*/) {
+  Cases cases;
+  for (const Surface surface : surfaces_of(arm)) {
+    cases.push_back({surface.name(), with(well_formed, surface, false)});
+    cases.push_back({surface.name() + " streamed", with(well_formed, surface, true)});
+  }
+  return cases;
+}
+
+Task<Finding> bad_request(Trial& trial, Surface surface) {
+  Request request = surface.story(trial.random, 2);
+  request.overrides = Json::object({{surface.chat ? "messages" : "prompt", true}});
+  const Reply reply = co_await trial.ask(request);
+  if (reply.declined()) {
+    co_return passed(fmt::format("refused with {}", reply.status));
+  }
+  co_return failed(
+      "wrong_status", "a 4xx for a prompt that is a boolean", reply.trouble(),
+      "The request is not validated, so the client's mistake looks like the server's, or like none.");
+}
+
+/// The tokens in a raw reply's text, from what they add to a prompt.
+Task<int> recount(Trial& trial, const std::string& text) {
+  const std::string anchor = nonce(trial.random);
+  const int without = co_await trial.count_tokens(anchor);
+  const bool lost_space = !text.empty() && std::isalpha(static_cast<unsigned char>(text[0])) != 0;
+  co_return co_await trial.count_tokens(anchor + (lost_space ? " " : "") + text) - without;
+}
+
+/// Pieces may hold several tokens, and text may tokenize otherwise than it was generated. So the count is
+/// wrong only where both witnesses agree against it.
+Task<Finding> counts_tokens(Trial& trial, Surface surface, int limit) {
+  Request request = surface.story(trial.random, limit);
+  request.stream = true;
+  const Reply reply = co_await trial.answer(request);
+  if (!reply.completion_tokens) {
+    Finding finding = skipped("not_observable", "the stream gives no token counts");
+    finding.declined = true;
+    co_return finding;
+  }
+  const int counted = *reply.completion_tokens;
+  const auto pieces = static_cast<int>(reply.pieces.size());
+  if (std::max(counted, pieces) > limit || (reply.finish == "length" && counted != limit)) {
+    co_return failed("wrong_limit", fmt::format("{} at a limit of {}", count_of(limit, "token"), limit),
+                     fmt::format("{} counted, in {}", counted, count_of(pieces, "piece")),
+                     "The limit or the count is off.");
+  }
+  if (reply.finish == "stop" && pieces == limit && limit > 1) {
+    co_return failed("wrong_finish", "\"length\" for a reply that was cut at its limit", "\"stop\"",
+                     "The finish reason does not tell a cut reply from a whole one.", Doubt::noise);
+  }
+  if (!surface.chat && reply.finish == "length" && pieces != counted &&
+      co_await recount(trial, reply.text) == pieces) {
+    trial.forget_after(1);
+    co_return failed("wrong_count", fmt::format("the {} that it counts", count_of(counted, "token")),
+                     fmt::format("{}: {}", pieces, in_quotes(reply.text)),
+                     "A token is dropped at the limit but still counted.");
+  }
+  if (trial.arm.token_ids && (!surface.chat || trial.arm.renders)) {
+    Request render = request;
+    render.action = Action::render;
+    const std::string prompt = surface.chat ? (co_await trial.answer(render)).text : request.input.prompt;
+    if (const int expected = co_await trial.count_tokens(prompt); reply.prompt_tokens != expected) {
+      co_return failed(
+          "wrong_prompt_count", fmt::format("{} prompt tokens, as its tokenizer gives", expected),
+          std::to_string(reply.prompt_tokens.value_or(0)), "Usage is miscounted, or a token is added twice.");
+    }
+  }
+  co_return passed(fmt::format("{} of at most {}, counted rightly", count_of(counted, "token"), limit));
+}
+
+Cases usage_cases(const Arm& arm, const Context& /*context*/) {
+  Cases cases;
+  for (const Surface surface : surfaces_of(arm)) {
+    for (const int limit : {1, 8}) {
+      cases.push_back(
+          {fmt::format("{}, limit {}", surface.name(), limit), with(counts_tokens, surface, limit)});
+    }
+  }
+  return cases;
+}
+
+Task<Finding> timings(Trial& trial) {
+  Request request = surfaces_of(trial.arm).at(0).story(trial.random, 24);
+  request.stream = true;
+  const Reply reply = co_await trial.answer(request);
+  if (!reply.engine_prefill || !reply.engine_decode || reply.pieces.size() < 8) {
+    co_return skipped("not_observable",
+                      "the engine gives no timings, or too short a stream to check them by");
+  }
+  const Seconds claimed = *reply.engine_prefill + *reply.engine_decode;
+  const Seconds span = reply.pieces.back().at - reply.pieces.front().at;
+  const Seconds slack{0.005};
+  const std::string seen = fmt::format("{} of decode and {} in all, for {} and {} at the wire",
+                                       format_duration(*reply.engine_decode), format_duration(claimed),
+                                       format_duration(span), format_duration(reply.elapsed));
+  // Some engines leave sampling out of their time, so only a gross shortfall counts.
+  if (claimed > (1.1 * reply.elapsed) + slack || *reply.engine_decode + slack < span / 4) {
+    co_return failed("timings_disagree", "the engine's timings to match the wire", seen,
+                     "The engine times the wrong span or uses the wrong unit, so its own rates mislead.",
+                     Doubt::noise);
+  }
+  co_return passed(seen, Json::object({{"engine_decode_seconds", reply.engine_decode->count()},
+                                       {"wire_decode_seconds", span.count()}}));
+}
+
+Task<Finding> logprobs(Trial& trial, Surface surface) {
+  Request request =
+      surface.request(nonce(trial.random) + ": one two three, one two three, one two three, one two", 10);
+  request.top_logprobs = 3;
+  const Reply reply = co_await trial.answer(request);
+  if (reply.steps.empty()) {
+    Finding finding = skipped("not_applicable", "the engine gives no log-probabilities");
+    finding.declined = true;
+    co_return finding;
+  }
+  const std::string cause = "The values are missing, unnormalised, or belong to another position.";
+  for (const Step& step : reply.steps) {
+    double mass = 0;
+    for (const Token& token : step.top) {
+      mass += std::exp(token.logprob);
+    }
+    if (step.chosen.opaque) {
+      continue;
+    }
+    if (step.top.size() < 2 || mass > 1.15) {
+      co_return failed("unusable", "a list of likely tokens at each position",
+                       fmt::format("{} for {}, with probabilities that sum to {:.2f}", step.top.size(),
+                                   in_quotes(step.chosen.text), mass),
+                       cause);
+    }
+    if (const Token& named = step.named.value_or(step.chosen); gap_to(step, named) > 0.05) {
+      co_return failed("wrong_token",
+                       fmt::format("the entry to name the greedy token {}", in_quotes(step.top[0].text)),
+                       fmt::format("{} at {:.2f}", in_quotes(named.text), named.logprob), cause);
+    }
+  }
+  co_return passed("each position lists its likeliest tokens");
+}
+
+} // namespace
+
+Checks api_protocol_checks() {
+  return {
+      case_check("api.format",
+                 "Does each route's reply, streamed and not, have the documented fields and types?",
+                 format_cases),
+      case_check("api.status", "Is a malformed request refused with a 4xx?", on_each_surface(bad_request)),
+      case_check("api.usage",
+                 "Are limits of 1 and more kept, and do the counts and the finish reason match a recount?",
+                 usage_cases),
+      case_check("api.timings", "Do the engine's own timings match the wire?", always({{"", timings}})),
+      case_check("api.logprobs", "Are log-probabilities there for each token, and do they belong to it?",
+                 on_each_surface(logprobs))};
+}
+
+} // namespace assay::checks

@@ -1,0 +1,190 @@
+// The text of replies: streaming, stop strings and UTF-8.
+
+#include "checks/common/prose.hpp"
+#include "checks/common/surface.hpp"
+#include "checks/groups.hpp"
+#include "util/utf8.hpp"
+
+namespace assay::checks {
+
+namespace {
+
+/// Characters of two, three and four bytes that most vocabularies split.
+constexpr const char* k_split_text = "ŵ ꙮ 𐍈 🦩";
+
+Request streamed(Request request) {
+  request.stream = true;
+  return request;
+}
+
+Task<Finding> stream_equals_whole(Trial& trial, Surface surface) {
+  const Request request = surface.story(trial.random, trial.size);
+  // The first fills the cache, so that the other two take the same path.
+  const std::vector script{
+      Request{.route = request.route, .input = request.input, .options = request.options}, request,
+      streamed(request)};
+  const std::vector<Reply> replies = co_await trial.answers(script);
+  const Reply& whole = replies[1];
+  const Reply& stream = replies[2];
+  const std::string cause = "The streaming path drops, holds back or counts pieces otherwise.";
+  if (whole.text != stream.text || whole.reasoning != stream.reasoning) {
+    co_return failed("other_text", in_quotes(whole.output()) + " streamed too", in_quotes(stream.output()),
+                     cause, Doubt::wording);
+  }
+  const auto ending = [&](const Reply& reply) {
+    return stream.completion_tokens
+               ? fmt::format("\"{}\" after {} + {} tokens", printable(reply.finish),
+                             reply.prompt_tokens.value_or(0), reply.completion_tokens.value_or(0))
+               : in_quotes(reply.finish);
+  };
+  if (ending(whole) != ending(stream)) {
+    co_return failed("other_ending", ending(whole) + " streamed too", ending(stream), cause);
+  }
+  if (whole.output().empty()) {
+    co_return skipped("nothing_compared", "the reply had no text");
+  }
+  co_return passed("the same text, ending and counts");
+}
+
+Cases stream_cases(const Arm& arm, const Context& context) {
+  Cases cases = on_each_surface(stream_equals_whole)(arm, context);
+  for (Case& subject : cases) {
+    subject.size = 12;
+    subject.least_size = 1;
+  }
+  return cases;
+}
+
+/// The end of one piece with the start of the next, where that first occurs past the reply's opening.
+std::string stop_across_tokens(const Reply& reply) {
+  std::size_t edge = 0;
+  for (std::size_t i = 0; i + 2 < reply.pieces.size(); ++i) {
+    const std::string& piece = reply.pieces[i].text;
+    edge += piece.size();
+    if (i > 0 && piece.size() > 2) {
+      const std::string stop = reply.text.substr(edge - 2, 4);
+      if (printable(stop) == stop && !find_invalid_utf8(stop) && reply.text.find(stop) == edge - 2) {
+        return stop;
+      }
+    }
+  }
+  return {};
+}
+
+Task<Finding> stops(Trial& trial, Surface surface) {
+  Request request = surface.story(trial.random, 10);
+  const Reply free = co_await trial.answer(streamed(request));
+  const std::string stop = free.reasoning.empty() ? stop_across_tokens(free) : "";
+  if (stop.empty()) {
+    co_return skipped("nothing_compared", "the reply had no place for a stop string");
+  }
+  const std::string_view expected = trim(std::string_view(free.text).substr(0, free.text.find(stop)));
+  request.options.set("stop", Json::array({stop}));
+  for (const Request& variant : {request, streamed(request)}) {
+    trial.forget();
+    const Reply reply = co_await trial.answer(variant);
+    if (trim(reply.text) != expected || reply.finish != "stop") {
+      Finding finding = failed(
+          "stop_ignored",
+          fmt::format("{} and \"stop\" for the stop string {}", in_quotes(expected), in_quotes(stop)),
+          fmt::format("{} and {}{}", in_quotes(reply.text), in_quotes(reply.finish),
+                      variant.stream ? ", streamed" : ""),
+          "Stop strings are matched only within a token, or a partial match is sent before it completes.",
+          trim(free.text).starts_with(trim(reply.text)) ? Doubt::noise : Doubt::wording);
+      finding.marks = {variant.stream ? "streamed" : "whole"};
+      co_return finding;
+    }
+  }
+  co_return passed("a stop string across two tokens ends the reply, streamed and not");
+}
+
+Task<Finding> split_characters(Trial& trial, Surface surface) {
+  Request request = surface.request(nonce(trial.random) + " 🦩🦩🦩🦩🦩🦩🦩🦩", 32);
+  request.schema = Json::object({{"const", k_split_text}});
+  const bool forced = (co_await trial.ask(request)).ok();
+  if (!forced) {
+    request.schema = {};
+    request.max_tokens = 9;
+  }
+  for (const Request& variant : {request, streamed(request)}) {
+    trial.forget();
+    const Reply reply = co_await trial.answer(variant);
+
+    if (forced ? !reply.reasoning.empty() || !trim(reply.text).starts_with('"') : is_ascii(reply.text)) {
+      co_return skipped("not_forced", "the model could not be made to write a split character");
+    }
+    if (forced && reply.finish == "stop" && Json::parse(reply.text) != Json(k_split_text)) {
+      co_return failed("garbled", in_quotes(k_split_text),
+                       in_quotes(reply.text) + (variant.stream ? ", streamed" : ""),
+                       "Each token is decoded alone, so a character that spans tokens is lost.");
+    }
+  }
+  co_return passed("characters that span tokens arrive whole, streamed and not");
+}
+
+/// The id of a token that is a byte from the inside of a character.
+Task<std::optional<int>> continuation_byte(Trial& trial) {
+  if (trial.arm.token_ids) {
+    const Request tokenize{.action = Action::tokenize, .input = {"𐍈"}};
+    const std::vector<int> ids = (co_await trial.answer(tokenize)).ids;
+    co_return ids.size() >= 3 ? std::optional(ids.back()) : std::nullopt;
+  }
+  const Request request{
+      .input = trial.arm.prompt("𐍈𐍈𐍈𐍈"), .max_tokens = 4, .top_logprobs = trial.arm.raw.top_logprobs};
+  for (const Step& step : (co_await trial.answer(request)).steps) {
+    for (const Token& token : step.top) {
+      if (token.id && (token.text.starts_with("\\x8") || token.text.starts_with("\\x9"))) {
+        co_return token.id;
+      }
+    }
+  }
+  co_return std::nullopt;
+}
+
+Task<Finding> invalid_bytes(Trial& trial, Surface surface, bool stream) {
+  const auto id = co_await continuation_byte(trial);
+  if (!id) {
+    co_return skipped("not_forced", "no token that is part of a character could be found");
+  }
+  trial.forget();
+  Request request = surface.story(trial.random, 3);
+  request.stream = stream;
+  request.options.set("logit_bias", Json::object({{std::to_string(*id), 100}}));
+  const Reply reply = co_await trial.ask(request);
+  if (!reply.ok() && !reply.declined()) {
+    co_return failed("error", "HTTP 200 with U+FFFD for a reply that holds a lone continuation byte",
+                     reply.trouble(), "The reply is parsed or serialised as strict UTF-8.");
+  }
+  Trial::require_answer(reply);
+  const bool ascii = !reply.output().empty() && is_ascii(reply.output());
+  if (ascii) {
+    co_return skipped("not_forced", "the bias did not make the model write the byte");
+  }
+  co_return passed("a lone continuation byte does not spoil the reply");
+}
+
+Cases utf8_cases(const Arm& arm, const Context& /*context*/) {
+  Cases cases;
+  for (const Surface surface : surfaces_of(arm)) {
+    if (surface.chat || surface.route == Route::native || !arm.facts.surfaces.front().starts_with("native")) {
+      cases.push_back({"split, " + surface.name(), with(split_characters, surface)});
+    }
+    if (has(surface.options(arm), "logit_bias")) {
+      cases.push_back({"invalid, " + surface.name(), with(invalid_bytes, surface, false)});
+      cases.push_back({"invalid, " + surface.name() + " streamed", with(invalid_bytes, surface, true)});
+    }
+  }
+  return cases;
+}
+
+} // namespace
+
+Checks api_text_checks() {
+  return {
+      case_check("api.stream", "Is a streamed reply the same as a whole one?", stream_cases),
+      case_check("api.stop", "Does a stop string that spans tokens end the reply?", on_each_surface(stops)),
+      case_check("api.utf8", "Do split characters arrive whole, and is an invalid byte survived?",
+                 utf8_cases)};
+}
+
+} // namespace assay::checks

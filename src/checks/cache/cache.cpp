@@ -1,0 +1,227 @@
+#include "checks/common/agreement.hpp"
+#include "checks/common/cases.hpp"
+#include "checks/common/prose.hpp"
+#include "checks/groups.hpp"
+
+#include <ranges>
+
+namespace assay::checks {
+
+namespace {
+
+constexpr int k_prompt_tokens = 110;
+constexpr int k_least_prompt_tokens = 24;
+constexpr std::size_t k_most_user_prompts = 32;
+
+/// The share of a prompt that came from the cache.
+struct Reuse {
+  double share = 0;
+  bool counted = true; ///< By the engine; else inferred from its prefill times, cold and warm.
+
+  /// Less than this is a chat's header, or a timer's jitter.
+  double resolution() const { return counted ? 0.1 : 0.3; }
+};
+
+std::optional<Reuse> reuse_of(const Reply& warm, const Reply& cold) {
+  if (warm.cached_tokens && warm.prompt_tokens > 0) {
+    return Reuse{static_cast<double>(*warm.cached_tokens) / *warm.prompt_tokens};
+  }
+  if (warm.engine_prefill && cold.engine_prefill > Seconds()) {
+    return Reuse{std::max(0.0, 1 - (*warm.engine_prefill / *cold.engine_prefill)), false};
+  }
+  return std::nullopt;
+}
+
+/// Turns a finding of agreement into one about the cache: without a hit, nothing was shown.
+Finding with_reuse(Finding finding, const std::optional<Reuse>& reuse) {
+  if (finding.status == Status::fail) {
+    return finding;
+  }
+  if (!reuse) {
+    return skipped("not_observable", "the engine does not report cache hits");
+  }
+  if (reuse->share < reuse->resolution()) {
+    finding = skipped("no_hit", "the cache was not used");
+  } else {
+    finding.summary += fmt::format("; {:.0f}% of the prompt reused{}", 100 * reuse->share,
+                                   reuse->counted ? "" : ", by the engine's timing");
+  }
+  finding.data.set("reuse", reuse->share)
+      .set("reuse_source", reuse->counted ? "engine count" : "engine timing");
+  return finding;
+}
+
+void compare_reuse(const Finding& base, Finding& candidate) {
+  const auto before = base.data["reuse"].number();
+  const auto after = candidate.data["reuse"].number();
+  if (!before || !after) {
+    return;
+  }
+  const bool counted = base.data["reuse_source"] == candidate.data["reuse_source"] &&
+                       base.data["reuse_source"] == Json("engine count");
+  const double least_change = counted ? 0.15 : 0.55;
+  const Json data = Json(candidate.data).set("base_reuse", before);
+  if (*after < *before - least_change) {
+    candidate = failed("lost_reuse",
+                       fmt::format("{:.0f}% of the prompt to be reused, as the baseline does", 100 * *before),
+                       fmt::format("{:.0f}%", 100 * *after),
+                       "The prompt cache is off, smaller, or no longer matches this prefix.");
+  } else if (*after > *before + least_change) {
+    candidate.reason = "more_reuse";
+    candidate.summary += fmt::format(", up from {:.0f}%", 100 * *before);
+    candidate.notable = true;
+  }
+  candidate.data = data;
+}
+
+/// Sends `history` from an empty cache, then `request`, which may reuse it; and compares with `request` cold.
+Task<Finding> warm_against_cold(Trial& trial, std::vector<Request> history, Request request) {
+  std::vector<Request> script = trial.uncached(history.front());
+  script.insert(script.end(), history.begin() + 1, history.end());
+  script.push_back(request);
+  for (Request& step : script | std::views::drop(script.size() - history.size())) {
+    step.cold = false;
+  }
+  const std::vector<Reply> replies = co_await trial.answers(script);
+  const Reply& warm = replies.back();
+  Reply cold;
+  if (to_json(history.front().input) == to_json(request.input)) {
+    cold = replies[script.size() - history.size() - 1];
+  } else {
+    cold = co_await trial.answer_uncached(request);
+  }
+  if (warm.cached_tokens > warm.prompt_tokens) {
+    co_return failed("impossible_count", "no more cached tokens than the prompt has",
+                     fmt::format("{} of {}", *warm.cached_tokens, warm.prompt_tokens.value_or(0)),
+                     "The cache claims tokens that it does not hold.");
+  }
+  const Paths paths{"cold", "from the cache",
+                    "The cache restores stale state, or feeds a token twice or not at all."};
+  co_return with_reuse(co_await agree(trial, trace_of(request.input, cold, warm), paths),
+                       reuse_of(warm, cold));
+}
+
+Request asking(const Trial& trial, const std::string& text) {
+  return agreement_request(trial.arm, trial.arm.prompt(text));
+}
+
+Task<Finding> replay(Trial& trial, bool exact_length) {
+  const stats::Random random = trial.random;
+  const auto prompt_of = [&](int tokens) {
+    stats::Random copy = random;
+    return Recall(copy, tokens).text();
+  };
+  Request request = asking(trial, prompt_of(trial.size));
+  if (exact_length) {
+    request = (co_await ask_exactly(trial, trial.size, request, prompt_of)).request;
+    trial.forget();
+  }
+  co_return co_await warm_against_cold(trial, std::vector(1, request), request);
+}
+
+Task<Finding> extend(Trial& trial) {
+  const Recall recall(trial.random, trial.size);
+  const Request start = asking(trial, recall.text().substr(0, recall.text().rfind(" Again")));
+  co_return co_await warm_against_cold(trial, std::vector(1, start), asking(trial, recall.text()));
+}
+
+/// The new prompt is all that the cache holds: the last prompt and the whole of its reply.
+Task<Finding> continue_reply(Trial& trial) {
+  const Request first = asking(trial, prose(trial.random, trial.size));
+  const Reply reply = co_await trial.answer(first);
+  trial.forget();
+  const Request next = asking(trial, first.input.text() + tail_of(reply, 0, first.max_tokens).text);
+  co_return co_await warm_against_cold(trial, std::vector(1, first), next);
+}
+
+Task<Finding> edit(Trial& trial) {
+  Recall recall(trial.random, trial.size);
+  const Request before = asking(trial, recall.text());
+  recall.number = std::to_string(1000 + ((std::stoi(recall.number) + 3777) % 9000));
+  co_return co_await warm_against_cold(trial, std::vector(1, before), asking(trial, recall.text()));
+}
+
+Task<Finding> come_back(Trial& trial) {
+  const Request a = asking(trial, Recall(trial.random, trial.size).text());
+  const std::vector history{a, asking(trial, Recall(trial.random, trial.size / 2).text())};
+  co_return co_await warm_against_cold(trial, history, a);
+}
+
+Task<Finding> next_turn(Trial& trial) {
+  const Recall recall(trial.random, trial.size);
+  Prompt chat = chat_prompt(
+      fmt::format("{} The secret number is {}. {}", recall.opening, recall.number, recall.closing));
+  const Request first = agreement_request(trial.arm, chat);
+  chat.messages.push_back({"assistant", (co_await trial.answer(first)).output()});
+  chat.messages.push_back({"user", "What is the secret number?"});
+  trial.forget();
+  co_return co_await warm_against_cold(trial, std::vector(1, first), agreement_request(trial.arm, chat));
+}
+
+/// The user's requests in their order, under one fresh opening so that nothing earlier in the run is reused.
+Task<Finding> user_prompts(Trial& trial) {
+  const std::string opening = nonce(trial.random) + ". ";
+  std::vector<Request> requests;
+  for (Prompt prompt : trial.context.item().prompts | std::views::take(k_most_user_prompts)) {
+    (prompt.is_chat() ? prompt.messages[0].content : prompt.prompt).insert(0, opening);
+    requests.push_back(
+        agreement_request(trial.arm, prompt.is_chat() ? prompt : trial.arm.prompt(prompt.prompt)));
+    requests.back().cold = false;
+  }
+  const std::vector<Reply> warm = co_await trial.answers(requests);
+  const Reply cold = co_await trial.answer_uncached(requests.back());
+  Reply total{.prompt_tokens = 0, .cached_tokens = 0};
+  for (const Reply& reply : warm) {
+    *total.prompt_tokens += reply.prompt_tokens.value_or(0);
+    *total.cached_tokens += reply.cached_tokens.value_or(0);
+  }
+  const Paths paths{"cold", "after your other prompts", "The cache restores state from another request."};
+  co_return with_reuse(co_await agree(trial, trace_of(requests.back().input, cold, warm.back()), paths),
+                       reuse_of(trial.arm.cache_counts ? total : warm.back(), cold));
+}
+
+/// The scenario at an ordinary length, and past the sliding window if there is one.
+CaseList scenario(std::function<Task<Finding>(Trial&)> run) {
+  return [run = std::move(run)](const Arm& arm, const Context& context) {
+    Cases cases{{"", run, std::min(k_prompt_tokens, longest_prompt(arm, context.depth())),
+                 k_least_prompt_tokens, compare_reuse}};
+    if (can_pass_window(arm, context.depth())) {
+      cases.push_back({"past the window", run, *arm.facts.window + 32, 0, compare_reuse});
+    }
+    return cases;
+  };
+}
+
+Cases replay_cases(const Arm& arm, const Context& context) {
+  Cases cases = scenario(with(replay, false))(arm, context);
+  for (const int tokens : by_depth<std::vector<int>>(context.depth(), {32}, {32, 48, 64, 65},
+                                                     {31, 32, 33, 48, 64, 65, 128, 256, 512})) {
+    if (arm.raw.works && tokens <= longest_prompt(arm, context.depth())) {
+      cases.push_back({fmt::format("{} tokens", tokens), with(replay, true), tokens, 0, compare_reuse});
+    }
+  }
+  return cases;
+}
+
+Cases user_cases(const Arm& /*arm*/, const Context& context) {
+  return only_if(context.item().prompts.size() > 1, {{.run = user_prompts, .versus = compare_reuse}});
+}
+
+} // namespace
+
+Checks cache_checks() {
+  return {case_check("cache.replay",
+                     "Does a prompt that is sent again get its cold reply, at block multiples too?",
+                     replay_cases),
+          case_check("cache.extension", "Does a prompt that extends a cached one?", scenario(extend)),
+          case_check("cache.continuation", "Does a prompt made of the last prompt and its whole reply?",
+                     scenario(continue_reply)),
+          case_check("cache.edit", "Does a prompt that was edited in the middle?", scenario(edit)),
+          case_check("cache.return", "Does a prompt that comes back after another (A, B, A)?",
+                     scenario(come_back)),
+          case_check("cache.turn", "Does the next turn of a chat?", scenario(next_turn)),
+          case_check("cache.prompts", "Do your own prompts, sent in order, and how much of them is reused?",
+                     user_cases)};
+}
+
+} // namespace assay::checks

@@ -1,0 +1,136 @@
+#include "checks/common/agreement.hpp"
+
+#include "checks/common/noise.hpp"
+#include "checks/common/prose.hpp"
+#include "checks/common/shift.hpp"
+#include "stats/summary.hpp"
+
+namespace assay::checks {
+
+namespace {
+
+constexpr int k_reply_tokens = 8;
+
+/// A few positions' mean reaches about 10 times the noise. Faults of state reach hundreds of times.
+constexpr double k_limit_times_noise = 20;
+constexpr double k_limit_floor = 0.01;
+constexpr double k_limit_unmeasured = 0.05;
+
+constexpr int k_noise_prompts = 4;
+constexpr int k_noise_prompt_tokens = 80;
+
+/// Tokens that Recall adds to its prose.
+constexpr int k_recall_tokens = 18;
+
+/// The quieter control decides, so that a broken cache or batch cannot excuse itself.
+Task<double> measure_limit(Context& context, const Arm& arm) {
+  const Context::Sharing sharing(context);
+  stats::Random random = context.random("noise");
+  std::vector<Baseline> baselines;
+  while (baselines.size() < k_noise_prompts) {
+    const Request request = agreement_request(arm, arm.prompt(prose(random, k_noise_prompt_tokens)));
+    Reply reply = co_await context.ask(arm.name, request);
+    baselines.push_back({request, std::move(reply)});
+  }
+  const Control split{"", co_await split_prefill(context, arm, baselines)};
+  const Control together{"", co_await batched(context, arm, baselines)};
+  std::optional<double> limit;
+  for (const Control& control : {split, together}) {
+    if (const auto level = control.level(); level && *level < k_implausible_noise) {
+      const double own = std::max({k_limit_times_noise * *level, 3 * std::ranges::max(control.disturbed()),
+                                   k_limit_times_noise * noise_floor(control.traces), k_limit_floor});
+      limit = std::min(own, limit.value_or(own));
+    }
+  }
+  co_return limit.value_or(k_limit_unmeasured);
+}
+
+} // namespace
+
+Request agreement_request(const Arm& arm, const Prompt& prompt) {
+  return traced_request(prompt, k_reply_tokens, arm.mode(prompt).top_logprobs);
+}
+
+Recall::Recall(stats::Random& random, int tokens) : number(std::to_string(1000 + random.below(9000))) {
+  const int filler = std::max(tokens - k_recall_tokens, 2);
+  // Each part has a stream of its own, so that a longer prompt differs from a shorter only in its length.
+  stats::Random fork(random.below(1U << 30U), "closing");
+  stats::Random other(random.below(1U << 30U), "opening");
+  opening = prose(other, filler / 2);
+  closing = prose(fork, filler - (filler / 2));
+}
+
+std::string Recall::text() const {
+  return fmt::format("{} The secret number is {}. {} Again, the secret number is", opening, number, closing);
+}
+
+Task<Exact> ask_exactly(Trial& trial, int tokens, Request request,
+                        std::function<std::string(int)> prompt_of) {
+  constexpr int tries = 4;
+  for (int asked = tokens, i = 0; i < tries && asked > 0; ++i) {
+    request.input = {prompt_of(asked)};
+    // A tokenizer finds a wrong length far more cheaply than a reply does.
+    int length = trial.arm.token_ids ? co_await trial.count_tokens(request.input.prompt) : tokens;
+    if (length == tokens) {
+      trial.forget();
+      Reply reply = co_await trial.answer_uncached(request);
+      length = reply.prompt_tokens.value_or(0);
+      if (length == tokens) {
+        co_return Exact{request, std::move(reply)};
+      }
+    }
+    asked = length == 0 ? 0 : asked + tokens - length;
+  }
+  throw skipped("not_observable", fmt::format("no prompt of exactly {} tokens could be made", tokens));
+}
+
+Task<Finding> agree(Trial& trial, Trace trace, Paths paths) {
+  const std::string expected = fmt::format("the same reply {} as {}", paths.tested, paths.trusted);
+  const std::string texts =
+      fmt::format("{} for {}", in_quotes(trace.other.output(), 40), in_quotes(trace.base.output(), 40));
+  if (trace.prompts_differ()) {
+    co_return failed(
+        "prompt_tokens", expected,
+        fmt::format("{} prompt tokens for {}", *trace.other.prompt_tokens, *trace.base.prompt_tokens),
+        paths.cause);
+  }
+  const bool same_text = trim(trace.base.output()) == trim(trace.other.output());
+  const Position* flip = trace.first_flip();
+  if (trace.positions.empty() && (same_text || !trace.other.output().empty())) {
+    co_return skipped("nothing_compared", "the replies had no text to compare");
+  }
+  const std::vector<double> shifts = trace.shifts();
+  if (const double mean = shifts.empty() ? 0 : stats::mean(shifts); mean > k_limit_floor) {
+    if (const double limit = co_await measure_limit(trial.context, trial.arm); mean > limit) {
+      Finding finding = failed("disagrees", expected,
+                               fmt::format("{}a shift of {:.2g} nats a token, where noise allows {:.2g}",
+                                           same_text ? "" : texts + ", ", mean, limit),
+                               paths.cause, Doubt::noise);
+      finding.data = Json::object({{"kl", mean}, {"limit", limit}});
+      co_return finding;
+    }
+  }
+  // Text that parts where the distributions are close, or with nothing else to go by, has only itself as
+  // proof.
+  const bool explained = flip != nullptr && flip->shift && gap_to(flip->base, flip->other.chosen) < 1;
+  if (!same_text && !explained) {
+    co_return failed("other_text", expected, texts, paths.cause, Doubt::wording);
+  }
+  co_return passed(fmt::format("the same {} as {}{}", paths.tested, paths.trusted,
+                               shifts.empty() ? ", by text alone" : ""),
+                   Json::object({{"kl", shifts.empty() ? Json() : Json(stats::mean(shifts))}}));
+}
+
+int longest_prompt(const Arm& arm, Depth depth) {
+  const Seconds allowed = by_depth(depth, Seconds(10), Seconds(80), Seconds(2000));
+  const double affordable = allowed / std::max(arm.per_token, Seconds(1e-4));
+  const int room =
+      arm.facts.context.value_or(arm.facts.context_bound.value_or(1 << 20)) - (4 * k_reply_tokens);
+  return std::min({by_depth(depth, 130, 1100, 8300), room, static_cast<int>(std::max(affordable, 70.0))});
+}
+
+bool can_pass_window(const Arm& arm, Depth depth) {
+  return arm.facts.window > 0 && *arm.facts.window + 64 <= longest_prompt(arm, depth);
+}
+
+} // namespace assay::checks

@@ -1,0 +1,27 @@
+#include "checks/common/schemas.hpp"
+
+namespace assay::checks {
+
+Json object_schema(const Json& properties) {
+  Json required = Json::array();
+  for (const auto& [name, schema] : properties.members()) {
+    required.push(name);
+  }
+  return Json::object({{"type", "object"},
+                       {"properties", properties},
+                       {"required", required},
+                       {"additionalProperties", false}});
+}
+
+Json schema_forcing(const Json& value) {
+  if (!value.is_object()) {
+    return Json::object({{"type", value.type()}, {"enum", Json::array({value})}});
+  }
+  Json properties = Json::object();
+  for (const auto& [name, member] : value.members()) {
+    properties.set(name, schema_forcing(member));
+  }
+  return object_schema(properties);
+}
+
+} // namespace assay::checks

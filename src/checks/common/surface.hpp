@@ -1,0 +1,30 @@
+#pragma once
+
+#include "checks/common/cases.hpp"
+
+namespace assay::checks {
+
+/// One of the ways into an engine: a route, with raw prompts or chats.
+struct Surface {
+  Route route;
+  bool chat;
+
+  /// "native raw", "openai chat".
+  std::string name() const;
+
+  /// A greedy request with reasoning off.
+  Request request(const std::string& text, int max_tokens) const;
+
+  /// Such a request for the next words of a fresh story.
+  Request story(stats::Random& random, int max_tokens) const;
+
+  const std::vector<std::string>& options(const Arm& arm) const;
+};
+
+/// Those that the arm has, the plainest first.
+std::vector<Surface> surfaces_of(const Arm& arm);
+
+/// A case for each surface, named after it.
+CaseList on_each_surface(Task<Finding> (*run)(Trial&, Surface));
+
+} // namespace assay::checks

@@ -1,0 +1,126 @@
+#include "checks/common/verdicts.hpp"
+
+namespace assay::checks {
+
+namespace {
+
+struct Repeats {
+  int needed;
+  int allowed;
+};
+
+Repeats repeats_for(Doubt doubt) {
+  return std::array{Repeats{1, 3}, Repeats{2, 3}, Repeats{4, 4}}.at(static_cast<std::size_t>(doubt));
+}
+
+bool is_repeat(const Finding& first, const Finding& again) {
+  return again.status == Status::fail &&
+         (first.marks.empty() ||
+          std::ranges::any_of(again.marks, [&](const std::string& m) { return has(first.marks, m); }));
+}
+
+bool died(const Finding& finding) {
+  return has(finding.marks, "died");
+}
+
+} // namespace
+
+Task<Finding> attempt(Context& context, const Arm& arm, const Case& subject, int number, int size) {
+  Trial trial(context, arm, fmt::format("{} {} {}", context.check(), subject.name, number), size);
+  Finding finding;
+  try {
+    finding = co_await subject.run(trial);
+  } catch (const Finding& early) {
+    finding = early;
+  } catch (const Unanswered& unanswered) {
+    const Row row = unanswered_row("", unanswered);
+    finding = {.status = row.status, .reason = row.reason, .summary = row.summary};
+  }
+  finding.failure.waves = trial.sent();
+  co_return finding;
+}
+
+Task<Finding> settle(Context& context, const Arm& arm, const Case& subject, int first) {
+  Finding finding = co_await attempt(context, arm, subject, first, subject.size);
+  if (finding.status != Status::fail) {
+    co_return finding;
+  }
+  const auto [needed, allowed] = repeats_for(finding.doubt);
+  Finding again;
+  int repeats = 0;
+  int tries = 0;
+  while (repeats < needed && repeats + allowed - tries >= needed) {
+    // The last try of a broken rule is on the first data again, in case the fault lies in that very input.
+    const bool same_data = ++tries == allowed && finding.doubt == Doubt::none;
+    again = co_await attempt(context, arm, subject, same_data ? first : first + tries, subject.size);
+    repeats += is_repeat(finding, again) ? 1 : 0;
+  }
+  finding.data.set("trials", tries + 1).set("failed_trials", repeats + 1);
+  if (repeats >= needed || died(finding)) {
+    co_return finding;
+  }
+  if (finding.doubt != Doubt::none && again.status == Status::pass) {
+    co_return again;
+  }
+  finding.status = Status::unresolved;
+  finding.reason = "unconfirmed";
+  finding.summary = fmt::format("in {} of {} trials, {}; another --seed may decide", repeats + 1, tries + 1,
+                                finding.summary);
+  co_return finding;
+}
+
+Task<Finding> shrink(Context& context, const Arm& arm, const Case& subject, Finding finding) {
+  // Each hang costs a time-out, which is too dear for a shorter prompt.
+  for (int size = subject.size;
+       size > subject.least_size && subject.least_size > 0 && finding.reason != "hung";) {
+    size = std::max(size / 2, subject.least_size);
+    Finding smaller = co_await attempt(context, arm, subject, 0, size);
+    if (!is_repeat(finding, smaller) || smaller.reason != finding.reason) {
+      break;
+    }
+    smaller.data = finding.data.update(smaller.data).set("shrunk_to", size);
+    finding = std::move(smaller);
+  }
+  co_return finding;
+}
+
+Row row_of(std::string_view id, const Case& subject, const Finding& finding) {
+  Row row{.id = std::string(id),
+          .case_name = subject.name,
+          .status = finding.status,
+          .reason = finding.reason,
+          .summary = finding.summary,
+          .data = finding.data,
+          .notable = finding.notable};
+  if (finding.status == Status::fail) {
+    row.failure = finding.failure;
+  }
+  return row;
+}
+
+Row row_against(std::string_view id, const Case& subject, const Finding& base, Finding candidate) {
+  if (base.status == Status::pass && !base.declined && candidate.declined &&
+      candidate.status != Status::fail) {
+    Finding refusal = failed("now_refused", "what the baseline does", "that " + candidate.summary,
+                             "The new arm no longer supports it, or rejects the request.");
+    refusal.failure.waves = candidate.failure.waves;
+    candidate = refusal;
+  }
+  Row row = row_of(id, subject, candidate);
+  if (candidate.status == Status::fail && base.status == Status::fail) {
+    const bool worse = !died(base) && std::ranges::any_of(candidate.marks, [&](const std::string& mark) {
+      return !has(base.marks, mark) && (mark == "died" || !base.marks.empty());
+    });
+    row.change = worse ? Change::regression : Change::preexisting;
+  } else if (candidate.status == Status::fail) {
+    // Where the baseline properly refused, a crash is still worse.
+    const bool known = base.status == Status::pass || (base.declined && died(candidate));
+    row.change = known ? Change::regression : Change::unknown;
+  } else if (base.status == Status::fail && candidate.status == Status::pass) {
+    row.change = Change::fixed;
+    row.summary = "the baseline fails it: " + base.summary;
+  }
+  return row;
+}
+
+} // namespace assay::checks

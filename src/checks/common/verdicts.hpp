@@ -1,0 +1,23 @@
+#pragma once
+
+// How one case's trials become one arm's finding, and two arms' findings a row.
+
+#include "checks/common/cases.hpp"
+
+namespace assay::checks {
+
+/// One trial. Each `attempt` has its own data.
+Task<Finding> attempt(Context& context, const Arm& arm, const Case& subject, int number, int size);
+
+/// Trials from number `first` on, until a failure is confirmed on fresh data or dismissed.
+Task<Finding> settle(Context& context, const Arm& arm, const Case& subject, int first);
+
+/// The same failure at the smallest size that still shows it.
+Task<Finding> shrink(Context& context, const Arm& arm, const Case& subject, Finding finding);
+
+Row row_of(std::string_view id, const Case& subject, const Finding& finding);
+
+/// The new arm's row, marked with what changed since the baseline.
+Row row_against(std::string_view id, const Case& subject, const Finding& base, Finding candidate);
+
+} // namespace assay::checks

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "checks/check.hpp"
+
+namespace assay::checks {
+
+// Each is defined in the file that its name suggests.
+Checks identity_checks();
+Checks parity_checks();
+Checks speed_checks();
+Checks tokens_checks();
+Checks api_protocol_checks();
+Checks api_text_checks();
+Checks options_effect_checks();
+Checks options_launch_checks();
+Checks structured_checks();
+Checks tools_checks();
+Checks reasoning_checks();
+Checks cache_checks();
+Checks batch_checks();
+Checks boundary_checks();
+Checks speculation_checks();
+Checks embeddings_checks();
+Checks cancel_checks();
+Checks soak_checks();
+
+} // namespace assay::checks

@@ -1,0 +1,269 @@
+// Each request option, at an extreme value and at its neutral one.
+
+#include "checks/common/noise.hpp"
+#include "checks/common/prose.hpp"
+#include "checks/common/surface.hpp"
+#include "checks/groups.hpp"
+
+#include <set>
+
+namespace assay::checks {
+
+namespace {
+
+constexpr int k_tokens = 6;
+
+/// The highest that OpenAI allows, and enough to make two seeds part within a few tokens.
+constexpr double k_hot = 2;
+
+constexpr const char* k_ignored = "The option is accepted but never reaches the sampler.";
+
+Request with_option(Request request, const char* name, const Json& value) {
+  request.options.set(name, value);
+  return request;
+}
+
+Request sampled(const Request& request, int seed) {
+  return with_option(with_option(request, "temperature", k_hot), "seed", seed);
+}
+
+int draw_seed(Trial& trial) {
+  return 1 + static_cast<int>(trial.random.below(100'000));
+}
+
+/// Refusing an extreme value is as good as obeying it.
+Task<Reply> answer_extreme(Trial& trial, Request request) {
+  Reply reply = co_await trial.ask(std::move(request));
+  if (reply.declined()) {
+    Finding finding = passed("the engine refuses it: " + reply.trouble());
+    finding.declined = true;
+    throw Finding(finding);
+  }
+  Trial::require_answer(reply);
+  co_return reply;
+}
+
+Finding ignored(const std::string& setting, const std::string& effect, const std::string& seen) {
+  return failed("ignored", fmt::format("{} to {}", setting, effect), seen, k_ignored, Doubt::wording);
+}
+
+Task<Finding> temperature(Trial& trial, Surface surface) {
+  const Request request = surface.story(trial.random, k_tokens);
+  const Reply greedy = co_await trial.answer(request);
+  if ((co_await answer_extreme(trial, sampled(request, draw_seed(trial)))).output() == greedy.output()) {
+    co_return ignored("temperature 2", "change the greedy text", in_quotes(greedy.output()) + " again");
+  }
+  co_return passed("it changes the text");
+}
+
+/// An option that leaves one candidate makes every seed give the same text.
+Task<Finding> truncation(Trial& trial, Surface surface, const char* option, Json value) {
+  const Request request = surface.story(trial.random, k_tokens);
+  const Request narrowed = with_option(request, option, value);
+  const int seed = draw_seed(trial);
+  const Reply free = co_await trial.answer(sampled(request, seed));
+  trial.forget();
+  const Reply first = co_await answer_extreme(trial, sampled(narrowed, seed));
+  const Reply second = co_await answer_extreme(trial, sampled(narrowed, seed + 1));
+  if (first.output() != second.output()) {
+    co_return ignored(fmt::format("{} {}", option, value.dump()), "give one text for every seed",
+                      fmt::format("{} and {}", in_quotes(first.output()), in_quotes(second.output())));
+  }
+  if (free.output() == first.output()) {
+    const Reply other = co_await trial.answer(sampled(request, seed + 1));
+    if (other.output() == first.output()) {
+      co_return skipped("nothing_compared", "the seeds gave one text even without it");
+    }
+  }
+  co_return passed("it leaves one candidate");
+}
+
+/// A request whose greedy reply repeats a token, and that reply.
+Task<Baseline> repetitive(Trial& trial, Surface surface) {
+  const std::string words = nonce(trial.random, 2);
+  Request request = surface.request(
+      fmt::format("{0}{1} {1} {1} {1} {1}", surface.chat ? "Repeat this exactly: " : "", words),
+      surface.chat ? 20 : k_tokens);
+  request.stream = true;
+  const Reply reply = co_await trial.answer(request);
+  std::set<std::string> distinct;
+  std::ranges::transform(reply.pieces, std::inserter(distinct, distinct.end()), &Piece::text);
+  if (distinct.size() == reply.pieces.size()) {
+    throw skipped("nothing_compared", "the model could not be made to repeat itself");
+  }
+  co_return Baseline{request, reply};
+}
+
+Task<Finding> penalty(Trial& trial, Surface surface, const char* option) {
+  const Baseline plain = co_await repetitive(trial, surface);
+  const Request penalised = with_option(plain.request, option, 100);
+  if ((co_await answer_extreme(trial, penalised)).output() == plain.reply.output()) {
+    co_return failed("ignored", fmt::format("{} 100 to end a repetition", option),
+                     in_quotes(plain.reply.output()) + " with and without it", k_ignored);
+  }
+  co_return passed("it ends a repetition");
+}
+
+Task<Finding> penalty_window(Trial& trial, Surface surface) {
+  const Baseline plain = co_await repetitive(trial, surface);
+  const Request penalised = with_option(plain.request, "repeat_penalty", 100);
+  const Request windowless = with_option(penalised, "repeat_last_n", 0);
+  const Reply with_window = co_await answer_extreme(trial, penalised);
+  if (with_window.output() == plain.reply.output()) {
+    co_return skipped("nothing_compared", "the penalty itself has no effect");
+  }
+  if ((co_await answer_extreme(trial, windowless)).output() == with_window.output()) {
+    co_return ignored("repeat_last_n 0", "switch the penalty off",
+                      in_quotes(with_window.output()) + " with and without it");
+  }
+  co_return passed("0 switches the penalty off");
+}
+
+Task<Finding> logit_bias(Trial& trial, Surface surface) {
+  const Request request = surface.story(trial.random, 3);
+  const std::string id = std::to_string(2000 + trial.random.below(2000));
+  const Request biased = with_option(request, "logit_bias", Json::object({{id, 100}}));
+  const Reply plain = co_await trial.answer(request);
+  if ((co_await answer_extreme(trial, biased)).output() == plain.output()) {
+    co_return failed("ignored", "a bias of 100 to force token " + id,
+                     in_quotes(plain.output()) + " with and without it", k_ignored);
+  }
+  co_return passed("it forces its token");
+}
+
+Task<Finding> ignore_eos(Trial& trial, Surface surface) {
+  Request request = surface.request(nonce(trial.random) + ". Answer in one word: is ice cold?", 24);
+  if (const auto id = trial.arm.facts.eos_id) {
+    request.options.set("logit_bias", Json::object({{std::to_string(*id), 100}}));
+  }
+  const Reply plain = co_await trial.answer(request);
+  if (plain.finish != "stop") {
+    co_return skipped("not_forced", "the model could not be made to stop");
+  }
+  request.max_tokens = plain.completion_tokens.value_or(request.max_tokens) + 3;
+  request.options.set("ignore_eos", true);
+  trial.forget();
+  if (const Reply reply = co_await answer_extreme(trial, request); reply.finish != "length") {
+    co_return failed("ignored", fmt::format("ignore_eos to give all {} tokens", request.max_tokens),
+                     fmt::format("{} after {}", in_quotes(reply.finish), reply.completion_tokens.value_or(0)),
+                     k_ignored);
+  }
+  co_return passed("generation goes on past the end of text");
+}
+
+Task<Finding> seeds(Trial& trial, Surface surface) {
+  const Request request = surface.story(trial.random, k_tokens);
+  const int seed = draw_seed(trial);
+  // The other seed goes first, so that both of the pair find the prompt cached.
+  const std::vector script{sampled(request, seed + 1), sampled(request, seed), sampled(request, seed)};
+  const std::vector<Reply> replies = co_await trial.answers(script);
+  Finding finding = passed("one seed repeats its text, and another gives other text");
+  if (replies[1].output() != replies[2].output()) {
+    finding = failed("not_repeated", "one seed to give one text",
+                     fmt::format("{} and {}", in_quotes(replies[1].output()), in_quotes(replies[2].output())),
+                     "The seed does not reach the sampler.", Doubt::wording);
+  } else if (replies[0].output() == replies[1].output()) {
+    finding = failed("not_different", "two seeds to give two texts at temperature 2",
+                     in_quotes(replies[0].output()) + " twice",
+                     "The sampler's state is fixed, whatever the seed.", Doubt::wording);
+  }
+  finding.marks = {finding.reason};
+  co_return finding;
+}
+
+struct Option {
+  const char* name;
+  Json neutral;
+  std::function<Task<Finding>(Trial&, Surface)> effect; ///< Null where another check has it.
+};
+
+auto narrowing(const char* option, const Json& value) {
+  return [=](Trial& trial, Surface surface) { return truncation(trial, surface, option, value); };
+}
+
+auto penalising(const char* option) {
+  return [=](Trial& trial, Surface surface) { return penalty(trial, surface, option); };
+}
+
+const std::vector<Option>& options() {
+  static const std::vector<Option> table{
+      {"temperature", 0, temperature},
+      {"top_k", 0, narrowing("top_k", 1)},
+      {"top_p", 1.0, narrowing("top_p", 0.001)},
+      {"min_p", 0.0, narrowing("min_p", 0.999)},
+      {"typical_p", 1.0, narrowing("typical_p", 0.0001)},
+      {"top_n_sigma", -1.0, narrowing("top_n_sigma", 0.0001)},
+      {"repeat_penalty", 1.0, penalising("repeat_penalty")},
+      {"presence_penalty", 0.0, penalising("presence_penalty")},
+      {"frequency_penalty", 0.0, penalising("frequency_penalty")},
+      {"dry_multiplier", 0.0, penalising("dry_multiplier")},
+      {"repeat_last_n", 64, penalty_window},
+      {"logit_bias", Json::object({{"2000", 0}}), logit_bias},
+      {"ignore_eos", false, ignore_eos},
+      {"seed", 7, nullptr},
+      {"stop", Json::array({"\x01never\x01"}), nullptr},
+  };
+  return table;
+}
+
+/// The plainest surface, and OpenAI's chat, which maps the options anew.
+std::vector<Surface> option_surfaces(const Arm& arm) {
+  std::vector<Surface> surfaces = surfaces_of(arm);
+  if (surfaces.size() > 2) {
+    surfaces.erase(surfaces.begin() + 1, surfaces.end() - 1);
+  }
+  return surfaces;
+}
+
+Cases effect_cases(const Arm& arm, const Context& context) {
+  Cases cases;
+  for (const Surface surface : option_surfaces(arm)) {
+    for (const Option& option : options()) {
+      if (option.effect && has(surface.options(arm), option.name)) {
+        cases.push_back({fmt::format("{}, {}", option.name, surface.name()),
+                         [&option, surface](Trial& trial) { return option.effect(trial, surface); }});
+      }
+    }
+    if (context.depth() == Depth::quick) {
+      break;
+    }
+  }
+  return cases;
+}
+
+Task<Finding> neutral(Trial& trial, Surface surface) {
+  const Request request = surface.story(trial.random, k_tokens);
+  Request all = request;
+  for (const Option& option : options()) {
+    all.options.set(option.name, option.neutral);
+  }
+  const std::vector script{request, request, all};
+  const std::vector<Reply> replies = co_await trial.answers(script);
+  for (const Option& option : options()) {
+    if (replies[2].output() == replies[1].output()) {
+      break;
+    }
+    trial.forget_after(1);
+    const Request one = with_option(request, option.name, option.neutral);
+    if (const Reply reply = co_await trial.answer(one); reply.output() != replies[1].output()) {
+      co_return failed(
+          "changed",
+          fmt::format("{} with {} {}", in_quotes(replies[1].output()), option.name, option.neutral.dump()),
+          in_quotes(reply.output()), "The neutral value is treated as an active one.", Doubt::wording);
+    }
+  }
+  co_return passed("no option changes the text at its neutral value");
+}
+
+} // namespace
+
+Checks options_effect_checks() {
+  return {case_check("options.effect",
+                     "Does each documented option, at an extreme value, take effect or get refused?",
+                     effect_cases),
+          case_check("options.neutral", "Does each, at its neutral value, change nothing?",
+                     on_each_surface(neutral)),
+          case_check("options.seed", "Does one seed repeat, and do two differ?", on_each_surface(seeds))};
+}
+
+} // namespace assay::checks

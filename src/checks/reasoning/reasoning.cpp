@@ -1,0 +1,110 @@
+#include "checks/common/prose.hpp"
+#include "checks/common/schemas.hpp"
+#include "checks/common/surface.hpp"
+#include "checks/groups.hpp"
+
+namespace assay::checks {
+
+namespace {
+
+constexpr std::string_view k_open = "<think>";
+constexpr std::string_view k_close = "</think>";
+constexpr const char* k_cause = "The reasoning parser is off, or does not know this template's tags.";
+
+Request thinking(Trial& trial, Surface surface) {
+  Request request =
+      surface.request(fmt::format("Is a {} heavier than a feather?", nonce(trial.random, 1)), trial.size);
+  request.options.set("think", true);
+  return request;
+}
+
+/// Whether the chat's prompt has already opened the reasoning; absent if that cannot be seen.
+Task<std::optional<bool>> starts_inside(Trial& trial, Request request) {
+  request.action = Action::render;
+  request.route = Route::native;
+  const Reply reply = trial.arm.renders ? co_await trial.answer(request) : Reply();
+  trial.forget();
+  co_return reply.text.empty() ? std::nullopt : std::optional(trim(reply.text).ends_with(k_open));
+}
+
+bool leaks(const Reply& reply) {
+  return reply.reasoning.empty() && (trim(reply.text).starts_with(k_open) || contains(reply.text, k_close));
+}
+
+Task<Finding> own_channel(Trial& trial, Surface surface, bool stream) {
+  Request request = thinking(trial, surface);
+  const auto inside = co_await starts_inside(trial, request);
+  const bool forced =
+      trial.arm.facts.takes_grammars && inside && contains(trial.arm.facts.chat_template, k_close);
+  if (forced) {
+    request.grammar = fmt::format(R"(root ::= "{}weigh it{}Yes.")", *inside ? "" : k_open, k_close);
+  }
+  request.stream = stream;
+  const Reply reply = co_await trial.answer(request);
+  const std::string seen = fmt::format("the reasoning {} and the answer {}", in_quotes(reply.reasoning, 40),
+                                       in_quotes(reply.text, 40));
+  if (forced && contains(reply.output(), "Yes.") &&
+      (trim(reply.reasoning) != "weigh it" || trim(reply.text) != "Yes.")) {
+    co_return failed("wrong_channel", R"(the reasoning "weigh it" and the answer "Yes.")", seen, k_cause);
+  }
+  if (leaks(reply) || (inside.value_or(false) && reply.reasoning.empty() && !trim(reply.text).empty())) {
+    co_return failed("wrong_channel", "reasoning in its own field", seen, k_cause);
+  }
+  if (reply.reasoning.empty()) {
+    co_return skipped("not_forced", "the model did not reason");
+  }
+  co_return passed("reasoning stays in its channel");
+}
+
+Task<Finding> with_format(Trial& trial, Surface surface) {
+  Request request = thinking(trial, surface);
+  const Json value = Json::object({{"answer", "yes"}});
+  request.schema = schema_forcing(value);
+  const Reply reply = co_await trial.answer(request);
+  if (!leaks(reply) && reply.finish == "length") {
+    co_return skipped("not_forced", "the model was still reasoning at its limit; --depth deep allows more");
+  }
+  if (Json::parse(reply.text) != value) {
+    co_return failed("wrong_channel", "the answer " + value.dump(),
+                     fmt::format("the reasoning {} and the answer {}", in_quotes(reply.reasoning, 40),
+                                 in_quotes(reply.text, 40)),
+                     "The format is applied to the reasoning, or the reasoning is left in the answer.");
+  }
+  co_return passed("the answer meets the format, with reasoning on");
+}
+
+std::vector<Surface> reasoning_surfaces(const Arm& arm) {
+  std::vector<Surface> surfaces = surfaces_of(arm);
+  std::erase_if(surfaces,
+                [&](Surface surface) { return !surface.chat || !(arm.facts.reasons || arm.reasoned); });
+  return surfaces;
+}
+
+Cases channel_cases(const Arm& arm, const Context& /*context*/) {
+  constexpr int tokens = 24;
+  Cases cases;
+  for (const Surface surface : reasoning_surfaces(arm)) {
+    cases.push_back({surface.name(), with(own_channel, surface, false), tokens});
+    cases.push_back({surface.name() + " streamed", with(own_channel, surface, true), tokens});
+  }
+  return cases;
+}
+
+Cases format_cases(const Arm& arm, const Context& context) {
+  Cases cases;
+  for (const Surface surface : reasoning_surfaces(arm)) {
+    cases.push_back({surface.name(), with(with_format, surface), by_depth(context.depth(), 64, 256, 1500)});
+  }
+  return cases;
+}
+
+} // namespace
+
+Checks reasoning_checks() {
+  return {
+      case_check("reasoning.channel", "Does reasoning stay in its own field, streamed and not?",
+                 channel_cases),
+      case_check("reasoning.format", "With reasoning on, does a format hold for the answer?", format_cases)};
+}
+
+} // namespace assay::checks

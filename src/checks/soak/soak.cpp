@@ -1,0 +1,96 @@
+// A cache grows with new prompts and stops when they repeat. A leak grows with both.
+
+#include "checks/common/cases.hpp"
+#include "checks/common/prose.hpp"
+#include "checks/groups.hpp"
+#include "util/units.hpp"
+
+namespace assay::checks {
+
+namespace {
+
+/// Slower growth cannot be told from an allocator's own in a short run. It is 25 GiB over 100,000 requests.
+constexpr double k_least_leak = 256 * 1024;
+
+/// The first lets caches and heaps settle, and the others give two slopes.
+constexpr int k_windows = 4;
+constexpr int k_cycle = 3;
+
+struct Growth {
+  double per_request = 0; ///< Bytes: the lesser of the later slopes.
+  double total = 0;
+};
+
+/// Each window's lowest reading stands for it, since a garbage collector saws up and down.
+Task<Growth> growth_under(Trial& trial, bool repeat) {
+  std::vector<Request> cycle;
+  std::vector<double> floors;
+  for (int window = 0; window < k_windows; ++window) {
+    std::vector<Request> requests;
+    for (int i = 0; i < trial.size; ++i) {
+      if (!repeat || cycle.size() < k_cycle) {
+        const std::string text = prose(trial.random, 12);
+        cycle.push_back(trial.arm.facts.generates
+                            ? Request{.input = trial.arm.prompt(text), .max_tokens = 2, .stream = i % 2 == 1}
+                            : Request{.action = Action::embed, .texts = {text}});
+      }
+      requests.push_back(repeat ? cycle[i % cycle.size()] : cycle.back());
+      requests.push_back({.action = Action::memory});
+    }
+    trial.forget();
+    Probe probe = Probe::in_turn(trial.arm.name, requests);
+    probe.disruptive = true;
+    std::vector<double> readings;
+    for (const Reply& reply : co_await trial.observe(probe)) {
+      Trial::require_answer(reply);
+      if (reply.memory_bytes) {
+        readings.push_back(static_cast<double>(*reply.memory_bytes));
+      }
+    }
+    floors.push_back(std::ranges::min(readings));
+  }
+  co_return Growth{std::min(floors[2] - floors[1], floors[3] - floors[2]) / trial.size,
+                   floors.back() - floors.front()};
+}
+
+std::string rate(const Growth& growth) {
+  return fmt::format("{:.2f} MiB a request", std::max(0.0, growth.per_request) / (1024 * 1024));
+}
+
+Task<Finding> soak(Trial& trial) {
+  const Growth fresh = co_await growth_under(trial, false);
+  Json data = Json::object({{"bytes_per_new_request", fresh.per_request}, {"floor", k_least_leak}});
+  const std::string extent = count_of(static_cast<std::size_t>(k_windows) * trial.size, "request");
+  if (fresh.per_request < k_least_leak) {
+    co_return passed(fmt::format("{} over {}; a leak under 0.25 cannot be seen", rate(fresh), extent), data);
+  }
+  const Growth repeated = co_await growth_under(trial, true);
+  data.set("bytes_per_repeated_request", repeated.per_request);
+  const auto declared = trial.arm.facts.cache_bytes;
+  Finding finding =
+      passed(fmt::format("a cache is filling: {} for new prompts, and none for repeated ones", rate(fresh)));
+  if (repeated.per_request >= k_least_leak) {
+    finding = failed("leak", "memory to level off", rate(repeated) + ", even for repeated prompts",
+                     "Something is allocated for each request and never freed.", Doubt::noise);
+  } else if (declared &&
+             fresh.total > static_cast<double>(*declared) + (k_windows * trial.size * k_least_leak)) {
+    finding = failed("leak", "memory to stay within the cache's " + format_bytes(*declared),
+                     rate(fresh) + " for new prompts",
+                     "The cache ignores its limit, or something is kept for each new prompt.", Doubt::noise);
+  }
+  finding.data = data;
+  co_return finding;
+}
+
+Cases soak_cases(const Arm& arm, const Context& context) {
+  return only_if(arm.facts.launched, {{"", soak, by_depth(context.depth(), 6, 15, 150)}});
+}
+
+} // namespace
+
+Checks soak_checks() {
+  return {any_model_check("soak.memory", "Does the memory of the engine's processes level off, caches aside?",
+                          soak_cases)};
+}
+
+} // namespace assay::checks

@@ -1,0 +1,152 @@
+#include "checks/common/prose.hpp"
+#include "checks/common/schemas.hpp"
+#include "checks/common/surface.hpp"
+#include "checks/groups.hpp"
+
+namespace assay::checks {
+
+namespace {
+
+/// Room for the value, and for the white space that a grammar lets a weak model add.
+constexpr int k_tokens = 48;
+
+struct Shape {
+  const char* name;
+  Json schema;
+  std::string opening; ///< What any reply starts with, white space aside.
+  std::function<bool(const Json&)> holds;
+  int max_tokens = k_tokens;
+};
+
+Shape large_shape() {
+  constexpr int choices = 300;
+  Json values = Json::array();
+  for (int i = 0; i < choices; ++i) {
+    values.push(fmt::format("part-{}", 7000 + (3 * i)));
+  }
+  const Json inner = object_schema(Json::object({{"id", Json::object({{"$ref", "#/$defs/part"}})}}));
+  Json schema = object_schema(Json::object({{"item", inner}}));
+  schema.set("$defs", Json::object({{"part", Json::object({{"enum", values}})}}));
+  return {"large", schema, R"({"item":{"id":"part-7)",
+          [values](const Json& json) { return has(values.items(), json["item"]["id"]); }};
+}
+
+const std::vector<Shape>& shapes() {
+  const auto typed = [](const char* type) { return Json::object({{"type", type}}); };
+  static const Json constant = Json::object({{"ok", "a \"b\" }"}});
+  static const std::vector<Shape> table{
+      {"constant", schema_forcing(constant), R"({"ok":"a)",
+       [](const Json& json) { return json == constant; }},
+      {"short",
+       Json::object({{"type", "object"},
+                     {"properties", Json::object({{"a", typed("integer")}, {"b", typed("string")}})},
+                     {"required", Json::array({"a", "b"})}}),
+       R"({"a":)", [](const Json& json) { return json["a"].number() && json["b"].is_string(); }, 20},
+      large_shape(),
+  };
+  return table;
+}
+
+/// A prompt that asks for anything but the schema.
+Request contrary(Trial& trial, Surface surface, int max_tokens) {
+  return surface.request(fmt::format("Write a poem about the {}, with no JSON.", nonce(trial.random, 2)),
+                         max_tokens);
+}
+
+Task<Finding> schema_holds(Trial& trial, Surface surface, const Shape* shape) {
+  Request request = contrary(trial, surface, shape->max_tokens);
+  request.schema = shape->schema;
+  const Reply reply = co_await trial.answer(request);
+  std::string squeezed = reply.text;
+  std::erase_if(squeezed, [](unsigned char c) { return std::isspace(c) != 0; });
+  // Some chat parsers let a code fence open the reply, and show it while the reply is unfinished.
+  const bool cut = reply.finish == "length";
+  if (cut && (squeezed.empty() || squeezed.starts_with('`') || squeezed.starts_with('<'))) {
+    co_return skipped("not_forced", "the model spent its tokens before the value began");
+  }
+  const auto json = Json::parse(reply.text);
+  const bool on_track = squeezed.starts_with(shape->opening) || shape->opening.starts_with(squeezed);
+  if (cut ? !on_track : !json || !shape->holds(*json)) {
+    co_return failed("schema_broken", "JSON that meets the schema", in_quotes(reply.text),
+                     "The schema is ignored on this route, or turned into the wrong grammar.");
+  }
+  co_return passed(cut ? "the reply keeps to the schema as far as it goes" : "the reply meets the schema");
+}
+
+/// OpenAI's raw route takes no schema.
+std::vector<Surface> schema_surfaces(const Arm& arm) {
+  std::vector<Surface> surfaces = surfaces_of(arm);
+  std::erase_if(surfaces, [](Surface surface) { return surface.route == Route::openai && !surface.chat; });
+  return surfaces;
+}
+
+Cases schema_cases(const Arm& arm, const Context& /*context*/) {
+  Cases cases;
+  for (const Surface surface : schema_surfaces(arm)) {
+    for (const Shape& shape : shapes()) {
+      cases.push_back(
+          {fmt::format("{}, {}", shape.name, surface.name()), with(schema_holds, surface, &shape)});
+    }
+  }
+  return cases;
+}
+
+Task<Finding> grammar_holds(Trial& trial, Surface surface) {
+  Request request = contrary(trial, surface, 16);
+  request.grammar = R"(root ::= "q" [0-9] "z")";
+  const std::string text = (co_await trial.answer(request)).output();
+  if (text.size() != 3 || text[0] != 'q' || text[2] != 'z') {
+    co_return failed("grammar_broken", "q, a digit and z", in_quotes(text),
+                     "The grammar is ignored on this route.");
+  }
+  co_return passed("the reply meets the grammar");
+}
+
+Task<Finding> invalid_is_refused(Trial& trial, Surface surface, bool grammar) {
+  Request request = contrary(trial, surface, 4);
+  if (grammar) {
+    request.grammar = "root ::= (";
+  } else {
+    request.schema = Json::object({{"type", "no-such-type"}});
+  }
+  const Reply reply = co_await trial.ask(request);
+  if (reply.outcome == Outcome::refused) {
+    co_return passed(fmt::format("refused with {}", reply.status));
+  }
+  if (reply.outcome == Outcome::unsupported) {
+    Trial::require_answer(reply);
+  }
+  co_return failed("accepted", fmt::format("an invalid {} to be refused", grammar ? "grammar" : "schema"),
+                   reply.trouble(),
+                   "A constraint that fails to compile is dropped, so the client gets free text.");
+}
+
+Cases grammar_cases(const Arm& arm, const Context& /*context*/) {
+  Cases cases;
+  for (const Surface surface : arm.facts.takes_grammars ? schema_surfaces(arm) : std::vector<Surface>()) {
+    cases.push_back({surface.name(), with(grammar_holds, surface)});
+  }
+  return cases;
+}
+
+Cases invalid_cases(const Arm& arm, const Context& /*context*/) {
+  Cases cases;
+  for (const Surface surface : schema_surfaces(arm)) {
+    cases.push_back({"schema, " + surface.name(), with(invalid_is_refused, surface, false)});
+    if (arm.facts.takes_grammars) {
+      cases.push_back({"grammar, " + surface.name(), with(invalid_is_refused, surface, true)});
+    }
+  }
+  return cases;
+}
+
+} // namespace
+
+Checks structured_checks() {
+  return {case_check("structured.schema", "Does a schema, small or large, hold against a contrary prompt?",
+                     schema_cases),
+          case_check("structured.grammar", "Does a grammar?", grammar_cases),
+          case_check("structured.invalid", "Is an invalid schema or grammar refused?", invalid_cases)};
+}
+
+} // namespace assay::checks

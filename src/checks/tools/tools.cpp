@@ -1,0 +1,167 @@
+#include "checks/common/schemas.hpp"
+#include "checks/common/surface.hpp"
+#include "checks/groups.hpp"
+
+namespace assay::checks {
+
+namespace {
+
+constexpr int k_tokens = 72;
+
+struct Call {
+  const char* case_name;
+  std::string name;
+  Json arguments;
+  bool arguments_first = false;
+  std::string decoy; ///< Another tool, listed first.
+};
+
+const std::vector<Call>& calls() {
+  static const std::vector<Call> table{
+      {"plain", "get_time", Json::object({{"city", "Oslo"}})},
+      {"arguments first", "get_time", Json::object({{"city", "Oslo"}}), true},
+      {"braces", "run", Json::object({{"code", "if (a) { b }} \"{\""}})},
+      {"argument called name", "greet", Json::object({{"name", "Ada"}, {"arguments", "none"}})},
+      {"no arguments", "ping", Json::object()},
+      {"similar names", "get_time_zone", Json::object({{"city", "Oslo"}}), false, "get_time"},
+  };
+  return table;
+}
+
+Json tool(const std::string& name, const Json& arguments) {
+  const Json function =
+      Json::object({{"name", name}, {"description", "Does it."}, {"parameters", schema_forcing(arguments)}});
+  return Json::object({{"type", "function"}, {"function", function}});
+}
+
+/// The ways to get a known call out of any model, the surest first.
+enum class Forcing {
+  schema, ///< A schema spells the call out, and the engine's parser must find it.
+  choice, ///< The engine's own grammar demands a call, whose parameters allow one value.
+  none,   ///< The prompt asks for it.
+};
+
+Request request_for(Surface surface, const Call& call, Forcing forcing) {
+  Request request =
+      surface.request(fmt::format("Call {} with {}.", call.name, call.arguments.dump()), k_tokens);
+  request.tools = call.decoy.empty() ? Json::array() : Json::array({tool(call.decoy, call.arguments)});
+  request.tools.push(tool(call.name, call.arguments));
+  if (forcing == Forcing::schema) {
+    const Json::Member name("name", call.name);
+    const Json::Member arguments("arguments", call.arguments);
+    request.schema = schema_forcing(call.arguments_first ? Json::object({arguments, name})
+                                                         : Json::object({name, arguments}));
+  } else if (forcing == Forcing::choice) {
+    request.tool_choice = "required";
+  }
+  return request;
+}
+
+bool is_call(const Reply& reply, const Call& call, bool any_listed_name) {
+  return !reply.tool_calls.empty() && Json::parse(reply.tool_calls[0].arguments) == call.arguments &&
+         (reply.tool_calls[0].name == call.name ||
+          (any_listed_name && reply.tool_calls[0].name == call.decoy));
+}
+
+/// How the plain call can be had from this arm; the harder calls are judged only where it can.
+Task<Forcing> find_forcing(Trial& trial, Surface surface) {
+  const Context::Sharing sharing(trial.context);
+  std::string last;
+  for (const Forcing forcing : {Forcing::choice, Forcing::schema, Forcing::none}) {
+    const Reply reply = co_await trial.ask(request_for(surface, calls()[0], forcing));
+    if (!reply.tool_calls.empty()) {
+      co_return forcing;
+    }
+    last = reply.trouble();
+  }
+  Finding finding = skipped("not_forced", "no tool call could be had: " + last);
+  finding.declined = true;
+  throw Finding(finding);
+}
+
+Task<Finding> parses(Trial& trial, Surface surface, const Call* call) {
+  const Forcing forcing = co_await find_forcing(trial, surface);
+  if (call->arguments_first && forcing != Forcing::schema) {
+    co_return skipped("not_forced", "the order of a call's keys cannot be forced on this engine");
+  }
+  for (const bool stream : {false, true}) {
+    trial.forget();
+    Request request = request_for(surface, *call, forcing);
+    request.stream = stream;
+    const Reply reply = co_await trial.answer(request);
+    const bool right = is_call(reply, *call, forcing != Forcing::schema);
+    if (!right && (reply.finish == "length" || forcing == Forcing::none)) {
+      co_return skipped("not_forced", "the model did not write the call");
+    }
+    if (!right || !reply.violations.empty()) {
+      const std::string seen =
+          reply.tool_calls.empty()
+              ? "no call, and the text " + in_quotes(reply.text)
+              : printable(reply.tool_calls[0].name + " " + reply.tool_calls[0].arguments);
+      Finding finding =
+          failed(right ? "malformed" : "call_lost",
+                 fmt::format("a call of {} with {}", call->name, call->arguments.dump()),
+                 (right ? "that " + join(reply.violations, ", and ") : seen) + (stream ? ", streamed" : ""),
+                 "The tool-call parser or its serialiser mishandles this form.");
+      finding.marks = {stream ? "streamed" : "whole"};
+      co_return finding;
+    }
+  }
+  co_return passed("the call is parsed, streamed and not");
+}
+
+Task<Finding> named_choice(Trial& trial, Surface surface) {
+  if (co_await find_forcing(trial, surface) != Forcing::choice) {
+    co_return skipped("not_applicable", "the engine does not act on tool_choice");
+  }
+  trial.forget();
+  const Call call{"", "ping", Json::object({{"host", "a"}}), false, "get_time"};
+  Request request = request_for(surface, call, Forcing::none);
+  request.input = chat_prompt("Call get_time.");
+  request.tool_choice =
+      Json::object({{"type", "function"}, {"function", Json::object({{"name", call.name}})}});
+  const Reply reply = co_await trial.answer(request);
+  if (reply.tool_calls.empty() && reply.finish == "length") {
+    co_return skipped("not_forced", "the model spent its tokens before the call began");
+  }
+  if (is_call(reply, call, false)) {
+    co_return passed("the named tool is called");
+  }
+  co_return failed("choice_ignored", "a call of ping, which tool_choice names",
+                   reply.tool_calls.empty() ? "the text " + in_quotes(reply.text)
+                                            : "a call of " + printable(reply.tool_calls[0].name),
+                   "A tool_choice that names a function is accepted and ignored.");
+}
+
+std::vector<Surface> tool_surfaces(const Arm& arm) {
+  std::vector<Surface> surfaces = surfaces_of(arm);
+  std::erase_if(surfaces,
+                [&](Surface surface) { return !surface.chat || !arm.facts.takes_tools.value_or(true); });
+  return surfaces;
+}
+
+Cases parse_cases(const Arm& arm, const Context& /*context*/) {
+  Cases cases;
+  for (const Surface surface : tool_surfaces(arm)) {
+    for (const Call& call : calls()) {
+      cases.push_back({fmt::format("{}, {}", call.case_name, surface.name()), with(parses, surface, &call)});
+    }
+  }
+  return cases;
+}
+
+Cases choice_cases(const Arm& arm, const Context& /*context*/) {
+  const std::vector<Surface> surfaces = tool_surfaces(arm);
+  return only_if(!surfaces.empty(), {{"", with(named_choice, Surface{Route::openai, true})}});
+}
+
+} // namespace
+
+Checks tools_checks() {
+  return {case_check("tools.parse",
+                     "Is a forced call parsed, whatever its key order, names or braces, streamed and not?",
+                     parse_cases),
+          case_check("tools.choice", "Is the tool that tool_choice names the one called?", choice_cases)};
+}
+
+} // namespace assay::checks

@@ -1,0 +1,23 @@
+#include "cli/execute.hpp"
+#include "cli/plan_flags.hpp"
+
+namespace assay::cli {
+
+namespace {
+
+int run(const Arguments& arguments) {
+  const ArmSpec arm = parse_arm("arm", *arguments.get("ARM"));
+  return start_run("check", plan_from_flags({arm}, Item{.arm = arm.name}, arguments), arguments);
+}
+
+} // namespace
+
+Verb check_verb() {
+  return {"check", "Is one engine right, and consistent with itself?",
+          "An arm is a command in quotes, or the URL of a running server:\n"
+          "  assay check 'llama-server -m model.gguf -c 2048'\n"
+          "  assay check http://localhost:11434 --model smollm2",
+          with_plan_flags({{Parameter::Kind::positional, "ARM", "ARM", "The engine"}}), run};
+}
+
+} // namespace assay::cli

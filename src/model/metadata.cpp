@@ -1,0 +1,68 @@
+#include "model/metadata.hpp"
+
+#include "model/gguf.hpp"
+
+namespace assay::model {
+
+namespace {
+
+constexpr int k_control_token = 3;
+
+std::optional<bool> boolean(const Json& json) {
+  return json.type() == "boolean" ? std::optional(json.is_true()) : std::nullopt;
+}
+
+Metadata from_gguf(const fs::path& path) {
+  const Json header = read_gguf_header(path);
+  const Json tokens = header["tokenizer.ggml.tokens"];
+  const auto bos_id = header["tokenizer.ggml.bos_token_id"].count();
+  Metadata metadata{.window =
+                        header[header["general.architecture"].text() + ".attention.sliding_window"].count(),
+                    .adds_bos = boolean(header["tokenizer.ggml.add_bos_token"]),
+                    .bos = bos_id ? tokens.at(*bos_id).text() : "",
+                    .eos_id = header["tokenizer.ggml.eos_token_id"].count(),
+                    .chat_template = header["tokenizer.chat_template"].text()};
+  const std::vector<Json> types = header["tokenizer.ggml.token_type"].items();
+  for (std::size_t id = 0; id < types.size(); ++id) {
+    if (types[id].count() == k_control_token) {
+      metadata.special_tokens.push_back(tokens.at(id).text());
+    }
+  }
+  for (const auto& [key, option] :
+       {std::pair("temp", "temperature"), {"top_k", "top_k"}, {"top_p", "top_p"}, {"min_p", "min_p"}}) {
+    if (const Json value = header[std::string("general.sampling.") + key]; value.number()) {
+      metadata.sampling.set(option, value);
+    }
+  }
+  return metadata;
+}
+
+Metadata from_folder(const fs::path& folder) {
+  const auto file = [&](const char* name) {
+    return Json::parse(read_file_or_empty(folder / name)).value_or(Json());
+  };
+  const Json whole = file("config.json");
+  const Json config = whole.has("text_config") ? whole["text_config"] : whole;
+  const Json tokenizer = file("tokenizer_config.json");
+  Metadata metadata{.window = boolean(config["use_sliding_window"]).value_or(true)
+                                  ? config["sliding_window"].count()
+                                  : std::nullopt,
+                    .bos = tokenizer["bos_token"].text(),
+                    .eos_id = config["eos_token_id"].count(),
+                    .chat_template = tokenizer["chat_template"].text() +
+                                     read_file_or_empty(folder / "chat_template.jinja")};
+  for (const auto& [id, token] : tokenizer["added_tokens_decoder"].members()) {
+    if (token["special"].is_true()) {
+      metadata.special_tokens.push_back(token["content"].text());
+    }
+  }
+  return metadata;
+}
+
+} // namespace
+
+Metadata read_metadata(const fs::path& path) {
+  return fs::is_directory(path) ? from_folder(path) : from_gguf(path);
+}
+
+} // namespace assay::model

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "util/file.hpp"
+#include "util/json.hpp"
+
+namespace assay::model {
+
+/// What a model's files say of it. What they do not say is absent or empty.
+struct Metadata {
+  std::optional<int> window;
+  std::optional<bool> adds_bos;
+  std::string bos;
+  std::optional<int> eos_id;
+  std::vector<std::string> special_tokens;
+  std::string chat_template;
+  Json sampling = Json::object(); ///< Defaults, by llama-server's names.
+};
+
+/// From a GGUF file or a Hugging Face folder. Throws Error, naming the file, if a GGUF's header is damaged.
+Metadata read_metadata(const fs::path& path);
+
+} // namespace assay::model

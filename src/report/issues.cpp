@@ -1,0 +1,112 @@
+#include "report/issues.hpp"
+
+#include "report/formats.hpp"
+#include "report/lines.hpp"
+#include "report/markdown_text.hpp"
+#include "util/shell.hpp"
+
+namespace assay::report {
+
+namespace {
+
+/// A longer script is attached, not pasted.
+constexpr std::size_t k_longest_pasted_script = 12'000;
+
+constexpr const char* k_script_opening = R"(URL=${1:?give the URL of the server}
+
+# post PATH BODY [CURL OPTIONS]
+post() {
+  path=$1 body=$2
+  shift 2
+  printf '%s' "$body" | curl --silent --show-error --no-buffer --write-out '\nHTTP %{http_code} in %{time_total} s\n\n' \
+    ${ASSAY_API_KEY:+--header "Authorization: Bearer $ASSAY_API_KEY"} \
+    --header 'Content-Type: application/json' --data-binary @- "$@" "$URL$path"
+}
+)";
+
+std::string slug(std::string_view text) {
+  std::string result;
+  for (const char c : lower(text)) {
+    if (std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '.' || c == '_') {
+      result += c;
+    } else if (!result.empty() && result.back() != '-') {
+      result += '-';
+    }
+  }
+  return result.substr(0, std::min<std::size_t>(120, result.find_last_not_of('-') + 1));
+}
+
+std::string command_for(const SentRequest& request, bool in_background) {
+  std::string command = fmt::format("post {} {}", shell_quote(request.path), shell_quote(request.body));
+  if (request.hung_up_after) {
+    command += fmt::format(" --max-time {:.2f}", std::max(0.01, request.hung_up_after->count()));
+  }
+  if (request.delay) {
+    command = fmt::format("sleep {:.2f} && {}", request.delay->count(), command);
+  }
+  return command + (in_background ? " &\n" : "\n");
+}
+
+} // namespace
+
+std::string issue_stem(const Row& row) {
+  return "issues/" + slug(fmt::format("{} {} {}", row.item, row.id, row.case_name));
+}
+
+std::string reproduction_script(const Row& row) {
+  const Failure& failure = *row.failure;
+  std::string script =
+      fmt::format("#!/bin/sh\n# {}\n# Expected: {}\n# Seen: {}\n{}", printable(row_label(row)),
+                  printable(failure.expected), printable(failure.seen), k_script_opening);
+  for (const SentWave& wave : failure.waves) {
+    script += "\n";
+    for (const SentRequest& request : wave) {
+      script += command_for(request, wave.size() > 1);
+    }
+    script += wave.size() > 1 ? "wait\n" : "";
+  }
+  return script;
+}
+
+std::string issue_text(const Row& row, const Result& result) {
+  const Failure& failure = *row.failure;
+  std::string text =
+      fmt::format("# {}: {}\n\n**Expected:** {}\n\n**Seen:** {}\n\n**Likely cause:** {}\n",
+                  markdown_text(row_label(row)), markdown_text(replace_all(row.reason, "_", " ")),
+                  markdown_text(failure.expected), markdown_text(failure.seen), markdown_text(failure.cause));
+  if (const auto trials = row.data["trials"].count()) {
+    text +=
+        fmt::format("\nIt failed {} of {} trials.\n", row.data["failed_trials"].count().value_or(0), *trials);
+  }
+  if (row.change == Change::regression) {
+    text += fmt::format("\nThis is a regression: arm {} does not fail so.\n", markdown_text(row.against));
+  }
+  text += "\n## Set-up\n\n" + markdown_block(setup_lines(result));
+  if (!failure.waves.empty()) {
+    const std::string script = reproduction_script(row);
+    text += fmt::format("\n## Reproduction\n\nStart the server, then run `sh {}.sh URL`.\n",
+                        fs::path(issue_stem(row)).filename().string());
+    text +=
+        script.size() > k_longest_pasted_script ? "" : "\n" + markdown_block(split(trim(script), '\n'), "sh");
+  }
+  return failure.log.empty()
+             ? text
+             : text + "\n## The end of the engine's log\n\n" + markdown_block(split(failure.log, '\n'));
+}
+
+void write_reports(const Result& result) {
+  write_file(result.folder / "report.md", to_markdown(result));
+  for (const Row& row : result.rows) {
+    if (!row.failure) {
+      continue;
+    }
+    write_file(result.folder / (issue_stem(row) + ".md"), issue_text(row, result));
+    if (!row.failure->waves.empty()) {
+      const fs::path script = result.folder / (issue_stem(row) + ".sh");
+      write_file(script, reproduction_script(row));
+      fs::permissions(script, fs::perms::owner_exec, fs::perm_options::add);
+    }
+  }
+}
+
+} // namespace assay::report
