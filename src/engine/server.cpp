@@ -57,7 +57,8 @@ bool Server::is_unhealthy() const {
   const http::Call call{
       .url = m_url + "/health", .bearer_token = m_state.arm.api_key, .timeout = k_health_timeout};
   const http::Response response = http::perform({call})[0];
-  return response.ending == http::Ending::unreachable || response.status == 502 || response.status == 503;
+  return (response.status == 0 && response.ending != http::Ending::timed_out) || response.status == 502 ||
+         response.status == 503;
 }
 
 void Server::freeze(bool frozen) {

@@ -40,6 +40,7 @@ void withhold_speed_ups(Rows& rows) {
     });
     if (row.reason == "faster" && parity_fails) {
       row.reason = "within_margin";
+      row.change = Change::none;
       row.summary = "no loss; no gain is claimed while parity fails";
     }
   }

@@ -46,6 +46,25 @@ std::size_t details_shown(const Row& row) {
   return std::min<std::size_t>(row.details.size(), row.blocking ? 4 : (row.id == "parity.answers" ? 2 : 0));
 }
 
+/// One bug often fails several cases of a check in the same way. The first then speaks for them all.
+Rows folded(const Rows& rows) {
+  const auto kind = [](const Row& row) {
+    return std::tie(row.item, row.id, row.status, row.change, row.reason, row.known_issue);
+  };
+  Rows shown;
+  for (auto first = rows.begin(); first != rows.end();) {
+    const auto end = std::find_if(first + 1, rows.end(), [&](const Row& row) {
+      return kind(row) != kind(*first) || selects({"parity"}, row.id);
+    });
+    std::vector<std::string> others;
+    std::transform(first + 1, end, std::back_inserter(others), [](const Row& row) { return row.case_name; });
+    shown.push_back(*first);
+    shown.back().summary += others.empty() ? "" : fmt::format(". Likewise: {}", join(others, "; "));
+    first = end;
+  }
+  return shown;
+}
+
 std::string row_lines(const Row& row, std::size_t label_width, bool colour) {
   const int code = row.status == Status::pass ? k_green : (row.blocking ? k_red : k_yellow);
   const std::size_t indent = 2 + k_status_width + label_width + 2;
@@ -79,7 +98,7 @@ std::string to_terminal(const Result& result, bool colour) {
   }
   text += result.arms.empty() ? "" : "\n";
 
-  const Rows rows = leading_rows(result);
+  const Rows rows = folded(leading_rows(result));
   std::size_t label_width = 0;
   for (const Row& row : rows) {
     label_width = std::max(label_width, std::min(row_label(row).size(), k_widest_label));

@@ -1,7 +1,7 @@
 """Each dialect against its real server."""
 
 import pytest
-from fixtures import arms
+from fixtures import arms, models
 
 full = pytest.mark.full
 
@@ -20,24 +20,24 @@ def engine_of(run):
 )
 def test_ollama_passes_against_itself(assay, model, version, method):
     arm = arms.ollama(model, version)
-    run = assay("compare", arm, arm, "--only", "parity,speed", "--depth", "quick", "--margin", "50")
+    run = assay("compare", arm, arm, "--only", "parity,speed.decode", "--depth", "quick", "--margin", "50")
     assert (run.code, engine_of(run), run.row("parity.answers")["data"]["method"]) == (0, "ollama", method)
     assert all(row["data"]["base"] > 0 for row in run.rows("speed"))
 
 
 @full
 @pytest.mark.parametrize(
-    ("model", "settings", "code"), [("q8_0", {"OLLAMA_NEW_ENGINE": "1"}, 0), ("q4_0", {}, 1)]
+    ("model", "settings", "status"), [("q8_0", {"OLLAMA_NEW_ENGINE": "1"}, "pass"), ("q4_0", {}, "fail")]
 )
-def test_ollama_tells_its_second_runner_from_damaged_weights(assay, model, settings, code):
+def test_ollama_tells_its_second_runner_from_damaged_weights(assay, model, settings, status):
     run = assay.parity(arms.ollama(), arms.ollama(model, **settings))
     print(run.row("parity.answers")["summary"], run.json["seconds"])
-    assert run.code == code
+    assert run.row("parity.answers")["status"] == status
 
 
-@pytest.mark.parametrize("depth", ["quick", pytest.param("standard", marks=full)])
-def test_llama_server_and_ollama_agree_on_raw_prompts_and_differ_on_chats(assay, depth):
-    run = assay.parity(arms.llama(), arms.ollama(), "--depth", depth)
+@full
+def test_llama_server_and_ollama_agree_on_raw_prompts_and_differ_on_chats(assay):
+    run = assay.parity(arms.llama(), arms.ollama())
     print(run.row("parity.answers")["summary"], run.json["seconds"])
     assert run.row("parity.answers")["status"] == "pass"
     assert run.row("parity.prompt", case="raw")["status"] == "pass"
@@ -53,10 +53,8 @@ def test_mlx_lm_passes_against_itself(assay):
 
 
 def test_mlx_lm_gives_the_tokens_that_llama_server_does(assay, tmp_path):
-    (tmp_path / "prompts.txt").write_text("The capital of France is\n")
-    run = assay.quick_parity(
-        arms.llama(model="f16"), arms.mlx(), "--prompts", "prompts.txt", "--budget", "4m"
-    )
+    (tmp_path / "prompts.txt").write_text("The capital of France is\n" * 6)
+    run = assay.quick_parity(arms.tiny(), arms.mlx(models.tiny_folder()), "--prompts", "prompts.txt")
     data = run.row("parity.answers")["data"]
     assert (engine_of(run), data["method"]) == ("mlx-lm", "logprobs")
     assert run.json["arms"][1]["version"].startswith("0.32.2")

@@ -70,7 +70,7 @@ def test_the_stop_command_runs_for_each_launch(assay, tmp_path):
 
 
 def test_resume_finishes_a_killed_run_without_repeating_a_probe(assay, tmp_path):
-    process = assay.start("compare", arms.tiny(), arms.tiny("-fa off"), "--only", "parity", "--out", "run")
+    process = assay.start("compare", arms.tiny(), arms.tiny(), "--only", "parity,cache", "--out", "run")
     wait_until(lambda: has_probes(tmp_path / "run", "%parity%", 10))
     assert "another assay" in assay("resume", "run").json["error"]
     process.kill()
@@ -82,7 +82,7 @@ def test_resume_finishes_a_killed_run_without_repeating_a_probe(assay, tmp_path)
     resumed = assay("resume", "run")
     assert (resumed.code, resumed.json["complete"]) == (0, True)
     assert set(before) < set(query(resumed.folder, "SELECT probe, sent FROM exchanges"))
-    whole = assay.parity(arms.tiny(), arms.tiny("-fa off"))
+    whole = assay("compare", arms.tiny(), arms.tiny(), "--only", "parity,cache")
     count = "SELECT count(*) FROM probes"
     assert query(resumed.folder, count) == query(whole.folder, count)
 

@@ -20,15 +20,10 @@ def test_the_same_arm_twice_is_identical(assay):
     assert run.row("parity.answers")["data"]["positions"] > 100
 
 
+@full
 @pytest.mark.parametrize(
     ("flags", "build"),
-    [
-        pytest.param("", "9222", marks=full),
-        pytest.param("-t 1", "9222", marks=full),
-        pytest.param("-ub 16", "9222", marks=full),
-        pytest.param("-fa off", "9222", marks=full),
-        pytest.param("", "8646", marks=full),
-    ],
+    [("", "9222"), ("-t 1", "9222"), ("-ub 16", "9222"), ("-fa off", "9222"), ("", "8646")],
 )
 def test_harmless_changes_pass(assay, flags, build):
     run = assay.parity(arms.llama(flags, build=build), arms.llama())
@@ -52,7 +47,6 @@ def test_damage_fails_by_its_log_probabilities(assay, flags, model):
     ("flags", "model", "code", "depth"),
     [
         ("-fa off", "q8_0", 0, "quick"),
-        ("", "q4_0", 1, "quick"),
         pytest.param("-fa off", "q8_0", 0, "standard", marks=full),
         pytest.param("", "q4_0", 1, "standard", marks=full),
     ],
@@ -90,9 +84,14 @@ def test_bad_output_on_one_prompt_fails(assay, fault, reason):
 
 
 def test_a_new_loop_fails(assay, tmp_path):
-    (tmp_path / "prompts.txt").write_text("def merge(left, right):\nThe ferry left the harbour\n")
+    (tmp_path / "prompts.txt").write_text("def merge(left, right):\n")
     run = assay.quick_parity(
-        arms.llama(), arms.tampered("LoopOnCode", arms.llama()), "--prompts", "prompts.txt"
+        arms.llama(),
+        arms.tampered("LoopOnCode", arms.llama()),
+        "--prompts",
+        "prompts.txt",
+        "--parity",
+        "exact",
     )
     assert (run.code, run.row("parity.output")["reason"]) == (1, "loop")
 

@@ -10,7 +10,7 @@ namespace {
 enum class Moment { queued, prefill, decode };
 
 /// How long the abandoned requests would run if nothing stopped them.
-constexpr Seconds k_work{16};
+constexpr Seconds k_work{10};
 
 /// Engines look for a closed connection about once a second.
 constexpr Seconds k_notice{1.5};

@@ -98,20 +98,23 @@ Task<Finding> long_input(Trial& trial) {
   co_return passed(fmt::format("an input of {} tokens gets a vector", trial.size));
 }
 
-Task<Finding> distinct(Trial& trial) {
-  const std::vector<std::string> texts{"HARBOUR", "VIOLIN", "Glacier Report", "Kitchen Table",
-                                       "café",    "naïve",  "1874",           "2953"};
+Task<Finding> distinct(Trial& trial, const char* first, const char* second) {
+  const std::vector<std::string> texts{first, second};
   const std::vector<Vector> vectors = co_await embed(trial, texts);
-  for (std::size_t i = 0; i < texts.size(); ++i) {
-    for (std::size_t j = 0; j < i; ++j) {
-      if (distance(vectors[i], vectors[j]) < k_least_distance) {
-        co_return failed(
-            "collapsed", fmt::format("two vectors for {} and {}", in_quotes(texts[j]), in_quotes(texts[i])),
-            "one", "The tokenizer turns both into unknown tokens, or a stale result is returned.");
-      }
-    }
+  if (distance(vectors[0], vectors[1]) < k_least_distance) {
+    co_return failed("collapsed",
+                     fmt::format("two vectors for {} and {}", in_quotes(first), in_quotes(second)), "one",
+                     "The tokenizer turns both into unknown tokens, or a stale result is returned.");
   }
   co_return passed("distinct texts get distinct vectors");
+}
+
+Cases distinct_cases(const Arm& arm, const Context& /*context*/) {
+  return only_if(arm.facts.may_embed, {{"lower case", with(distinct, "harbour", "violin")},
+                                       {"upper case", with(distinct, "HARBOUR", "VIOLIN")},
+                                       {"capitalised", with(distinct, "Glacier Report", "Kitchen Table")},
+                                       {"accents", with(distinct, "café", "naïve")},
+                                       {"digits", with(distinct, "1874", "2953")}});
 }
 
 Task<Finding> vectors_to_compare(Trial& trial) {
@@ -165,8 +168,7 @@ Checks embeddings_checks() {
           any_model_check("embeddings.long",
                           "Is an input longer than a batch embedded or refused, and the server left alive?",
                           if_it_embeds({"", long_input, 700, 40})),
-          any_model_check("embeddings.distinct", "Do distinct texts get distinct vectors?",
-                          if_it_embeds({"", distinct})),
+          any_model_check("embeddings.distinct", "Do distinct texts get distinct vectors?", distinct_cases),
           parity};
 }
 

@@ -71,11 +71,14 @@ std::string describe(const stats::SpeedJudgement& judgement) {
                      percent(ratio.low), percent(ratio.high));
 }
 
-void apply(const stats::SpeedJudgement& judgement, const Metric& metric, Row& row) {
+void apply(const stats::SpeedJudgement& judgement, const Metric& metric, double margin, Row& row) {
   row.summary = describe(judgement) + "; " + row.summary;
   switch (judgement.finding) {
   case stats::SpeedFinding::holds:
     row.reason = judgement.ratio.low > 1 ? "faster" : "within_margin";
+    // With the arms the other way round, this would have failed.
+    row.change =
+        judgement.ratio.low > 1 && 1 / judgement.ratio.estimate < 1 - margin ? Change::fixed : Change::none;
     break;
   case stats::SpeedFinding::slower:
     row.status = Status::fail;
@@ -149,7 +152,7 @@ Row speed_row(const Metric& metric, const std::vector<stats::Round>& rounds, con
   if (judgement.finding != stats::SpeedFinding::voided) {
     row.data.set("loss_ruled_out", std::max(0.0, 1 - judgement.ratio.low));
   }
-  apply(judgement, metric, row);
+  apply(judgement, metric, design.margin, row);
   return row;
 }
 

@@ -2,6 +2,7 @@
 
 #include "evidence/reply.hpp"
 #include "evidence/row.hpp"
+#include "plan/plan.hpp"
 #include "stats/speed.hpp"
 
 namespace assay::checks {
@@ -20,6 +21,10 @@ struct Metric {
 };
 
 extern const std::array<Metric, stats::k_speed_metrics> k_metrics;
+
+inline stats::Looks looks_at(Depth depth) {
+  return by_depth<stats::Looks>(depth, {2, 3, 4}, {3, 6, 12}, {6, 12, 30});
+}
 
 /// How the rounds were measured.
 struct SpeedDesign {

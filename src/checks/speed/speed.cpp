@@ -45,7 +45,7 @@ public:
   Speed(Context& context, Arm base, Arm candidate)
       : m_context(context), m_base(std::move(base)), m_candidate(std::move(candidate)),
         m_random(context.random("speed")), m_first_order(static_cast<int>(m_random.below(6))),
-        m_design{.looks = by_depth<stats::Looks>(context.depth(), {2, 3, 4}, {3, 6, 12}, {6, 12, 30}),
+        m_design{.looks = looks_at(context.depth()),
                  .margin = context.item().margin,
                  .fresh_launches = m_base.facts.launched && m_candidate.facts.launched} {
     for (const Metric& metric : k_metrics) {

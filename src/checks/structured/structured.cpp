@@ -31,17 +31,26 @@ Shape large_shape() {
           [values](const Json& json) { return has(values.items(), json["item"]["id"]); }};
 }
 
+Shape constant_shape(const char* name, const char* text) {
+  const Json value = Json::object({{"ok", text}});
+  return {name, schema_forcing(value), R"({"ok":"a)", [value](const Json& json) { return json == value; }};
+}
+
 const std::vector<Shape>& shapes() {
   const auto typed = [](const char* type) { return Json::object({{"type", type}}); };
-  static const Json constant = Json::object({{"ok", "a \"b\" }"}});
+  constexpr int open_ended_tokens = 16;
   static const std::vector<Shape> table{
-      {"constant", schema_forcing(constant), R"({"ok":"a)",
-       [](const Json& json) { return json == constant; }},
+      constant_shape("constant", "a }"),
+      constant_shape("escapes", R"(a "b")"),
       {"short",
        Json::object({{"type", "object"},
-                     {"properties", Json::object({{"a", typed("integer")}, {"b", typed("string")}})},
+                     {"properties", Json::object({{"a", typed("number")}, {"b", typed("string")}})},
                      {"required", Json::array({"a", "b"})}}),
-       R"({"a":)", [](const Json& json) { return json["a"].number() && json["b"].is_string(); }, 20},
+       R"({"a":)", [](const Json& json) { return json["a"].number() && json["b"].is_string(); },
+       open_ended_tokens},
+      {"list",
+       Json::object({{"type", "array"}, {"items", typed("number")}, {"minItems", 2}, {"maxItems", 2}}), "[",
+       [](const Json& json) { return json.items().size() == 2 && json.at(1).number(); }, open_ended_tokens},
       large_shape(),
   };
   return table;

@@ -1,0 +1,135 @@
+#include "checks/common/shift.hpp"
+#include "checks/parity/judge.hpp"
+#include "support.hpp"
+
+#include <cmath>
+
+namespace assay::checks {
+
+namespace {
+
+Step step_of(const std::vector<std::pair<std::string, double>>& probabilities) {
+  Step step;
+  for (const auto& [text, probability] : probabilities) {
+    step.top.push_back({.text = text, .logprob = std::log(probability)});
+  }
+  step.chosen = step.top[0];
+  return step;
+}
+
+Reply reply_of(const std::vector<Step>& steps) {
+  Reply reply{.finish = "length", .steps = steps};
+  for (const Step& step : steps) {
+    reply.text += step.chosen.text;
+  }
+  return reply;
+}
+
+/// Prompts of 24 positions whose shifts scatter around `level`. Every `spike_every`th prompt has one of 2
+/// nats.
+std::vector<Trace> traces_at(double level, int prompts, int spike_every = 0) {
+  stats::Random random(static_cast<std::uint64_t>(prompts), "traces");
+  std::vector<Trace> traces(static_cast<std::size_t>(prompts), {{"a prompt"}, {.text = "x"}, {.text = "x"}});
+  for (int i = 0; i < prompts; ++i) {
+    auto& positions = traces[static_cast<std::size_t>(i)].positions;
+    while (positions.size() < 24) {
+      positions.push_back({.shift = level * static_cast<double>(1 + random.below(200)) / 100});
+    }
+    traces[static_cast<std::size_t>(i)].base.steps.resize(positions.size());
+    positions[5].shift = spike_every > 0 && i % spike_every == 0 ? 2 : *positions[5].shift;
+  }
+  return traces;
+}
+
+std::string reason(const std::vector<Trace>& traces, const std::vector<Trace>& control) {
+  return judge_noise(traces, {{"a control", control}}).reason;
+}
+
+TEST(Divergence, IsZeroForEqualListsAndLargeForDisjointOnes) {
+  const Step step = step_of({{"a", 0.9}, {"b", 0.01}});
+  EXPECT_EQ(divergence(step, step), 0);
+  EXPECT_GT(divergence(step, step_of({{"c", 0.9}, {"d", 0.01}})), 3);
+  EXPECT_NEAR(*divergence(step_of({{"a", 0.7}, {"b", 0.3}}), step_of({{"a", 0.6}, {"b", 0.4}})), 0.0216,
+              1e-4);
+}
+
+TEST(Divergence, ATokenThatOneEngineCannotNameIsNoShift) {
+  Step unnamed = step_of({{"", 0.9}, {"b", 0.05}, {"c", 0.01}});
+  unnamed.top[0].opaque = true;
+  EXPECT_LT(divergence(step_of({{"<end>", 0.9}, {"b", 0.05}, {"c", 0.01}}), unnamed), 1e-9);
+}
+
+TEST(ParityJudge, TheSameShiftIsNoiseOrDamageByTheControl) {
+  EXPECT_EQ(reason(traces_at(2e-3, 16), traces_at(2e-3, 8)), "within_noise");
+  EXPECT_EQ(reason(traces_at(2e-3, 16), traces_at(2e-6, 8)), "beyond_noise");
+  EXPECT_EQ(reason(traces_at(6e-3, 16), traces_at(2e-3, 8)), "near_limit");
+}
+
+TEST(ParityJudge, PromptsThatAControlLeftIdenticalDoNotLowerTheNoise) {
+  std::vector<Trace> weak = traces_at(0, 40);
+  std::ranges::copy(traces_at(2e-3, 4), weak.begin());
+  EXPECT_EQ(reason(traces_at(2e-3, 16), weak), "within_noise");
+}
+
+TEST(ParityJudge, AnImplausibleControlExcusesNothing) {
+  EXPECT_EQ(reason(traces_at(0.2, 16), traces_at(0.2, 8)), "beyond_noise");
+}
+
+TEST(ParityJudge, AFloorStandsInWhereNoControlDisturbsAndIsStated) {
+  const Row row = judge_noise(traces_at(2e-3, 16), {{"a control", traces_at(0, 8)}});
+  EXPECT_EQ(row.status, Status::pass);
+  EXPECT_TRUE(contains(row.details.at(0), "no control disturbs"));
+  EXPECT_EQ(reason(traces_at(3e-2, 16), traces_at(0, 8)), "beyond_noise");
+}
+
+TEST(ParityJudge, LargeShiftsFailOnlyIfTheControlsLackThem) {
+  EXPECT_EQ(reason(traces_at(2e-3, 48, 12), traces_at(2e-3, 40)), "large_shifts");
+  EXPECT_EQ(reason(traces_at(2e-3, 48, 12), traces_at(2e-3, 40, 12)), "within_noise");
+}
+
+TEST(ParityJudge, AFaultInLongPromptsAloneIsNotThinnedOut) {
+  std::vector<Trace> traces = traces_at(2e-3, 28);
+  for (Trace trace : traces_at(3e-2, 4)) {
+    trace.prompt.prompt = std::string(1000, 'x');
+    traces.push_back(trace);
+  }
+  EXPECT_EQ(reason(traces, traces_at(2e-3, 8)), "beyond_noise");
+}
+
+TEST(ParityJudge, EmptyRepliesProveNothing) {
+  const std::vector traces{trace_of({"a prompt"}, {.finish = "stop"}, {.finish = "stop"})};
+  EXPECT_EQ(judge_noise(traces, {}).status, Status::skip);
+  EXPECT_EQ(judge_strictly(traces, ParityRule::exact).status, Status::skip);
+}
+
+TEST(ParityJudge, TiesAreAllowedOnlyPastTheFirstToken) {
+  const Step plain = step_of({{"x", 0.9}, {"y", 0.1}});
+  const Step a = step_of({{"a", 0.4}, {"b", 0.4}});
+  const Step b = step_of({{"b", 0.4}, {"a", 0.4}});
+  const auto status = [](const std::vector<Step>& base, const std::vector<Step>& other, ParityRule rule) {
+    return judge_strictly({trace_of({"a prompt"}, reply_of(base), reply_of(other))}, rule).status;
+  };
+  EXPECT_EQ(status({plain, a}, {plain, b}, ParityRule::ties), Status::pass);
+  EXPECT_EQ(status({plain, a}, {plain, b}, ParityRule::exact), Status::fail);
+  EXPECT_EQ(status({a, plain}, {b, plain}, ParityRule::ties), Status::fail);
+  EXPECT_EQ(status({plain, plain}, {plain, step_of({{"y", 0.9}, {"x", 0.1}})}, ParityRule::ties),
+            Status::fail);
+}
+
+TEST(ParityJudge, ASamplerThatPassesOverTheLikeliestTokenFails) {
+  const Step greedy = step_of({{"x", 0.9}, {"y", 0.1}});
+  Step sampled = greedy;
+  sampled.chosen = sampled.top[1];
+  EXPECT_EQ(judge_output({trace_of({"a prompt"}, reply_of({greedy}), reply_of({sampled}))}, true).reason,
+            "not_greedy");
+}
+
+TEST(ParityJudge, FindsLoops) {
+  EXPECT_TRUE(loops("Sure: texId texId texId texId texId texId tex"));
+  EXPECT_FALSE(loops("1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12"));
+  EXPECT_FALSE(loops("A heading, and then a short rule under it\n----------------"));
+}
+
+} // namespace
+
+} // namespace assay::checks
