@@ -24,7 +24,7 @@ def fingerprint(entry: dict[str, str]) -> str:
     rule = subprocess.run([*flags, "-MM"], cwd=entry["directory"], capture_output=True, text=True, check=True)
     included = shlex.split(rule.stdout.replace("\\\n", " "))[1:]
     digest = hashlib.sha256(" ".join(flags).replace(str(ROOT), "").encode())
-    for path in [ROOT / ".clang-tidy", ROOT / "environment.yml", *included]:
+    for path in [str(ROOT / ".clang-tidy"), str(ROOT / "environment.yml"), *included]:
         digest.update(Path(entry["directory"], path).read_bytes())
     return digest.hexdigest()
 

@@ -6,7 +6,7 @@ namespace assay::cli {
 namespace {
 
 int run(const Arguments& arguments) {
-  const ArmSpec arm = parse_arm("arm", *arguments.get("ARM"));
+  const ArmSpec arm = parse_arm("main", *arguments.get("ARM"));
   return start_run("check", plan_from_flags({arm}, Item{.arm = arm.name}, arguments), arguments);
 }
 

@@ -13,7 +13,7 @@ enum class Depth { quick, standard, deep };
 ASSAY_NAMES(Depth, "quick", "standard", "deep")
 
 template <typename T>
-T by_depth(Depth depth, T quick, T standard, T deep) {
+T by_depth(Depth depth, const T& quick, const T& standard, const T& deep) {
   return std::array{quick, standard, deep}.at(static_cast<std::size_t>(depth));
 }
 

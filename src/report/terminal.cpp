@@ -38,9 +38,13 @@ constexpr int k_red = 31;
 constexpr int k_green = 32;
 constexpr int k_yellow = 33;
 
+bool details_are_a_log(const Row& row) {
+  return row.id == "identity.start" || row.status == Status::error;
+}
+
 /// The end of a log is shown whole; of other details, the first few of a row that matters.
 std::size_t details_shown(const Row& row) {
-  if (row.id == "identity.start" || row.status == Status::error) {
+  if (details_are_a_log(row)) {
     return row.details.size();
   }
   return std::min<std::size_t>(row.details.size(), row.blocking ? 4 : (row.id == "parity.answers" ? 2 : 0));
@@ -75,7 +79,8 @@ std::string row_lines(const Row& row, std::size_t label_width, bool colour) {
       wrapped(row_finding(row), indent));
   const std::size_t margin = 2 + k_status_width + 2;
   for (std::size_t i = 0; i < details_shown(row); ++i) {
-    text += std::string(margin, ' ') + wrapped(row.details[i], margin);
+    text += details_are_a_log(row) ? "    | " + printable(row.details[i]) + "\n"
+                                   : std::string(margin, ' ') + wrapped(row.details[i], margin);
   }
   if (const std::size_t hidden = row.details.size() - details_shown(row);
       hidden > 0 && details_shown(row) > 0) {
@@ -119,7 +124,8 @@ std::string to_terminal(const Result& result, bool colour) {
     text += wrapped(note, 0);
   }
   const std::string folder = printable(shell_quote(result.folder.string()));
-  text += fmt::format("Took {}. Evidence and report.md are in {}\n", format_duration(result.took), folder);
+  text += result.took > Seconds() ? fmt::format("Took {}. ", format_duration(result.took)) : "";
+  text += fmt::format("Evidence and report.md are in {}\n", folder);
   if (std::ranges::any_of(result.rows, [](const Row& row) { return row.failure.has_value(); })) {
     text += fmt::format("Ready issues, with curl scripts that reproduce them, are in {}/issues\n", folder);
   }

@@ -118,6 +118,13 @@ def test_lost_reuse_is_a_regression_and_a_gain_is_reported(assay):
     assert assay("check", forgetful, "--only", "cache.extension").code == 3
 
 
+@full
+def test_a_sliding_window_is_read_from_the_model_and_crossed(assay):
+    run = assay("check", arms.mlx(models.tiny_with_window(40)), "--only", "cache.replay,boundary.length", "--depth", "quick")
+    assert run.row("boundary.length", case="40 tokens")["status"] == "pass"
+    assert run.row("cache.replay", case="past the window")["status"] != "fail"
+
+
 def test_a_batch_check_without_overlap_is_a_skip(assay):
     assert statuses(assay("check", arms.ollama("tiny"), "--only", "batch"), "batch") == {"skip"}
 

@@ -42,7 +42,8 @@ def has_probes(folder, pattern, count):
 def test_no_engine_outlives_assay(assay, tmp_path, ending):
     marker = f"marker{free_port()}"
     # The second arm's engine leaves the process group, and its parent ignores SIGTERM.
-    escaping = f"python -c 'import os, sys; os.setsid(); os.execv(sys.argv[1], sys.argv[1:])' {arms.tiny('-a ' + marker)}"
+    new_session = "python -c 'import os, sys; os.setsid(); os.execv(sys.argv[1], sys.argv[1:])'"
+    escaping = f"{new_session} {arms.tiny('-a ' + marker)}"
     stubborn = shlex.join(["sh", "-c", f'trap "" TERM; {escaping} --port {{port}} & wait'])
     process = assay.start("compare", arms.tiny(f"-a {marker}"), stubborn, "--out", "run")
     wait_until(lambda: has_probes(tmp_path / "run", "%parity%", 1))

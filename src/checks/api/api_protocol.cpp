@@ -55,8 +55,14 @@ Task<Finding> bad_request(Trial& trial, Surface surface) {
       "The request is not validated, so the client's mistake looks like the server's, or like none.");
 }
 
-/// The tokens in a raw reply's text, from what they add to a prompt.
-Task<int> recount(Trial& trial, const std::string& text) {
+/// The tokens in a raw reply's text, from what they add to a prompt. Absent if the reply opens with a token
+/// of white space, which some engines strip.
+Task<std::optional<int>> recount(Trial& trial, const Request& request, const std::string& text) {
+  const Request first{.input = request.input, .top_logprobs = trial.arm.raw.first_top_logprobs};
+  const std::vector<Step> steps = (co_await trial.answer(first)).steps;
+  if (!steps.empty() && trim(steps[0].chosen.text).empty()) {
+    co_return std::nullopt;
+  }
   const std::string anchor = nonce(trial.random);
   const int without = co_await trial.count_tokens(anchor);
   const bool lost_space = !text.empty() && std::isalpha(static_cast<unsigned char>(text[0])) != 0;
@@ -85,8 +91,8 @@ Task<Finding> counts_tokens(Trial& trial, Surface surface, int limit) {
     co_return failed("wrong_finish", "\"length\" for a reply that was cut at its limit", "\"stop\"",
                      "The finish reason does not tell a cut reply from a whole one.", Doubt::noise);
   }
-  if (!surface.chat && reply.finish == "length" && pieces != counted &&
-      co_await recount(trial, reply.text) == pieces) {
+  const bool suspect = !surface.chat && reply.finish == "length" && pieces != counted;
+  if (suspect && co_await recount(trial, request, reply.text) == pieces) {
     trial.forget_after(1);
     co_return failed("wrong_count", fmt::format("the {} that it counts", count_of(counted, "token")),
                      fmt::format("{}: {}", pieces, in_quotes(reply.text)),

@@ -127,7 +127,9 @@ Task<Finding> extend(Trial& trial) {
 
 /// The new prompt is all that the cache holds: the last prompt and the whole of its reply.
 Task<Finding> continue_reply(Trial& trial) {
-  const Request first = asking(trial, prose(trial.random, trial.size));
+  Request first = asking(trial, prose(trial.random, trial.size));
+  // Few tokens, so that their text is likely to tokenize as it was generated.
+  first.max_tokens = 3;
   const Reply reply = co_await trial.answer(first);
   trial.forget();
   const Request next = asking(trial, first.input.text() + tail_of(reply, 0, first.max_tokens).text);

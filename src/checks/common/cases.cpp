@@ -58,8 +58,10 @@ Task<Row> compare_case(Context& context, const Arm& base_arm, const Arm& arm, co
     candidate = co_await cross_examine(context, arm, subject, candidate);
   }
   if (candidate.status == Status::fail) {
-    candidate = co_await shrink(context, arm, subject, candidate);
-  } else if ((candidate = weigh(subject, base, candidate)).status == Status::fail) {
+    co_return row_against(context.check(), subject, base, co_await shrink(context, arm, subject, candidate));
+  }
+  candidate = weigh(subject, base, candidate);
+  if (candidate.status == Status::fail) {
     base = co_await attempt(context, base_arm, subject, k_second_look, subject.size);
     candidate = weigh(subject, base, co_await attempt(context, arm, subject, k_second_look, subject.size));
   }

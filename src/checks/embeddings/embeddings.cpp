@@ -48,6 +48,7 @@ Task<std::vector<Vector>> embed(Trial& trial, std::vector<std::string> texts) {
 
 std::vector<std::string> unequal_texts(Trial& trial) {
   std::vector<std::string> texts;
+  texts.reserve(static_cast<std::size_t>(trial.size));
   for (int i = 0; i < trial.size; ++i) {
     texts.push_back(prose(trial.random, 5 + ((i * 37) % 90)));
   }
