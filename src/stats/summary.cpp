@@ -34,6 +34,10 @@ double mean(const Sample& sample) {
   return std::accumulate(sample.begin(), sample.end(), 0.0) / size_of(sample);
 }
 
+double geometric_mean(const Sample& sample) {
+  return std::exp(mean(logarithms(sample)));
+}
+
 double median(Sample sample) {
   std::ranges::sort(sample);
   return (sample[(sample.size() - 1) / 2] + sample[sample.size() / 2]) / 2;

@@ -17,6 +17,7 @@ struct Interval {
 
 /// Each needs one value.
 double mean(const Sample& sample);
+double geometric_mean(const Sample& sample);
 double median(Sample sample);
 
 /// Needs two values.

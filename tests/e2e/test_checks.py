@@ -120,7 +120,14 @@ def test_lost_reuse_is_a_regression_and_a_gain_is_reported(assay):
 
 @full
 def test_a_sliding_window_is_read_from_the_model_and_crossed(assay):
-    run = assay("check", arms.mlx(models.tiny_with_window(40)), "--only", "cache.replay,boundary.length", "--depth", "quick")
+    run = assay(
+        "check",
+        arms.mlx(models.tiny_with_window(40)),
+        "--only",
+        "cache.replay,boundary.length",
+        "--depth",
+        "quick",
+    )
     assert run.row("boundary.length", case="40 tokens")["status"] == "pass"
     assert run.row("cache.replay", case="past the window")["status"] != "fail"
 

@@ -4,8 +4,6 @@
 #include "stats/summary.hpp"
 #include "util/text.hpp"
 
-#include <cmath>
-
 namespace assay::checks {
 
 namespace {
@@ -43,8 +41,7 @@ std::vector<double> Control::disturbed() const {
 
 std::optional<double> Control::level() const {
   const std::vector<double> means = disturbed();
-  return means.size() < k_least_prompts ? std::nullopt
-                                        : std::optional(std::exp(stats::mean(stats::logarithms(means))));
+  return means.size() < k_least_prompts ? std::nullopt : std::optional(stats::geometric_mean(means));
 }
 
 Task<std::vector<Trace>> split_prefill(Context& context, const Arm& arm, std::vector<Baseline> baselines) {

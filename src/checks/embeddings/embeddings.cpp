@@ -143,7 +143,7 @@ void compare_vectors(const Finding& base, Finding& candidate) {
   }
   const double limit =
       std::max(k_distance_floor, k_limit_times_noise * base.data["noise"].number().value_or(0));
-  const std::string seen = fmt::format("a cosine of {:.5f} or more (limit {:.5f}, floor {})", 1 - widest,
+  const std::string seen = fmt::format("a lowest cosine of {:.5f} (limit {:.5f}, floor {})", 1 - widest,
                                        1 - limit, 1 - k_distance_floor);
   candidate = widest > limit
                   ? failed("beyond_noise", "the baseline's vectors", seen,

@@ -27,40 +27,44 @@ Task<Finding> on_agrees_with_off(Trial& trial, int lead_tokens) {
   if (drafted.accepted_drafts.value_or(0) == 0) {
     co_return skipped("no_drafts", "no draft was accepted, or the engine does not count them");
   }
-  Request single = traced_request(request.input, 1, trial.arm.raw.first_top_logprobs);
-  single.cold = false;
+  const Request tokenize{.action = Action::tokenize, .input = request.input};
+  Request single{.top_logprobs = trial.arm.raw.first_top_logprobs};
+  single.ids = (co_await trial.answer(tokenize)).ids;
   int verified = 0;
-  for (std::size_t i = 0; i < drafted.pieces.size(); single.input.prompt += drafted.pieces[i++].text) {
+  for (const int id : drafted.ids) {
     trial.forget_after(1);
     const Reply plain = co_await trial.answer(single);
-    if (!drafted.prompt_tokens || plain.prompt_tokens != *drafted.prompt_tokens + static_cast<int>(i)) {
-      continue;
+    single.ids.push_back(id);
+    // An engine gives no id for a token that ends inside a character, so nothing after one can be placed.
+    if (plain.ids.empty() || !is_ascii(plain.text) || plain.text.empty()) {
+      break;
     }
-    const Token token{.text = drafted.pieces[i].text};
-    const auto gap = plain.steps.empty() ? std::nullopt : gap_to(plain.steps[0], token);
-    if (!token.text.starts_with(plain.text) && gap.value_or(1) > k_widest_harmless_gap) {
-      co_return failed(
-          "disagrees", fmt::format("{} as token {}, as with no draft", in_quotes(plain.text), i + 1),
-          in_quotes(token.text) + (gap ? fmt::format(", which is {:.1f} nats less likely", *gap) : ""),
-          "Drafts are accepted unverified, or rejected ones are left in the cache.",
-          gap ? Doubt::noise : Doubt::wording);
+    const auto gap = plain.steps.empty() ? std::nullopt : gap_to(plain.steps[0], Token{.id = id});
+    if (plain.ids[0] != id && gap.value_or(1) > k_widest_harmless_gap) {
+      co_return failed("disagrees",
+                       fmt::format("id {} ({}) as token {}, as with no draft", plain.ids[0],
+                                   in_quotes(plain.text), verified + 1),
+                       fmt::format("id {}, at least {:.1f} nats less likely", id, gap.value_or(0)),
+                       "Drafts are accepted unverified, or rejected ones are left in the cache.",
+                       gap ? Doubt::noise : Doubt::wording);
     }
     ++verified;
   }
   if (verified == 0) {
     co_return skipped("not_observable", "the reply's tokens could not be asked for one by one");
   }
-  co_return passed(fmt::format("{} agree with plain decoding; {} accepted", count_of(verified, "token"),
-                               count_of(*drafted.accepted_drafts, "draft")),
-                   Json::object({{"accepted_drafts", drafted.accepted_drafts}}));
+  co_return passed(
+      fmt::format("plain decoding agrees on {}, with {} accepted", count_of(verified, "token"),
+                  count_of(*drafted.accepted_drafts, "draft")),
+      Json::object({{"accepted_drafts", drafted.accepted_drafts}, {"verified_tokens", verified}}));
 }
 
 Cases speculation_cases(const Arm& arm, const Context& context) {
   Cases cases;
-  if (arm.raw.works) {
+  if (arm.token_ids) {
     cases.push_back({"", with(on_agrees_with_off, 0)});
   }
-  if (arm.raw.works && can_pass_window(arm, context.depth())) {
+  if (arm.token_ids && can_pass_window(arm, context.depth())) {
     cases.push_back({"past the window", with(on_agrees_with_off, *arm.facts.window - 32)});
   }
   return cases;

@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <cmath>
-
 namespace assay::checks {
 
 namespace {
@@ -47,7 +45,7 @@ std::optional<double> decode_speed(const Reply& reply) {
 double typical(const Metric& metric, const std::vector<stats::Round>& rounds, double stats::Round::* arm) {
   stats::Sample speeds;
   std::ranges::transform(rounds, std::back_inserter(speeds), arm);
-  const double speed = std::exp(stats::mean(stats::logarithms(speeds)));
+  const double speed = stats::geometric_mean(speeds);
   return metric.is_time ? 1000 / speed : speed;
 }
 

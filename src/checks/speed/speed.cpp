@@ -8,8 +8,6 @@
 
 #include <fmt/format.h>
 
-#include <cmath>
-
 namespace assay::checks {
 
 namespace {
@@ -26,6 +24,9 @@ constexpr int k_blocks_per_cycle = 3;
 
 /// An attached server cannot be frozen, and its threads spin for 200 ms after a request.
 constexpr Seconds k_settle{0.25};
+
+/// With no budget given, a standard run that is past its second look stops after this long, loading aside.
+constexpr Seconds k_standard_measuring_time{65};
 
 struct Workload {
   int prompt_words = k_pilot_words;
@@ -57,8 +58,7 @@ public:
 
   Task<Rows> run() {
     m_workload = co_await size_workload();
-    for (int round = 0; round < m_design.looks.back() && !(has(m_design.looks, round) && is_decided());
-         ++round) {
+    for (int round = 0; round < m_design.looks.back() && !is_over(round); ++round) {
       const int look = *std::ranges::upper_bound(m_design.looks, round);
       m_context.activity = {fmt::format("timing, up to {} rounds", look), static_cast<std::size_t>(round),
                             static_cast<std::size_t>(look)};
@@ -137,6 +137,7 @@ private:
   Task<std::optional<Rows>> time_round(int round) {
     std::vector<Slot> slots;
     const Observation observation = co_await m_context.observe(plan_round(round, slots));
+    m_measuring += observation.took - observation.launching;
     m_design.interleaved = m_design.interleaved && observation.together;
     for (std::size_t i = 0; i < slots.size(); ++i) {
       if (observation.replies.at(i).died()) {
@@ -152,8 +153,8 @@ private:
         }
       }
       if (std::ranges::none_of(speeds, &stats::Sample::empty)) {
-        m_rounds.at(m).push_back(
-            {stats::median(speeds[0]), stats::median(speeds[1]), stats::median(speeds[2])});
+        m_rounds.at(m).push_back({stats::geometric_mean(speeds[0]), stats::geometric_mean(speeds[1]),
+                                  stats::geometric_mean(speeds[2])});
       }
     }
     co_return std::nullopt;
@@ -183,6 +184,12 @@ private:
     return result;
   }
 
+  bool is_over(int rounds) const {
+    const bool time_is_up = m_context.depth() == Depth::standard && !m_context.time_left() &&
+                            rounds >= m_design.looks[1] && m_measuring > k_standard_measuring_time;
+    return time_is_up || (has(m_design.looks, rounds) && is_decided());
+  }
+
   /// Once any metric fails, more rounds could not save the build.
   bool is_decided() const {
     const Rows judged = rows();
@@ -197,6 +204,7 @@ private:
   int m_first_order;
   SpeedDesign m_design;
   Workload m_workload;
+  Seconds m_measuring{};
   std::vector<Shape> m_shapes;
   std::array<std::vector<stats::Round>, stats::k_speed_metrics> m_rounds;
 };

@@ -1,0 +1,28 @@
+"""A run of each released format still opens, and gives the result that it gave."""
+
+import json
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+
+def holds(new, old):
+    """Whether `new` has all that `old` has. Fields may be added."""
+    if isinstance(old, dict):
+        return all(key in new and holds(new[key], value) for key, value in old.items())
+    if isinstance(old, list):
+        return len(new) == len(old) and all(map(holds, new, old))
+    return new == old
+
+
+@pytest.mark.parametrize("name", ["format-1"])
+def test_a_stored_run_opens(assay, tmp_path, name):
+    stored = Path(__file__).with_name("runs") / name
+    (tmp_path / "run").mkdir()
+    with closing(sqlite3.connect(tmp_path / "run" / "run.sqlite")) as database:
+        database.executescript(stored.with_suffix(".sql").read_text())
+    result = assay("report", "run").json
+    assert result["checks"]
+    assert holds(result, json.loads(stored.with_suffix(".json").read_text()))
