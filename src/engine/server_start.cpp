@@ -64,13 +64,14 @@ Answer Server::inquire(const std::string& path, const Json& body) {
                       .body = body.is_null() ? std::nullopt : std::optional(body.dump()),
                       .bearer_token = m_state.arm.api_key,
                       .timeout = k_inquiry_timeout}})[0];
-  if (response.status == 401 || response.status == 403) {
+  // A gateway may forbid, or drop, a path that it does not know.
+  if (response.status == 401 || (response.status == 403 && path == "/v1/models")) {
     throw UsageError("arm {}: the server answered {} to {}; {}", m_state.arm.spec.name, response.status, path,
                      m_state.arm.api_key.empty()
                          ? "put its API key in ASSAY_API_KEY, or name a variable with --api-key-env"
                          : "it does not accept the API key");
   }
-  if (response.status == 0 && !m_process) {
+  if (response.status == 0 && !m_process && path == "/health") {
     throw failure(Why::not_started, fmt::format("no server answers at {}: {}", m_url, response.error));
   }
   return {response.status, Json::parse(response.body).value_or(Json())};

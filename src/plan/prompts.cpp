@@ -22,7 +22,7 @@ Json member(const Json& object, std::string_view name) {
 
 Message parse_message(const Json& json) {
   const Json content = member(json, "content");
-  Message message{lower(member(json, "role").text()), content.text()};
+  Message message{lower(trim(member(json, "role").text())), content.text()};
   bool is_text = content.is_string() || content.is_array();
   for (const Json& part : content.items()) {
     is_text = is_text && part["text"].is_string();
@@ -30,6 +30,10 @@ Message parse_message(const Json& json) {
   }
   if (message.role.empty() || !is_text) {
     throw UsageError(R"(each message needs a "role" and a "content" that is text)");
+  }
+  if (const std::vector<std::string> roles{"system", "developer", "user", "assistant", "tool"};
+      !has(roles, message.role)) {
+    throw UsageError("no role is called {}{}", in_quotes(message.role), suggestion(message.role, roles));
   }
   return message;
 }

@@ -39,6 +39,11 @@ bool stands_out(const Row& row) {
 Rows leading_rows(const Result& result) {
   Rows rows;
   std::ranges::copy_if(result.rows, std::back_inserter(rows), stands_out);
+  if (rows.empty() && result.verdict == Verdict::unresolved) {
+    // With nothing answered, the reasons are all there is to say.
+    std::ranges::copy_if(result.rows, std::back_inserter(rows),
+                         [](const Row& row) { return row.status == Status::skip; });
+  }
   std::ranges::stable_partition(rows, &Row::blocking);
   return rows;
 }

@@ -13,6 +13,10 @@ namespace {
 
 /// Caches fill after loading, and macOS lets the GPU have only about this much.
 constexpr double k_usable_share = 0.7;
+/// An arm that has loaded once is given this, and this many times what it took, to load again.
+constexpr Seconds k_least_reload_patience{90};
+constexpr double k_reload_factor = 6;
+
 constexpr double k_unbounded = std::numeric_limits<double>::infinity();
 
 std::string without_null_suffix(const std::string& arm) {
@@ -120,10 +124,14 @@ void Fleet::launch(const std::string& arm) {
 
 void Fleet::await(const std::string& arm, Instant launched, Instant deadline) {
   Member& self = member(arm);
+  const Seconds patience =
+      self.load_time > Seconds()
+          ? std::min(m_plan.start_timeout, k_least_reload_patience + (k_reload_factor * self.load_time))
+          : m_plan.start_timeout;
   try {
-    self.server->await_ready(std::min(deadline, launched + m_plan.start_timeout));
+    self.server->await_ready(std::min(deadline, launched + patience));
   } catch (const Unanswered& unanswered) {
-    if (!self.state.facts && Clock::now() < deadline) {
+    if (Clock::now() < deadline) {
       self.failure = unanswered;
     }
     throw;

@@ -44,7 +44,7 @@ private:
     engine::ArmState state;
     std::unique_ptr<engine::Server> server;
     std::optional<std::int64_t> footprint;
-    std::optional<Unanswered> failure; ///< Of its first launch, which is then not tried again.
+    std::optional<Unanswered> failure; ///< Of a launch, after which it is not tried again.
     Seconds load_time{};
     int launches = 0;
   };

@@ -7,6 +7,7 @@ import pytest
 from conftest import Assay
 from fixtures import arms, models
 from fixtures.engines import serving
+from fixtures.faults import IgnoresOptions
 
 full = pytest.mark.full
 
@@ -78,6 +79,11 @@ def test_a_check_tells_the_faulty_engine_from_the_healthy(assay, healthy, check,
     run = assay("check", faulty(), "--only", check)
     assert run.code == 1
     assert reason in {row["reason"] for row in run.rows(check, status="fail")}
+
+
+def test_each_ignored_option_is_named(assay):
+    run = assay("check", tampered("IgnoresOptions")(), "--only", "options.effect", "--depth", "quick")
+    assert {row["case"].split(",")[0] for row in run.rows(status="fail")} == set(IgnoresOptions.keys)
 
 
 def test_a_weak_model_fails_nothing_but_the_engine_s_real_bugs(healthy):

@@ -91,6 +91,8 @@ TEST(Prompts, AMistakeIsNamedWithItsPlace) {
   EXPECT_TRUE(refuses([] { prompts_in("p.jsonl", "\"a\"\n\n{\"prompt\": }"); }, "p.jsonl:3: not JSON"));
   EXPECT_TRUE(refuses([] { prompts_in("p.json", R"(["a", {"text": "b"}])"); }, "p.json: prompt 2: expected"));
   EXPECT_TRUE(refuses([] { prompts_in("p.txt", "a\ncaf\xe9"); }, "p.txt:2: not UTF-8"));
+  EXPECT_TRUE(refuses([] { prompts_in("p.jsonl", R"([{"role": "user.", "content": "a"}])"); },
+                      "did you mean \"user\""));
   EXPECT_TRUE(refuses([] { prompts_in("p.txt", " \n"); }, "no prompts"));
   EXPECT_TRUE(refuses([] { prompts_in("p.json", std::string(100'000, '[')); }, "nested more than 64"));
   EXPECT_TRUE(refuses([] { prompts_in("p.txt", std::string(17U << 20U, 'a')); }, "limit of 16 MiB"));

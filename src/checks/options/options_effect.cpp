@@ -78,6 +78,20 @@ Task<Finding> truncation(Trial& trial, Surface surface, const char* option, Json
   co_return passed("it leaves one candidate");
 }
 
+/// An option that reshapes the distribution gives one seed other text.
+Task<Finding> reshaping(Trial& trial, Surface surface, Json settings) {
+  const Request request = sampled(surface.story(trial.random, k_tokens), draw_seed(trial));
+  Request reshaped = request;
+  reshaped.options.update(settings);
+  const Reply plain = co_await trial.answer(request);
+  const Reply reply = co_await answer_extreme(trial, reshaped);
+  if (reply.output() == plain.output()) {
+    co_return ignored(settings.dump(), "change what a seed gives",
+                      in_quotes(plain.output()) + " with and without it");
+  }
+  co_return passed("it changes what a seed gives");
+}
+
 /// A request whose greedy reply repeats a token, and that reply.
 Task<Baseline> repetitive(Trial& trial, Surface surface) {
   const std::string words = nonce(trial.random, 2);
@@ -181,6 +195,10 @@ auto narrowing(const char* option, const Json& value) {
   return [=](Trial& trial, Surface surface) { return truncation(trial, surface, option, value); };
 }
 
+auto reshaping_by(const Json& settings) {
+  return [=](Trial& trial, Surface surface) { return reshaping(trial, surface, settings); };
+}
+
 auto penalising(const char* option) {
   return [=](Trial& trial, Surface surface) { return penalty(trial, surface, option); };
 }
@@ -193,6 +211,11 @@ const std::vector<Option>& options() {
       {"min_p", 0.0, narrowing("min_p", 0.999)},
       {"typical_p", 1.0, narrowing("typical_p", 0.0001)},
       {"top_n_sigma", -1.0, narrowing("top_n_sigma", 0.0001)},
+      {"xtc_probability", 0.0,
+       reshaping_by(Json::object({{"xtc_probability", 1.0}, {"xtc_threshold", 0.001}}))},
+      {"mirostat", 0, reshaping_by(Json::object({{"mirostat", 2}, {"mirostat_tau", 0.01}}))},
+      {"dynatemp_range", 0.0,
+       reshaping_by(Json::object({{"dynatemp_range", 2.0}, {"dynatemp_exponent", 50.0}}))},
       {"repeat_penalty", 1.0, penalising("repeat_penalty")},
       {"presence_penalty", 0.0, penalising("presence_penalty")},
       {"frequency_penalty", 0.0, penalising("frequency_penalty")},

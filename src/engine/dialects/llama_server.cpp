@@ -14,7 +14,9 @@ const std::vector<std::string> k_options{
     "temperature",       "top_k",          "top_p",         "min_p",
     "typical_p",         "repeat_penalty", "repeat_last_n", "presence_penalty",
     "frequency_penalty", "seed",           "stop",          "logit_bias",
-    "ignore_eos",        "dry_multiplier", "top_n_sigma"};
+    "ignore_eos",        "dry_multiplier", "top_n_sigma",   "xtc_probability",
+    "xtc_threshold",     "mirostat",       "mirostat_tau",  "dynatemp_range",
+    "dynatemp_exponent"};
 
 bool recognises(const Inquire& inquire) {
   return inquire("/props", {}).json.has("default_generation_settings");

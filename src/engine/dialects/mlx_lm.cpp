@@ -13,8 +13,8 @@ namespace {
 constexpr const char* k_default_model = "default_model";
 
 const std::vector<std::string> k_options{
-    "temperature",       "top_k", "top_p", "min_p",     "repeat_penalty", "presence_penalty",
-    "frequency_penalty", "seed",  "stop",  "logit_bias"};
+    "temperature",       "top_k", "top_p", "min_p",      "repeat_penalty",  "presence_penalty",
+    "frequency_penalty", "seed",  "stop",  "logit_bias", "xtc_probability", "xtc_threshold"};
 
 /// No other server words its refusal so, and being refused loads no model.
 bool recognises(const Inquire& inquire) {

@@ -10,7 +10,7 @@ namespace assay::engine {
 namespace {
 
 const std::vector<std::string> k_options{
-    "temperature",       "top_k",         "top_p", "min_p", "repeat_penalty", "presence_penalty",
+    "temperature",       "top_k",         "top_p", "min_p", "typical_p", "repeat_penalty", "presence_penalty",
     "frequency_penalty", "repeat_last_n", "seed",  "stop"};
 
 const std::vector<std::string> k_options_on_openai_route{"temperature",       "top_p", "presence_penalty",
