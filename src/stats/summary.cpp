@@ -38,11 +38,6 @@ double geometric_mean(const Sample& sample) {
   return std::exp(mean(logarithms(sample)));
 }
 
-double median(Sample sample) {
-  std::ranges::sort(sample);
-  return (sample[(sample.size() - 1) / 2] + sample[sample.size() / 2]) / 2;
-}
-
 double standard_deviation(const Sample& sample) {
   const double centre = mean(sample);
   double squares = 0;

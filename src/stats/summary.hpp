@@ -18,7 +18,6 @@ struct Interval {
 /// Each needs one value.
 double mean(const Sample& sample);
 double geometric_mean(const Sample& sample);
-double median(Sample sample);
 
 /// Needs two values.
 double standard_deviation(const Sample& sample);

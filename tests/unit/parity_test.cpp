@@ -65,10 +65,12 @@ TEST(ParityJudge, TheSameShiftIsNoiseOrDamageByTheControl) {
   EXPECT_EQ(reason(traces_at(6e-3, 16), traces_at(2e-3, 8)), "near_limit");
 }
 
-TEST(ParityJudge, PromptsThatAControlLeftIdenticalDoNotLowerTheNoise) {
-  std::vector<Trace> weak = traces_at(0, 40);
-  std::ranges::copy(traces_at(2e-3, 4), weak.begin());
-  EXPECT_EQ(reason(traces_at(2e-3, 16), weak), "within_noise");
+TEST(ParityJudge, PromptsThatAControlBarelyReachedDoNotLowerTheNoise) {
+  for (const double rest : {0.0, 5e-6}) {
+    std::vector<Trace> weak = traces_at(rest, 40);
+    std::ranges::copy(traces_at(2e-3, 4), weak.begin());
+    EXPECT_EQ(reason(traces_at(2e-3, 16), weak), "within_noise");
+  }
 }
 
 TEST(ParityJudge, AnImplausibleControlExcusesNothing) {

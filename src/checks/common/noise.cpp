@@ -15,7 +15,7 @@ constexpr std::size_t k_least_prompts = 3;
 constexpr double k_least_disturbance = 1e-8;
 
 /// A prompt this far below the noisier ones was reached only in its last layers or positions.
-constexpr double k_partly_disturbed = 1.0 / 20;
+constexpr double k_partly_disturbed = 1.0 / 10;
 
 Prompt first_half(Prompt prompt) {
   std::string& text = prompt.is_chat() ? prompt.messages.back().content : prompt.prompt;
@@ -32,8 +32,12 @@ std::vector<double> Control::disturbed() const {
       means.push_back(stats::mean(shifts));
     }
   }
-  if (!means.empty()) {
-    const double least = stats::median(means) * k_partly_disturbed;
+  // Partly disturbed prompts may be the most, so the yardstick is the least of the few noisiest, leaving
+  // aside those in which an expert's routing changed.
+  std::ranges::sort(means, std::greater());
+  const auto plausible = std::ranges::find_if(means, [](double mean) { return mean < k_implausible_noise; });
+  if (std::cmp_greater_equal(means.end() - plausible, k_least_prompts)) {
+    const double least = plausible[k_least_prompts - 1] * k_partly_disturbed;
     std::erase_if(means, [&](double mean) { return mean < least; });
   }
   return means;
