@@ -134,8 +134,9 @@ def test_a_sliding_window_is_read_from_the_model_and_crossed(assay):
         "--depth",
         "quick",
     )
-    assert run.row("boundary.length", case="40 tokens")["status"] == "pass"
-    assert run.row("cache.replay", case="past the window")["status"] != "fail"
+    assert run.code == 0
+    assert run.row("cache.replay", case="past the window")["status"] == "pass"
+    assert run.rows("boundary.length", case="40 tokens"), "the window is among the sizes that are tried"
 
 
 def test_a_batch_check_without_overlap_is_a_skip(assay):
