@@ -12,14 +12,19 @@ dependencies:
   # Libraries
   - cli11=2.7.2
   - fmt=12.2.0
+  - font-ttf-dejavu-sans-mono=2.37
+  - freetype=2.14.3
   - libboost-headers=1.91.0
   - libcurl=8.23.0
+  - libpng=1.6.59
   - libutf8proc=2.11.3
   - nlohmann_json=3.12.0
   - openssl=3
+  - pcre2=10.47
   - sqlite=3.53.4
   - sqlitecpp=3.3.3
   - tomlplusplus=3.3.0
+  - zlib=1.3.2
   - zstd=1.5.7
   # Tests; their Python packages are in tests/requirements.txt
   - gtest=1.17.0

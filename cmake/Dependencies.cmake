@@ -8,12 +8,18 @@ find_package(Boost 1.80 REQUIRED)
 find_package(CLI11 2.3 REQUIRED)
 find_package(CURL 7.85 REQUIRED)
 find_package(fmt 10 REQUIRED)
+find_package(Freetype 2.10 REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
 find_package(OpenSSL 3 REQUIRED)
+find_package(PCRE2 10.42 CONFIG REQUIRED COMPONENTS 8BIT)
+find_package(PNG 1.6 REQUIRED)
 find_package(SQLiteCpp 3.3 REQUIRED)
 find_package(tomlplusplus 3.3 REQUIRED)
 find_package(utf8proc 2.8 REQUIRED)
 find_package(zstd 1.5 REQUIRED)
+
+# The font of the images that assay draws. It is compiled in.
+find_file(ASSAY_FONT DejaVuSans.ttf PATH_SUFFIXES fonts share/fonts/truetype/dejavu share/fonts/TTF REQUIRED)
 
 if(ASSAY_TESTS)
   find_package(GTest 1.14 REQUIRED)

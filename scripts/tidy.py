@@ -45,6 +45,7 @@ def main() -> None:
     build, cache = sys.argv[1], Path(sys.argv[2])
     cache.mkdir(parents=True, exist_ok=True)
     entries = json.loads(Path(build, "compile_commands.json").read_text())
+    entries = [entry for entry in entries if not Path(entry["file"]).is_relative_to(Path(build).resolve())]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         results = list(pool.map(lambda entry: passes(entry, build, cache), entries))
     print(f"clang-tidy: {sum(results)} of {len(results)} files are clean")

@@ -5,6 +5,29 @@
 
 namespace assay::checks {
 
+namespace {
+
+/// A benchmark gives only speed, and a generator only text.
+void narrow_for_programs(Item& item, const Plan& plan) {
+  std::size_t benchmarks = 0;
+  bool generator = false;
+  for (const std::string& name : item.arms()) {
+    benchmarks += plan.arm(name).is_benchmark() ? 1 : 0;
+    generator = generator || plan.arm(name).is_generator();
+  }
+  if (benchmarks > 0 && (benchmarks < item.arms().size() || item.request)) {
+    throw UsageError("a benchmark can only be timed against another benchmark");
+  }
+  for (const std::string& name : check_names()) {
+    const bool kept = selects({benchmarks > 0 ? "speed" : "parity", "identity", "request", "log"}, name);
+    if ((benchmarks > 0 || generator) && !contains(name, ".") && !kept && !has(item.skip, name)) {
+      item.skip.push_back(name);
+    }
+  }
+}
+
+} // namespace
+
 std::vector<std::string> check_names() {
   std::vector<std::string> groups;
   std::vector<std::string> ids;
@@ -20,44 +43,67 @@ std::vector<std::string> check_names() {
   return groups;
 }
 
+bool asks(const Item& item, const Check& check, std::string_view id) {
+  if (check.applies) {
+    return check.applies(item) && (!selects(item.skip, id) || selects({"plan"}, id));
+  }
+  return !item.command && !item.request && item.wants(id) && (item.compares() || !check.needs_base);
+}
+
 std::vector<const Check*> checks_of(const Item& item) {
   std::vector<const Check*> chosen;
   for (const Check& check : all_checks()) {
-    const bool wanted =
-        std::ranges::any_of(check.questions, [&](const Question& q) { return item.wants(q.id); });
-    if (check.stage == Stage::start || (wanted && (item.compares() || !check.needs_base))) {
+    if ((check.always && !item.arm.empty()) ||
+        std::ranges::any_of(check.questions, [&](const Question& q) { return asks(item, check, q.id); })) {
       chosen.push_back(&check);
     }
   }
   return chosen;
 }
 
-void validate_selection(const Item& item) {
-  for (const auto* selectors : {&item.only, &item.skip, &item.require}) {
-    for (const std::string& name : *selectors) {
-      std::vector<std::string> alike = check_names();
-      std::erase_if(alike,
-                    [&](const std::string& other) { return contains(other, ".") != contains(name, "."); });
-      if (!has(alike, name)) {
-        throw UsageError("no check is called {}{}", in_quotes(name), suggestion(name, alike));
+std::vector<std::string> questions_of(const Item& item) {
+  std::vector<std::string> ids;
+  for (const Check& check : all_checks()) {
+    for (const Question& question : check.questions) {
+      if (asks(item, check, question.id)) {
+        ids.emplace_back(question.id);
       }
     }
   }
-  std::vector<std::string> runnable;
-  for (const Check* check : checks_of(item)) {
-    for (const Question& question : check->questions) {
-      if (item.wants(question.id)) {
-        runnable.emplace_back(question.id);
+  return ids;
+}
+
+void validate_names(const std::vector<std::string>& names) {
+  for (const std::string& name : names) {
+    std::vector<std::string> alike = check_names();
+    std::erase_if(alike,
+                  [&](const std::string& other) { return contains(other, ".") != contains(name, "."); });
+    if (!has(alike, name)) {
+      throw UsageError("no check is called {}{}", in_quotes(name), suggestion(name, alike));
+    }
+  }
+}
+
+void validate_selection(Item& item, const Plan& plan) {
+  for (const auto* names : {&item.checks, &item.only, &item.skip, &item.require}) {
+    validate_names(*names);
+  }
+  narrow_for_programs(item, plan);
+  const std::vector<std::string> runnable = questions_of(item);
+  for (const auto* names : {&item.checks, &item.require}) {
+    for (const std::string& name : *names) {
+      if (std::ranges::none_of(runnable, [&](const std::string& id) { return selects({name}, id); })) {
+        throw UsageError(
+            "{} is required, but it is skipped, needs a baseline, or is not for this kind of arm or step",
+            in_quotes(name));
       }
     }
   }
-  for (const std::string& name : item.require) {
-    if (std::ranges::none_of(runnable, [&](const std::string& id) { return selects({name}, id); })) {
-      throw UsageError("{} is required, but it is skipped or needs a baseline", in_quotes(name));
-    }
-  }
-  if (runnable.empty()) {
-    throw UsageError("no check is left to run: those named are skipped or need a baseline");
+  const bool only_programs = !item.arm.empty() && !plan.arm(item.arm).is_server();
+  if (std::ranges::all_of(
+          runnable, [&](const std::string& id) { return only_programs && selects({"identity"}, id); })) {
+    throw UsageError(
+        "no check is left to run: those named are skipped, need a baseline, or are not for this kind of arm");
   }
 }
 
@@ -94,7 +140,8 @@ Task<Rows> run_check(const Check& check, Context& context) {
     }
   }
   std::erase_if(rows, [&](const Row& row) {
-    return !context.item().wants(row.id) && (check.stage != Stage::start || row.status == Status::pass);
+    const bool eventless = row.status == Status::pass || row.reason == "not_applicable";
+    return !asks(context.item(), check, row.id) && (!check.always || eventless);
   });
   co_return rows;
 }

@@ -23,5 +23,7 @@ Checks speculation_checks();
 Checks embeddings_checks();
 Checks cancel_checks();
 Checks soak_checks();
+Checks command_checks();
+Checks request_checks();
 
 } // namespace assay::checks

@@ -23,7 +23,10 @@ void declare(CLI::App& app, const Verb& verb) {
       continue;
     }
     CLI::Option* option = command->add_option(name)->description(help)->type_name(placeholder)->expected(1);
-    option->required(kind == Parameter::Kind::positional);
+    option->required(kind == Parameter::Kind::positional || kind == Parameter::Kind::positionals);
+    if (kind == Parameter::Kind::positionals) {
+      option->expected(1, -1)->allow_extra_args();
+    }
     if (kind == Parameter::Kind::values) {
       option->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
     }
@@ -82,7 +85,7 @@ int report_error(const std::vector<std::string>& words, const std::exception& er
 
 int dispatch(const std::vector<std::string>& words) {
   try {
-    return parse_and_run({compare_verb(), check_verb(), report_verb(), resume_verb()}, words);
+    return parse_and_run({compare_verb(), check_verb(), run_verb(), report_verb(), resume_verb()}, words);
   } catch (const UsageError& error) {
     return report_error(words, error, k_exit_usage);
   } catch (const std::exception& error) {

@@ -2,6 +2,7 @@
 
 #include "checks/check.hpp"
 #include "host/machine.hpp"
+#include "plan/printing.hpp"
 #include "report/formats.hpp"
 #include "report/issues.hpp"
 #include "runner/runner.hpp"
@@ -11,6 +12,7 @@
 #include <fmt/format.h>
 
 #include <iostream>
+#include <ranges>
 #include <unistd.h>
 
 namespace assay::cli {
@@ -18,8 +20,7 @@ namespace assay::cli {
 namespace {
 
 /// Making the folder is what claims its name, so runs that begin in the same second do not collide.
-fs::path new_run_folder() {
-  const std::string stem = "assay-runs/" + utc_now("%Y%m%d-%H%M%S");
+fs::path claim_run_folder(const std::string& stem) {
   fs::path folder = stem;
   for (int n = 2; !fs::create_directories(folder); ++n) {
     folder = fmt::format("{}-{}", stem, n);
@@ -29,27 +30,63 @@ fs::path new_run_folder() {
 
 } // namespace
 
-int start_run(const std::string& command, Plan plan, const Arguments& arguments) {
-  std::ranges::for_each(plan.items, checks::validate_selection);
-  Environment environment;
+Environment take_out_secrets(Plan& plan) {
+  Environment secrets;
   for (ArmSpec& arm : plan.arms) {
-    environment.merge(extract_secrets(arm));
+    secrets.merge(extract_secrets(arm));
   }
-  environment.merge(current_environment());
-  if (arguments.has("--print-plan")) {
-    const Json json =
-        Json::object({{"schema", report::k_json_schema}, {"command", command}, {"plan", to_toml(plan)}});
-    std::cout << (arguments.has("--json") ? json.dump(2) + "\n" : to_toml(plan));
-    return 0;
+  for (std::size_t step = 0; step < plan.items.size(); ++step) {
+    if (auto& command = plan.items[step].command) {
+      command->command.name = fmt::format("step-{}", step + 1);
+      const Environment own = extract_secrets(command->command);
+      for (const auto& [name, value] : own) {
+        secrets[name] = value;
+        plan.items[step].step = replace_all(plan.items[step].step, value, "***");
+      }
+    }
   }
+  return secrets;
+}
 
-  runner::Fleet fleet(plan, environment);
+int start_run(const std::string& command, const std::function<Plan(const fs::path&)>& plan_for,
+              const Arguments& arguments, const fs::path& source) {
   const auto out = arguments.get("--out");
-  Store store(out ? fs::path(*out) : new_run_folder(),
-              RunHeader{command, std::string(version()), utc_now("%Y-%m-%dT%H:%M:%SZ"),
-                        host::describe_machine(), plan});
-  write_file(store.folder() / "plan.toml", to_toml(plan));
-  return finish_run(store, fleet, arguments);
+  fs::path folder = out.value_or("assay-runs/" + utc_now("%Y%m%d-%H%M%S"));
+  Plan plan = plan_for(folder);
+  Environment environment = take_out_secrets(plan);
+  RevealedArm hidden;
+  std::ranges::copy(environment | std::views::values, std::back_inserter(hidden.secrets));
+  environment.merge(current_environment());
+  // What is wrong with an arm is said before there is a folder to leave behind.
+  std::optional<runner::Fleet> fleet(std::in_place, plan, environment);
+  if (const fs::path claimed = out ? folder : claim_run_folder(folder); claimed != folder) {
+    folder = claimed;
+    plan = plan_for(folder);
+    take_out_secrets(plan);
+    fleet.emplace(plan, environment);
+  }
+  Store store(folder, RunHeader{command, std::string(version()), utc_now("%Y-%m-%dT%H:%M:%SZ"),
+                                host::describe_machine(), plan});
+  write_file(folder / "plan.toml",
+             source.empty() ? to_toml(plan) : hidden.redact(read_file_or_empty(source)));
+  return finish_run(store, *fleet, arguments);
+}
+
+int start_run(const std::string& command, Plan plan, const Arguments& arguments) {
+  for (Item& item : plan.items) {
+    checks::validate_selection(item, plan);
+  }
+  if (!arguments.has("--print-plan")) {
+    return start_run(command, [&](const fs::path&) { return plan; }, arguments);
+  }
+  take_out_secrets(plan);
+  print(arguments, command, Json::object({{"plan", to_toml(plan)}}), to_toml(plan));
+  return 0;
+}
+
+void print(const Arguments& arguments, std::string_view command, const Json& fields, std::string_view text) {
+  const Json json = Json::object({{"schema", report::k_json_schema}, {"command", command}}).update(fields);
+  std::cout << (arguments.has("--json") ? json.dump(2) + "\n" : text);
 }
 
 int finish_run(Store& store, runner::Fleet& fleet, const Arguments& arguments) {
@@ -59,7 +96,7 @@ int finish_run(Store& store, runner::Fleet& fleet, const Arguments& arguments) {
   } catch (const Interrupted&) {
     std::cerr << "assay: interrupted\n";
   }
-  fleet.unload_all();
+
   report::write_reports(report::read_result(store));
   return print_result(store, arguments);
 }

@@ -11,6 +11,14 @@ class Store;
 
 namespace assay::cli {
 
+/// Moves the plan's secrets into the variables that it returns.
+Environment take_out_secrets(Plan& plan);
+
+/// Begins a run of the plan that `plan_for` makes, given the run's folder. `source` is the file that it was
+/// read from, if any. Returns the exit code.
+int start_run(const std::string& command, const std::function<Plan(const fs::path&)>& plan_for,
+              const Arguments& arguments, const fs::path& source = {});
+
 /// Prints the plan, if that was asked for, or else begins a run of it. Returns the exit code.
 int start_run(const std::string& command, Plan plan, const Arguments& arguments);
 
@@ -19,5 +27,8 @@ int finish_run(Store& store, runner::Fleet& fleet, const Arguments& arguments);
 
 /// Prints the store's result. Returns its exit code.
 int print_result(const Store& store, const Arguments& arguments);
+
+/// Prints `text`, or under `--json` an object with these fields.
+void print(const Arguments& arguments, std::string_view command, const Json& fields, std::string_view text);
 
 } // namespace assay::cli

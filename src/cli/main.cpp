@@ -1,5 +1,6 @@
 #include "cli/verb.hpp"
 #include "engine/supervisor.hpp"
+#include "runner/janitor.hpp"
 
 #include <iostream>
 
@@ -7,6 +8,9 @@ int main(int argc, char** argv) try {
   const std::vector<std::string> words(argv + 1, argv + argc);
   if (!words.empty() && words[0] == assay::engine::k_supervisor_flag) {
     return assay::engine::supervise({words.begin() + 1, words.end()});
+  }
+  if (words.size() == 2 && words[0] == assay::runner::k_janitor_flag) {
+    return assay::runner::clean_up_after(words[1]);
   }
   return assay::cli::dispatch(words);
 } catch (const std::exception& error) {

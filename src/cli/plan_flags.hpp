@@ -1,6 +1,6 @@
 #pragma once
 
-// The flags of every verb that is shorthand for a plan.
+// The flags of every verb that runs a plan, or is shorthand for one.
 
 #include "cli/verb.hpp"
 #include "plan/plan.hpp"
@@ -9,11 +9,23 @@
 
 namespace assay::cli {
 
-/// `own` followed by the shared flags.
+/// `own` followed by the flags that shape any run.
+std::vector<Parameter> with_run_flags(std::vector<Parameter> own);
+
+/// The same with those that describe arms and prompts.
 std::vector<Parameter> with_plan_flags(std::vector<Parameter> own);
+
+/// Lays the flags of `with_run_flags` that are about the whole run over the plan. Throws UsageError.
+void apply_run_flags(const Arguments& arguments, Plan& plan);
 
 /// A plan of these arms and this item, as the shared flags shape it. Throws UsageError.
 Plan plan_from_flags(std::vector<ArmSpec> arms, Item item, const Arguments& arguments);
+
+/// The ids and groups that a flag lists.
+std::vector<std::string> check_names_in(const Arguments& arguments, const std::string& flag);
+
+/// The arm, in lower case, of a value that is typed as ARM=VALUE.
+std::optional<std::string> arm_prefix(const std::string& text);
 
 /// Sets `target` to `parse` of the flag's value, if it was given. A UsageError gains the flag's name.
 template <typename T, typename Parse>

@@ -10,7 +10,7 @@
 namespace assay::cli {
 
 struct Parameter {
-  enum class Kind { positional, flag, value, values };
+  enum class Kind { positional, optional, positionals, flag, value, values };
 
   Kind kind;
   std::string name;        ///< "BASE" or "--depth".
@@ -47,6 +47,7 @@ struct Verb {
 
 Verb compare_verb();
 Verb check_verb();
+Verb run_verb();
 Verb report_verb();
 Verb resume_verb();
 

@@ -27,6 +27,10 @@ void set_port_flag(std::vector<std::string>& command, const std::string& port) {
   }
 }
 
+std::optional<fs::path> find_in(const ArmSpec& arm, const std::string& name, const fs::path& directory) {
+  return find_program(contains(name, "/") ? (directory / name).string() : name, environment_of(arm));
+}
+
 } // namespace
 
 ArmSpec with_port(ArmSpec arm, int port) {
@@ -54,18 +58,29 @@ ArmSpec with_port(ArmSpec arm, int port) {
 Environment environment_of(const ArmSpec& arm) {
   Environment environment = arm.env;
   environment.merge(current_environment());
+  for (const std::string& name : arm.unset) {
+    environment.erase(name);
+  }
   return environment;
 }
 
-fs::path program_of(const ArmSpec& arm, const std::vector<std::string>& words, const fs::path& directory) {
-  const std::string& name = words.at(0);
-  const bool is_path = contains(name, "/");
-  const auto program = find_program(is_path ? (directory / name).string() : name, environment_of(arm));
-  if (!program) {
-    throw UsageError("arm {}: {} is not {}", arm.name, in_quotes(name, 300),
-                     is_path ? "an executable file" : "a program on PATH");
+std::optional<std::string> why_not_runnable(const ArmSpec& arm, const std::vector<std::string>& words,
+                                            const fs::path& directory) {
+  if (std::error_code ignored; !directory.empty() && !fs::is_directory(directory, ignored)) {
+    return fmt::format("{} is not a folder", in_quotes(directory.string(), 300));
   }
-  return program->lexically_normal();
+  if (find_in(arm, words.at(0), directory)) {
+    return std::nullopt;
+  }
+  return fmt::format("{} is not {}", in_quotes(words[0], 300),
+                     contains(words[0], "/") ? "an executable file" : "a program on PATH");
+}
+
+fs::path program_of(const ArmSpec& arm, const std::vector<std::string>& words, const fs::path& directory) {
+  if (const auto cause = why_not_runnable(arm, words, directory)) {
+    throw UsageError("arm {}: {}", arm.name, *cause);
+  }
+  return find_in(arm, words[0], directory)->lexically_normal();
 }
 
 } // namespace assay::engine

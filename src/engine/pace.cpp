@@ -14,7 +14,10 @@ double prompt_tokens_of(const Request& request) {
   for (const std::string& text : request.texts) {
     bytes += text.size();
   }
-  return static_cast<double>(request.ids.size()) + (static_cast<double>(bytes) / bytes_per_token);
+  // Encoding an image can take as long as reading several times its tokens.
+  constexpr std::size_t tokens_per_image = 2000;
+  return static_cast<double>(request.ids.size() + (tokens_per_image * request.input.images.size())) +
+         (static_cast<double>(bytes) / bytes_per_token);
 }
 
 void blend(std::optional<Seconds>& average, Seconds value) {

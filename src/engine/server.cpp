@@ -1,7 +1,7 @@
 #include "engine/server.hpp"
 
+#include "engine/command.hpp"
 #include "engine/launch.hpp"
-#include "engine/supervisor.hpp"
 #include "engine/wire.hpp"
 #include "host/family.hpp"
 #include "util/error.hpp"
@@ -12,9 +12,7 @@ namespace assay::engine {
 
 namespace {
 
-constexpr Seconds k_exit_patience{60};
 constexpr Seconds k_health_timeout{5};
-constexpr std::size_t k_log_lines = 12;
 
 /// A dying engine closes its sockets a little before its supervisor has exited.
 constexpr Seconds k_crash_latency{0.5};
@@ -28,24 +26,16 @@ Server::Server(ArmState& state, fs::path log)
     const ArmSpec arm = with_port(state.arm.spec, port);
     m_url = fmt::format("http://127.0.0.1:{}", port);
     fs::create_directories(m_log.parent_path());
-    m_process.emplace(
-        supervised({arm.command, environment_of(arm), state.directory, fs::absolute(m_log)}, arm.stop));
+    m_process.emplace(Command{arm.command, environment_of(arm), state.directory, fs::absolute(m_log)},
+                      arm.stop);
+    m_state.log.add_launch(m_log);
   }
 }
 
 Server::~Server() {
-  if (!m_process) {
-    return;
-  }
-  m_process->cut_lifeline();
-  m_process->wait_for(k_exit_patience);
-  if (!m_state.arm.secrets.empty()) {
-    try {
-      write_file(m_log, m_state.arm.redact(read_file_or_empty(m_log)));
-    } catch (const std::exception&) {
-      std::error_code ignored;
-      fs::remove(m_log, ignored);
-    }
+  if (m_process) {
+    m_process.reset();
+    redact_file(m_state.arm, m_log);
   }
 }
 
@@ -71,10 +61,6 @@ void Server::freeze(bool frozen) {
 
 std::int64_t Server::resident_bytes() const {
   return m_process ? host::family_memory(m_process->pid()).resident : 0;
-}
-
-std::string Server::log_tail() const {
-  return m_process ? m_state.arm.redact(last_lines(m_log, k_log_lines)) : "";
 }
 
 Reply Server::local_reply(const Request& request) const {

@@ -55,7 +55,7 @@ private:
 } // namespace
 
 Unanswered Server::failure(Why why, const std::string& message) const {
-  return {why, m_state.arm.spec.name, message, log_tail()};
+  return {why, m_state.arm.spec.name, message, m_state.arm.redact(m_state.log.tail())};
 }
 
 Answer Server::inquire(const std::string& path, const Json& body) {

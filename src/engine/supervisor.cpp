@@ -4,9 +4,11 @@
 #include "util/interrupt.hpp"
 
 #include <csignal>
+#include <fcntl.h>
 #include <poll.h>
 #include <thread>
 #include <unistd.h>
+#include <utility>
 
 namespace assay::engine {
 
@@ -14,11 +16,13 @@ namespace {
 
 constexpr Seconds k_stop_command_patience{30};
 constexpr Seconds k_grace{2};
+constexpr Seconds k_exit_patience{60};
+constexpr int k_inherited_descriptors = 256;
 constexpr Seconds k_kill_patience{20};
 
 bool lifeline_holds() {
   pollfd lifeline{.fd = STDIN_FILENO, .events = POLLIN};
-  return poll(&lifeline, 1, 50) <= 0 && !interrupted();
+  return poll(&lifeline, 1, 20) <= 0 && !interrupted();
 }
 
 std::vector<pid_t> family(const Process& engine) {
@@ -43,22 +47,36 @@ void end_family(const Process& engine) {
   }
 }
 
-} // namespace
-
-Command supervised(Command command, const std::vector<std::string>& stop) {
+/// The supervisor's arguments are the command's input, the length of `stop`, `stop` and the command.
+Command under_supervisor(Command command, const std::vector<std::string>& stop) {
   std::vector<std::string> words{host::own_executable().string(), std::string(k_supervisor_flag),
-                                 std::to_string(stop.size())};
+                                 std::exchange(command.input, {}).string(), std::to_string(stop.size())};
   words.insert(words.end(), stop.begin(), stop.end());
   command.words.insert(command.words.begin(), words.begin(), words.end());
   return command;
 }
 
+} // namespace
+
+Supervised::Supervised(const Command& command, const std::vector<std::string>& stop)
+    : Process(under_supervisor(command, stop)) {}
+
+Supervised::~Supervised() {
+  cut_lifeline();
+  wait_for(k_exit_patience);
+}
+
 int supervise(const std::vector<std::string>& arguments) {
   catch_interrupts();
   host::adopt_orphans();
-  const auto first_word = arguments.begin() + 1 + std::stoi(arguments.at(0));
-  const Command stop{.words = {arguments.begin() + 1, first_word}, .environment = current_environment()};
-  Process engine({.words = {first_word, arguments.end()}, .environment = stop.environment});
+  // One of them may be a janitor's lifeline, which a daemon that the command leaves must not hold.
+  for (int descriptor = STDERR_FILENO + 1; descriptor < k_inherited_descriptors; ++descriptor) {
+    fcntl(descriptor, F_SETFD, FD_CLOEXEC);
+  }
+  const auto first_word = arguments.begin() + 2 + std::stoi(arguments.at(1));
+  const Command stop{.words = {arguments.begin() + 2, first_word}, .environment = current_environment()};
+  Process engine(
+      {.words = {first_word, arguments.end()}, .environment = stop.environment, .input = arguments[0]});
 
   // A launcher such as `docker run -d` succeeds and leaves the engine running until its stop command.
   std::optional<int> status;

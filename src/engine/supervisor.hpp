@@ -1,7 +1,8 @@
 #pragma once
 
-// Every engine runs under a supervisor: a second assay process whose standard input is a pipe from the first.
-// When that pipe ends, as it does even on SIGKILL, the supervisor ends the engine and all its descendants.
+// Every engine and command runs under a supervisor: a second assay process whose standard input is a pipe
+// from the first. When that pipe ends, as it does even on SIGKILL, the supervisor ends the command and all
+// its descendants.
 
 #include "util/process.hpp"
 
@@ -10,8 +11,16 @@ namespace assay::engine {
 /// The first argument of a process that is to be a supervisor.
 constexpr std::string_view k_supervisor_flag = "--supervise";
 
-/// `command` under a supervisor, which exits as the command does. `stop` is run first when it must end.
-Command supervised(Command command, const std::vector<std::string>& stop);
+/// A command under a supervisor, which exits as the command does.
+class Supervised : public Process {
+public:
+  /// `stop` is run first when it must end.
+  explicit Supervised(const Command& command, const std::vector<std::string>& stop = {});
+  Supervised(const Supervised&) = delete;
+  Supervised& operator=(const Supervised&) = delete;
+  /// Ends it, and waits until it has gone.
+  ~Supervised();
+};
 
 /// The supervisor's main function, given the arguments after its flag.
 int supervise(const std::vector<std::string>& arguments);

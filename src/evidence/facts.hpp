@@ -6,6 +6,10 @@
 
 namespace assay {
 
+/// What stands for the engine of an arm that is run once a request.
+constexpr const char* k_generator_engine = "generator";
+constexpr const char* k_benchmark_engine = "benchmark";
+
 struct Weights {
   std::string name; ///< As the engine gives it.
   std::optional<std::int64_t> bytes;

@@ -31,13 +31,16 @@ struct Probe {
   /// Asked once a run, however many checks name it.
   bool shared = false;
 
+  /// Carried out even when the budget is spent.
+  std::optional<bool> despite_budget;
+
   /// One wave for each request.
   static Probe in_turn(const std::string& arm, const std::vector<Request>& requests);
 
   /// The names of its arms, in order of first use.
   std::vector<std::string> arms() const;
 };
-ASSAY_RECORD(Probe, waves, timed, disruptive, shared)
+ASSAY_RECORD(Probe, waves, timed, disruptive, shared, despite_budget)
 
 struct Observation {
   std::vector<Reply> replies; ///< One for each request, in the probe's order.

@@ -71,9 +71,16 @@ struct Reply {
   std::optional<Facts> facts;
   std::optional<std::int64_t> memory_bytes;
 
+  // Of a command.
+  std::optional<int> exit_status;
+  std::string log; ///< Its standard error, or where in the run's folder its output is.
+  std::map<std::string, double> figures;
+  std::string command; ///< As it would be typed.
+
   std::string path; ///< The request as it was sent.
   std::string body;
-  Seconds sent{}; ///< From the start of its wave.
+  std::string body_sha256; ///< Stands in the store for a large body.
+  Seconds sent{};          ///< From the start of its wave.
   Seconds elapsed{};
 
   bool ok() const { return outcome == Outcome::answered; }
@@ -90,6 +97,7 @@ struct Reply {
 };
 ASSAY_RECORD(Reply, outcome, status, error, violations, text, reasoning, tool_calls, finish, ids, steps,
              pieces, embeddings, prompt_tokens, completion_tokens, cached_tokens, accepted_drafts, truncated,
-             engine_prefill, engine_decode, facts, memory_bytes, path, body, sent, elapsed)
+             engine_prefill, engine_decode, facts, memory_bytes, exit_status, log, figures, command, path,
+             body, body_sha256, sent, elapsed)
 
 } // namespace assay

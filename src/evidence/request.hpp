@@ -1,5 +1,6 @@
 #pragma once
 
+#include "plan/arm.hpp"
 #include "plan/prompts.hpp"
 
 #include <optional>
@@ -14,8 +15,12 @@ enum class Action {
   embed,      ///< `texts`.
   describe,   ///< The arm's Facts. Nothing is sent.
   memory,     ///< The memory of the arm's processes. Nothing is sent.
+  execute,    ///< `command`, in a wave for no arm.
+  benchmark,  ///< One run of a benchmark arm.
+  log,        ///< What the arm has printed during this step. It need not be loaded.
 };
-ASSAY_NAMES(Action, "generate", "tokenize", "detokenize", "render", "embed", "describe", "memory")
+ASSAY_NAMES(Action, "generate", "tokenize", "detokenize", "render", "embed", "describe", "memory", "execute",
+            "benchmark", "log")
 
 /// Which of an engine's interfaces to use. One that has only OpenAI's uses that for both.
 enum class Route { native, openai };
@@ -47,9 +52,12 @@ struct Request {
   std::optional<Seconds> delay; ///< After the start of its wave.
   std::optional<Seconds> hang_up_after;
   std::optional<int> hang_up_after_events;
+
+  std::optional<ArmSpec> command;
+  std::optional<Seconds> timeout;
 };
 ASSAY_RECORD(Request, action, route, input, ids, texts, max_tokens, top_logprobs, stream, stream_usage, cold,
              bare, options, forced_ids, schema, grammar, tools, tool_choice, overrides, delay, hang_up_after,
-             hang_up_after_events)
+             hang_up_after_events, command, timeout)
 
 } // namespace assay

@@ -30,8 +30,9 @@ struct Failure {
   std::string cause;
   std::vector<SentWave> waves;
   std::string log;
+  std::string command; ///< What shows it, if that is no request.
 };
-ASSAY_RECORD(Failure, expected, seen, cause, waves, log)
+ASSAY_RECORD(Failure, expected, seen, cause, waves, log, command)
 
 /// One check's verdict on one case.
 struct Row {
@@ -55,6 +56,10 @@ struct Row {
   bool notable = false; ///< Worth a line of its own, though it passed.
   std::optional<Failure> failure;
   std::string known_issue; ///< The link under which its failure is filed.
+
+  // Filled in when a run is read.
+  std::size_t step_index = 0;
+  std::string step;
 };
 ASSAY_RECORD(Row, id, case_name, item, model, host, arm, against, status, change, blocking, reason, summary,
              details, headline, data, notable, failure, known_issue)

@@ -17,6 +17,7 @@ namespace {
 
 constexpr const char* k_file_name = "run.sqlite";
 constexpr int k_busy_milliseconds = 10'000;
+constexpr std::size_t k_largest_inline_body = 16'384;
 
 // The default rollback journal stays: a write-ahead log does not work on network file systems.
 constexpr const char* k_schema = R"(
@@ -115,7 +116,22 @@ void Store::lock() {
 std::optional<Observation> Store::observation(const std::string& key) const {
   SQLite::Statement query(*m_database, "SELECT observation FROM probes WHERE key = ?");
   query.bind(1, key);
-  return query.executeStep() ? std::optional(restored<Observation>(query.getColumn(0))) : std::nullopt;
+  if (!query.executeStep()) {
+    return std::nullopt;
+  }
+  auto observation = restored<Observation>(query.getColumn(0));
+  SQLite::Statement body(*m_database, "SELECT zstd FROM bodies WHERE sha256 = ?");
+  for (Reply& reply : observation.replies) {
+    if (reply.body_sha256.empty()) {
+      continue;
+    }
+    body.reset();
+    body.bind(1, reply.body_sha256);
+    if (body.executeStep()) {
+      reply.body = decompress(body.getColumn(0).getString());
+    }
+  }
+  return observation;
 }
 
 std::string Store::put_body(const std::string& body) {
@@ -131,8 +147,14 @@ std::string Store::put_body(const std::string& body) {
 void Store::put_probe(const std::string& key, const Probe& probe, const Observation& observation,
                       const std::vector<Exchange>& exchanges) {
   SQLite::Transaction transaction(*m_database);
+  Observation lean = observation;
+  for (Reply& reply : lean.replies) {
+    if (reply.body.size() > k_largest_inline_body) {
+      reply.body_sha256 = put_body(std::exchange(reply.body, ""));
+    }
+  }
   execute(*m_database, "INSERT INTO probes VALUES (?, ?, ?, ?)", key, observation.took.count(), stored(probe),
-          stored(observation));
+          stored(lean));
   int position = 0;
   for (const auto& [arm, path, request, response] : exchanges) {
     Json arrivals = Json::array();
@@ -175,6 +197,18 @@ std::map<JobKey, Rows> Store::verdicts() const {
 void Store::put_verdicts(const JobKey& job, int judge_version, const Rows& rows) {
   execute(*m_database, "INSERT OR REPLACE INTO verdicts VALUES (?, ?, ?, ?)", static_cast<int>(job.item),
           job.check, judge_version, stored(rows));
+}
+
+void Store::set_aside(std::size_t step) {
+  SQLite::Transaction transaction(*m_database);
+  const std::string keys = fmt::format("{}/*", step);
+  // The count of probes only grows, so no two attempts get one prefix.
+  const std::string prefix =
+      fmt::format("earlier-{}/", m_database->execAndGet("SELECT count(*) FROM probes").getInt());
+  execute(*m_database, "UPDATE probes SET key = ? || key WHERE key GLOB ?", prefix, keys);
+  execute(*m_database, "UPDATE exchanges SET probe = ? || probe WHERE probe GLOB ?", prefix, keys);
+  execute(*m_database, "DELETE FROM verdicts WHERE item = ?", static_cast<int>(step));
+  transaction.commit();
 }
 
 bool Store::complete() const {

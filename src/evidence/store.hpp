@@ -63,6 +63,9 @@ public:
   std::map<JobKey, Rows> verdicts() const;
   void put_verdicts(const JobKey& job, int judge_version, const Rows& rows);
 
+  /// Removes the step's verdicts and renames its probes, so that it can be run anew.
+  void set_aside(std::size_t step);
+
   bool complete() const;
   void mark_complete();
 

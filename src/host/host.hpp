@@ -23,7 +23,8 @@ struct ProcessMemory {
   std::int64_t own = 0;      ///< What no file backs, swapped out or not.
 };
 
-std::string cpu_name();
+/// Such as "macOS 26.2" or "Ubuntu 24.04, Linux 6.8".
+std::string system_name();
 std::int64_t total_memory();
 
 /// What new processes can take without pushing anything out, within any limit on this one's container.

@@ -50,8 +50,10 @@ std::int64_t within_control_groups(std::int64_t available) {
 
 } // namespace
 
-std::string cpu_name() {
-  return field(read_file_or_empty("/proc/cpuinfo"), "model name");
+std::string system_name() {
+  const std::string name = field(replace_all(read_file_or_empty("/etc/os-release"), "=", ":"), "PRETTY_NAME");
+  return (name.empty() ? "" : replace_all(name, "\"", "") + ", ") + "Linux " +
+         std::string(trim(read_file_or_empty("/proc/sys/kernel/osrelease")));
 }
 
 std::int64_t total_memory() {

@@ -1,5 +1,6 @@
 #include "host/machine.hpp"
 
+#include "gate/hardware.hpp"
 #include "host/host.hpp"
 
 #include <sys/utsname.h>
@@ -7,13 +8,20 @@
 
 namespace assay::host {
 
+std::string machine_name() {
+  utsname system{};
+  uname(&system);
+  return system.nodename;
+}
+
 Json describe_machine() {
   utsname system{};
   uname(&system);
   return Json::object({{"name", system.nodename},
                        {"system", std::string(system.sysname) + " " + system.release},
                        {"architecture", system.machine},
-                       {"cpu", cpu_name()},
+                       {"os", system_name()},
+                       {"cpu", gate::cpu_name()},
                        {"cores", sysconf(_SC_NPROCESSORS_ONLN)},
                        {"memory_bytes", total_memory()}});
 }

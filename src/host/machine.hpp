@@ -7,6 +7,8 @@
 
 namespace assay::host {
 
+std::string machine_name();
+
 /// This machine's name, system, architecture, CPU, cores and memory.
 Json describe_machine();
 

@@ -23,8 +23,8 @@ T system_value(const char* name) {
 
 } // namespace
 
-std::string cpu_name() {
-  return system_value<std::array<char, 256>>("machdep.cpu.brand_string").data();
+std::string system_name() {
+  return std::string("macOS ") + system_value<std::array<char, 256>>("kern.osproductversion").data();
 }
 
 std::int64_t total_memory() {

@@ -23,7 +23,18 @@ bool is_host_and_port(std::string_view word) {
   return colon != std::string_view::npos && colon > 0 && parse_number(authority.substr(colon + 1));
 }
 
-/// The server's root, whether it was given bare, with a slash or as an OpenAI client's base URL.
+ArmSpec parse(std::string_view text) {
+  ArmSpec arm;
+  const std::string_view typed = trim(text);
+  if (!contains(typed, " ") && !is_assignment(typed) && (contains(typed, "://") || is_host_and_port(typed))) {
+    arm.url = server_root(typed);
+    return arm;
+  }
+  return command_of(split_words(text));
+}
+
+} // namespace
+
 std::string server_root(std::string_view word) {
   const std::size_t scheme_end = word.find("://");
   const bool bare = scheme_end == std::string_view::npos;
@@ -45,14 +56,9 @@ std::string server_root(std::string_view word) {
   return fmt::format("{}://{}", scheme, rest);
 }
 
-ArmSpec parse(std::string_view text) {
+ArmSpec command_of(const std::vector<std::string>& words) {
   ArmSpec arm;
-  const std::string_view typed = trim(text);
-  if (!contains(typed, " ") && !is_assignment(typed) && (contains(typed, "://") || is_host_and_port(typed))) {
-    arm.url = server_root(typed);
-    return arm;
-  }
-  for (const std::string& word : split_words(text)) {
+  for (const std::string& word : words) {
     if (arm.command.empty() && is_assignment(word)) {
       arm.env[word.substr(0, word.find('='))] = word.substr(word.find('=') + 1);
     } else {
@@ -65,7 +71,10 @@ ArmSpec parse(std::string_view text) {
   return arm;
 }
 
-} // namespace
+bool ArmSpec::is_generator() const {
+  return !is_benchmark() &&
+         std::ranges::any_of(command, [](const std::string& word) { return contains(word, "{prompt}"); });
+}
 
 ArmSpec parse_arm(const std::string& name, std::string_view text) {
   try {
@@ -78,7 +87,10 @@ ArmSpec parse_arm(const std::string& name, std::string_view text) {
 }
 
 std::string arm_text(const ArmSpec& arm) {
-  std::string text;
+  std::string text = arm.unset.empty() ? "" : "env ";
+  for (const std::string& name : arm.unset) {
+    text += fmt::format("-u {} ", shell_quote(name));
+  }
   for (const auto& [name, value] : arm.env) {
     text += fmt::format("{}={} ", name, shell_quote(value));
   }

@@ -3,28 +3,51 @@
 #include "util/process.hpp"
 #include "util/record.hpp"
 
-#include <string>
-#include <vector>
-
 namespace assay {
 
-/// One way to run a model: a command with its environment, or the URL of a running server.
+/// One way to run a model: a command with its environment, or the URL of a running server. A plan's other
+/// commands are held the same way.
 struct ArmSpec {
   std::string name;
   std::vector<std::string> command;
   Environment env;
-  std::vector<std::string> stop; ///< Run to end an engine that can outlive its process.
+  std::vector<std::string> unset; ///< Variables that it does not inherit.
+  std::string directory;          ///< Where it runs, if not where the plan does.
+  std::vector<std::string> stop;  ///< Run to end an engine that can outlive its process.
   std::string url;
   std::string engine; ///< Empty to learn the dialect from the server's answers.
   std::string model;
   std::string api_key_env; ///< The variable that holds the key.
 
+  // How to see into a server that assay did not launch.
+  std::vector<std::string> via; ///< A prefix that runs a command on its host, such as `ssh studio`.
+  std::string container;
+  std::string log_file;
+  std::vector<std::string> log_command;
+
+  // For a program that is run once a request.
+  std::optional<bool> benchmark;
+  std::string output;                         ///< A pattern that captures a generator's text.
+  std::map<std::string, std::string> figures; ///< Patterns that capture numbers, by name.
+
   bool launched() const { return url.empty(); }
+  bool is_benchmark() const { return benchmark == true; }
+  /// Whether it takes its prompt on the command line.
+  bool is_generator() const;
+  bool is_server() const { return !is_benchmark() && !is_generator(); }
 };
-ASSAY_RECORD(ArmSpec, name, command, env, stop, url, engine, model, api_key_env)
+ASSAY_RECORD(ArmSpec, name, command, env, unset, directory, stop, url, engine, model, api_key_env, via,
+             container, log_file, log_command, benchmark, output, figures)
 
 /// Reads an arm as it is typed. Throws UsageError.
 ArmSpec parse_arm(const std::string& name, std::string_view text);
+
+/// A command whose leading `NAME=value` words are its environment. Throws UsageError.
+ArmSpec command_of(const std::vector<std::string>& words);
+
+/// The server's root, whether it was given bare, with a slash or as an OpenAI client's base URL. Throws
+/// UsageError.
+std::string server_root(std::string_view word);
 
 /// The arm as it would be typed.
 std::string arm_text(const ArmSpec& arm);

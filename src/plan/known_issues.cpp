@@ -5,11 +5,12 @@ namespace assay {
 std::vector<KnownIssue> parse_known_issues(const TomlValue& list, const std::vector<std::string>& checks) {
   std::vector<KnownIssue> issues;
   for (const TomlValue& entry : list.items()) {
-    entry.allow({"check", "case", "link", "note"});
+    entry.allow({"check", "case", "item", "link", "note"});
     const KnownIssue& issue = issues.emplace_back(
-        KnownIssue{lower(trim(entry.required("check").text())), lower(trim(entry["case"].text())),
-                   std::string(trim(entry.required("link").text()))});
-    if (!has(checks, issue.check)) {
+        KnownIssue{lower(trim((entry["item"] ? entry["check"] : entry.required("check")).text())),
+                   lower(trim(entry["case"].text())), std::string(trim(entry.required("link").text())),
+                   entry["item"].text()});
+    if (entry["check"] && !has(checks, issue.check)) {
       entry["check"].refuse("no check is called " + in_quotes(issue.check) + suggestion(issue.check, checks));
     }
     if (issue.link.empty()) {

@@ -1,42 +1,10 @@
 #include "plan/plan.hpp"
 
 #include "util/error.hpp"
-#include "util/shell.hpp"
 #include "util/text.hpp"
 #include "util/units.hpp"
 
 namespace assay {
-
-namespace {
-
-std::string toml_key(const std::string& key) {
-  const auto bare = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == '-'; };
-  return std::ranges::all_of(key, bare) ? key : Json(key).dump();
-}
-
-std::string toml_value(const Json& value) {
-  std::vector<std::string> parts;
-  std::ranges::transform(value.items(), std::back_inserter(parts), toml_value);
-  for (const auto& [key, item] : value.members()) {
-    parts.push_back(toml_key(key) + " = " + toml_value(item));
-  }
-  if (value.is_array()) {
-    return "[" + join(parts, ", ") + "]";
-  }
-  return value.is_object() ? "{ " + join(parts, ", ") + " }" : replace_all(value.dump(), "\x7f", "\\u007f");
-}
-
-std::string toml_table(const Json& table, const std::vector<std::string_view>& left_out) {
-  std::string text;
-  for (const auto& [key, value] : table.members()) {
-    if (!value.is_null() && !has(left_out, key)) {
-      text += fmt::format("{} = {}\n", toml_key(key), toml_value(value));
-    }
-  }
-  return text;
-}
-
-} // namespace
 
 const ArmSpec& Plan::arm(std::string_view name) const {
   const auto found = std::ranges::find(arms, name, &ArmSpec::name);
@@ -51,7 +19,9 @@ bool selects(const std::vector<std::string>& selectors, std::string_view id) {
 }
 
 bool Item::wants(std::string_view id) const {
-  return (only.empty() || selects(only, id) || selects(require, id)) && !selects(skip, id);
+  return ((only.empty() && checks.empty()) || selects(checks, id) || selects(only, id) ||
+          selects(require, id)) &&
+         !selects(skip, id);
 }
 
 double parse_margin(std::string_view text) {
@@ -64,31 +34,28 @@ double parse_margin(std::string_view text) {
   return margin;
 }
 
-std::string to_toml(const Plan& plan) {
-  Json settings = to_json(plan);
-  settings.set("start_timeout", fmt::format("{}s", plan.start_timeout.count()));
-  if (plan.budget) {
-    settings.set("budget", fmt::format("{}s", plan.budget->count()));
-  }
-  if (plan.memory) {
-    settings.set("memory", fmt::format("{}M", *plan.memory / (1024 * 1024)));
-  }
-  std::string text = "schema = 1\n" + toml_table(settings, {"directory", "arms", "items", "known_issues"});
-  for (const ArmSpec& arm : plan.arms) {
-    Json table = to_json(arm);
-    for (const auto& [key, words] : {std::pair("command", arm.command), std::pair("stop", arm.stop)}) {
-      table.set(key, words.empty() ? Json() : Json(join_words(words)));
+std::vector<std::string> Item::arms() const {
+  std::vector<std::string> names;
+  for (const std::string& used : {base, arm, control}) {
+    if (!used.empty() && !has(names, used)) {
+      names.push_back(used);
     }
-    text += fmt::format("\n[arms.{}]\n{}", toml_key(arm.name), toml_table(table, {"name"}));
   }
-  for (const Item& item : plan.items) {
-    text += "\n[[items]]\n" + toml_table(to_json(item), {});
+  return names;
+}
+
+std::int64_t parse_seed(std::string_view text) {
+  const auto seed = Json::parse(text).value_or(Json()).integer();
+  if (!seed || *seed < 0) {
+    throw UsageError("{} is not a whole number from 0", in_quotes(text));
   }
-  for (const auto& [check, case_name, link] : plan.known_issues) {
-    text += "\n[[known_issues]]\n" +
-            toml_table(Json::object({{"check", check}, {"case", case_name}, {"link", link}}), {});
-  }
-  return text;
+  return *seed;
+}
+
+std::vector<std::string> split_selectors(const std::vector<std::string>& texts) {
+  std::vector<std::string> names = split(lower(replace_all(join(texts, ","), " ", ",")), ',');
+  std::erase(names, "");
+  return names;
 }
 
 } // namespace assay

@@ -3,6 +3,7 @@
 #include "plan/arm.hpp"
 #include "plan/known_issues.hpp"
 #include "plan/prompts.hpp"
+#include "plan/steps.hpp"
 
 #include <cstdint>
 #include <optional>
@@ -20,25 +21,40 @@ T by_depth(Depth depth, const T& quick, const T& standard, const T& deep) {
 enum class ParityRule { noise, ties, exact };
 ASSAY_NAMES(ParityRule, "noise", "ties", "exact")
 
-/// Checks put to one arm, on its own or against a baseline. Checks are named by id or by group.
+/// One step of a plan: checks put to an arm, on its own or against a baseline; a request; or a command.
+/// Checks are named by id or by group.
 struct Item {
-  std::string name;
+  std::string name; ///< Of its Section; empty for a step of the plan itself.
+  std::string step; ///< What tells it from the other steps of that name.
   std::string arm;
   std::string base;
   std::string control;
+  std::vector<std::string> checks; ///< Run, and to be answered wherever they apply.
   std::vector<std::string> only;
   std::vector<std::string> skip;
   std::vector<std::string> require;
   ParityRule parity = ParityRule::noise;
   double margin = 0.05;
+  std::optional<int> rounds; ///< The most that timing may take.
+  std::optional<Recorded> recorded;
   std::vector<Prompt> prompts;
+  Asking asking;
+  std::optional<CommandStep> command;
+  std::optional<RequestStep> request;
+  std::optional<Expectations> log;
+  bool fresh = false;
+  bool diagnostic = false;
 
   bool compares() const { return !base.empty(); }
+  Role role() const { return command ? command->role : Role::test; }
+  /// The names of those that it uses.
+  std::vector<std::string> arms() const;
 
-  /// Whether the check with this id is to be run.
+  /// Whether the check with this id is among those chosen.
   bool wants(std::string_view id) const;
 };
-ASSAY_RECORD(Item, name, arm, base, control, only, skip, require, parity, margin, prompts)
+ASSAY_RECORD(Item, name, step, arm, base, control, checks, only, skip, require, parity, margin, rounds,
+             recorded, prompts, asking, command, request, log, fresh, diagnostic)
 
 /// All that decides what a run asks.
 struct Plan {
@@ -53,11 +69,17 @@ struct Plan {
   std::vector<Item> items;
   std::vector<KnownIssue> known_issues;
 
+  // Only a plan that was read from a file has these.
+  std::string title;
+  std::vector<Section> sections;
+  std::vector<std::string> hosts; ///< Those of its hosts that this machine is.
+  bool host_was_named = false;    ///< By the user, and not by its hardware.
+
   /// Throws Error for a name that the plan lacks.
   const ArmSpec& arm(std::string_view name) const;
 };
 ASSAY_RECORD(Plan, seed, depth, budget, start_timeout, memory, disruptive, directory, arms, items,
-             known_issues)
+             known_issues, title, sections, hosts, host_was_named)
 
 /// Whether one of `selectors` is the check's id or its group.
 bool selects(const std::vector<std::string>& selectors, std::string_view id);
@@ -65,6 +87,10 @@ bool selects(const std::vector<std::string>& selectors, std::string_view id);
 /// Reads "5%", "5" or "0.05" as the fraction 0.05. Throws UsageError.
 double parse_margin(std::string_view text);
 
-std::string to_toml(const Plan& plan);
+/// Throws UsageError.
+std::int64_t parse_seed(std::string_view text);
+
+/// The ids and groups in texts that separate them by commas or spaces.
+std::vector<std::string> split_selectors(const std::vector<std::string>& texts);
 
 } // namespace assay

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "image/picture.hpp"
 #include "util/file.hpp"
 #include "util/record.hpp"
 
@@ -18,6 +19,7 @@ ASSAY_RECORD(Message, role, content)
 struct Prompt {
   std::string prompt;
   std::vector<Message> messages;
+  std::vector<image::Picture> images; ///< They go with the last message.
 
   bool is_chat() const { return !messages.empty(); }
 
@@ -27,7 +29,7 @@ struct Prompt {
   /// Of all its text.
   std::size_t bytes() const;
 };
-ASSAY_RECORD(Prompt, prompt, messages)
+ASSAY_RECORD(Prompt, prompt, messages, images)
 
 Prompt chat_prompt(std::string question);
 

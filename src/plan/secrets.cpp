@@ -14,15 +14,17 @@ constexpr std::size_t k_shortest_redacted = 6;
 
 /// "--hf-token" as "HF_TOKEN".
 std::string as_variable(std::string_view name) {
-  return replace_all(upper(name.substr(std::min(name.find_first_not_of('-'), name.size()))), "-", "_");
+  std::string variable = upper(name.substr(std::min(name.find_first_not_of('-'), name.size())));
+  std::ranges::replace_if(variable, [](unsigned char c) { return std::isalnum(c) == 0; }, '_');
+  return variable;
 }
 
 bool names_secret(std::string_view name) {
   const std::string variable = "_" + as_variable(name);
   const auto ends_so = [&](std::string_view ending) { return variable.ends_with(ending); };
   return std::ranges::any_of(std::array{"_API_KEY", "_APIKEY", "_ACCESS_KEY", "_HF_TOKEN", "_HUB_TOKEN",
-                                        "_HFT", "_AUTH_TOKEN", "_ACCESS_TOKEN", "_API_TOKEN", "_SECRET",
-                                        "_PASSWORD"},
+                                        "_HFT", "_AUTH_TOKEN", "_ACCESS_TOKEN", "_API_TOKEN", "_GH_TOKEN",
+                                        "_GITHUB_TOKEN", "_SECRET", "_PASSWORD"},
                              ends_so);
 }
 

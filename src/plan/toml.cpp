@@ -82,6 +82,9 @@ TomlValue TomlValue::child(const Json& json, const std::string& step) const {
   TomlValue value = *this;
   value.m_json = json;
   value.m_path += step;
+  if (!m_source) {
+    return value;
+  }
   if (const auto found = m_source->lines.find(value.m_path);
       found != m_source->lines.end() && found->second > 0) {
     value.m_line = found->second;

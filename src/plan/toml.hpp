@@ -18,6 +18,9 @@ public:
   explicit operator bool() const { return !m_json.is_null(); }
   const Json& json() const { return m_json; }
 
+  /// Another value, at this one's place.
+  TomlValue holding(const Json& json) const { return child(json, ""); }
+
   /// Refuses a table that has any other key, and names the nearest.
   const TomlValue& allow(const std::vector<std::string>& keys) const;
 

@@ -1,5 +1,8 @@
 // The rules that turn rows into a run's verdict.
 
+#include "checks/blocking.hpp"
+#include "report/items.hpp"
+#include "report/lines.hpp"
 #include "report/result.hpp"
 #include "util/text.hpp"
 
@@ -17,26 +20,13 @@ bool in_group(const Row& row, const char* group) {
   return selects({group}, row.id);
 }
 
-bool blocks(const Row& row, const Item& item) {
-  switch (row.status) {
-  case Status::fail:
-    return row.known_issue.empty() && row.change != Change::preexisting && row.change != Change::unknown;
-  case Status::skip:
-  case Status::unresolved:
-    return (in_group(row, "parity") && row.reason != "not_applicable") || selects(item.require, row.id);
-  case Status::error:
-    return true;
-  case Status::pass:
-    break;
-  }
-  return false;
-}
-
 /// A build that gives other answers has not done the same work faster.
 void withhold_speed_ups(Rows& rows) {
   for (Row& row : rows) {
     const bool parity_fails = std::ranges::any_of(rows, [&](const Row& other) {
-      return other.item == row.item && in_group(other, "parity") && other.status == Status::fail;
+      const bool related =
+          other.step_index == row.step_index || (other.item == row.item && other.model == row.model);
+      return related && in_group(other, "parity") && other.status == Status::fail;
     });
     if (row.reason == "faster" && parity_fails) {
       row.reason = "within_margin";
@@ -46,13 +36,21 @@ void withhold_speed_ups(Rows& rows) {
   }
 }
 
+bool names(const KnownIssue& issue, const Row& row) {
+  const std::vector<std::string> cases{"", lower(row.case_name), lower(row.step), lower(full_case(row))};
+  const std::string item = lower(row.item);
+  return (issue.check.empty() ? !checks::is_housekeeping(row) || row.status == Status::fail
+                              : selects({issue.check}, row.id)) &&
+         has(cases, issue.case_name) &&
+         has(std::vector<std::string>{"", item, item.substr(0, item.find(". "))}, lower(issue.item));
+}
+
 /// Links each waived failure, and marks what was waived as fixed once every case of it passes.
 void apply_known_issues(Result& result) {
   for (const KnownIssue& issue : result.header.plan.known_issues) {
     std::vector<Row*> named;
     for (Row& row : result.rows) {
-      if (selects({issue.check}, row.id) &&
-          (issue.case_name.empty() || issue.case_name == lower(row.case_name))) {
+      if (names(issue, row)) {
         named.push_back(&row);
         row.known_issue = row.status == Status::fail ? issue.link : row.known_issue;
       }
@@ -163,13 +161,19 @@ void conclude(Result& result) {
   Rows& rows = result.rows;
   withhold_speed_ups(rows);
   apply_known_issues(result);
-  for (Row& row : rows) {
-    row.blocking = blocks(row, *std::ranges::find(result.header.plan.items, row.item, &Item::name));
+  for (auto first = rows.begin(); first != rows.end();) {
+    const auto end =
+        std::find_if(first, rows.end(), [&](const Row& row) { return row.step_index != first->step_index; });
+    checks::mark_blocking({first, end}, result.header.plan.items.at(first->step_index));
+    first = end;
   }
+  add_unrun_items(result);
+  add_missing_failures(result);
   // That the engine starts is no answer, unless nothing else was asked.
+  const bool only_identity =
+      std::ranges::all_of(rows, [](const Row& row) { return in_group(row, "identity"); });
   const bool answered = std::ranges::any_of(rows, [&](const Row& row) {
-    return (row.status == Status::pass || row.status == Status::fail) &&
-           (row.id != "identity.start" || rows.size() == 1);
+    return checks::is_answer(row) || (only_identity && row.status == Status::pass);
   });
   if (std::ranges::any_of(rows, [](const Row& row) { return row.blocking && row.status == Status::fail; })) {
     result.verdict = Verdict::fail;
@@ -177,7 +181,7 @@ void conclude(Result& result) {
     const bool clear = result.complete && answered && std::ranges::none_of(rows, &Row::blocking);
     result.verdict = clear ? Verdict::pass : Verdict::unresolved;
   }
-  result.headline = headline(result, answered);
+  result.headline = result.header.plan.sections.empty() ? headline(result, answered) : items_headline(result);
 }
 
 } // namespace assay::report

@@ -14,6 +14,15 @@ std::string to_terminal(const Result& result, bool colour);
 /// Fit to paste into a pull request.
 std::string to_markdown(const Result& result);
 
+/// What `to_markdown` gives for a plan's run.
+std::string to_comment(const Result& result);
+
+// Parts of both.
+std::string markdown_table(const Rows& rows);
+std::string markdown_details(const Row& row);
+/// `title` and `body` are Markdown already.
+std::string markdown_folded(const std::string& title, const std::string& body, bool open = false);
+
 Json to_result_json(const Result& result);
 
 } // namespace assay::report

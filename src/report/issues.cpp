@@ -3,6 +3,7 @@
 #include "report/formats.hpp"
 #include "report/lines.hpp"
 #include "report/markdown_text.hpp"
+#include "util/hash.hpp"
 #include "util/shell.hpp"
 
 namespace assay::report {
@@ -24,18 +25,6 @@ post() {
 }
 )";
 
-std::string slug(std::string_view text) {
-  std::string result;
-  for (const char c : lower(text)) {
-    if (std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '.' || c == '_') {
-      result += c;
-    } else if (!result.empty() && result.back() != '-') {
-      result += '-';
-    }
-  }
-  return result.substr(0, std::min<std::size_t>(120, result.find_last_not_of('-') + 1));
-}
-
 std::string command_for(const SentRequest& request, bool in_background) {
   std::string command = fmt::format("post {} {}", shell_quote(request.path), shell_quote(request.body));
   if (request.hung_up_after) {
@@ -50,7 +39,10 @@ std::string command_for(const SentRequest& request, bool in_background) {
 } // namespace
 
 std::string issue_stem(const Row& row) {
-  return "issues/" + slug(fmt::format("{} {} {}", row.item, row.id, row.case_name));
+  const std::string name = fmt::format("{} {} {}", row.item, row.id, full_case(row));
+  // Steps may differ only past where a name is cut, or in what a file's name cannot hold.
+  return "issues/" + slug(name) +
+         (row.step.empty() && row.item.empty() ? "" : "-" + sha256(name).substr(0, 6));
 }
 
 std::string reproduction_script(const Row& row) {
@@ -81,7 +73,18 @@ std::string issue_text(const Row& row, const Result& result) {
   if (row.change == Change::regression) {
     text += fmt::format("\nThis is a regression: arm {} does not fail so.\n", markdown_text(row.against));
   }
-  text += "\n## Set-up\n\n" + markdown_block(setup_lines(result));
+  const Plan& plan = result.header.plan;
+  std::vector<ArmSpec> arms;
+  for (const std::string& name : plan.items.at(row.step_index).arms()) {
+    arms.push_back(plan.arm(name));
+  }
+  text += row.details.empty() ? "" : markdown_details(row);
+  text += "\n## Set-up\n\n" + markdown_block(setup_lines(result, arms));
+  if (failure.waves.empty() && !(failure.command.empty() && row.item.empty())) {
+    const std::string again = "assay run PLAN --item " + shell_quote(row.item);
+    text +=
+        "\n## Reproduction\n\n" + markdown_block({failure.command.empty() ? again : failure.command}, "sh");
+  }
   if (!failure.waves.empty()) {
     const std::string script = reproduction_script(row);
     text += fmt::format("\n## Reproduction\n\nStart the server, then run `sh {}.sh URL`.\n",
@@ -91,7 +94,7 @@ std::string issue_text(const Row& row, const Result& result) {
   }
   return failure.log.empty()
              ? text
-             : text + "\n## The end of the engine's log\n\n" + markdown_block(split(failure.log, '\n'));
+             : text + "\n## The end of the log\n\n" + markdown_block(split(failure.log, '\n'));
 }
 
 void write_reports(const Result& result) {

@@ -1,5 +1,7 @@
 #include "report/formats.hpp"
 #include "report/issues.hpp"
+#include "report/items.hpp"
+#include "report/lines.hpp"
 
 namespace assay::report {
 
@@ -7,7 +9,7 @@ namespace {
 
 Json row_json(const Row& row) {
   Json json = Json::object({{"id", row.id},
-                            {"case", row.case_name},
+                            {"case", full_case(row)},
                             {"item", row.item},
                             {"model", row.model},
                             {"host", row.host},
@@ -47,6 +49,22 @@ Json arm_json(const ArmSpec& arm, const Result& result) {
   return json;
 }
 
+Json plan_json(const Result& result) {
+  Json items = Json::array();
+  for (const ItemResult& item : items_of(result)) {
+    items.push(Json::object({{"name", item.name},
+                             {"status", name_of(item.status)},
+                             {"blocking", std::ranges::any_of(item.rows, &Row::blocking)}}));
+  }
+  Json facts = Json::object();
+  for (const auto& [name, value] : facts_of(result)) {
+    facts.set(name, value);
+  }
+  return result.header.plan.sections.empty()
+             ? Json()
+             : Json::object({{"title", result.header.plan.title}, {"facts", facts}, {"items", items}});
+}
+
 } // namespace
 
 Json to_result_json(const Result& result) {
@@ -68,7 +86,8 @@ Json to_result_json(const Result& result) {
                        {"notes", result.notes},
                        {"host", result.header.host},
                        {"arms", arms},
-                       {"checks", checks}});
+                       {"checks", checks}})
+      .update(plan_json(result));
 }
 
 } // namespace assay::report

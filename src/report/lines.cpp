@@ -1,5 +1,7 @@
 #include "report/lines.hpp"
 
+#include "checks/blocking.hpp"
+#include "report/items.hpp"
 #include "report/notes.hpp"
 #include "util/text.hpp"
 #include "util/units.hpp"
@@ -13,6 +15,9 @@ std::string verdict_word(Verdict verdict) {
 }
 
 std::string status_word(const Row& row) {
+  if (row.reason == "diagnostic") {
+    return "recorded";
+  }
   if (row.status == Status::fail && !row.known_issue.empty()) {
     return "known issue";
   }
@@ -22,8 +27,12 @@ std::string status_word(const Row& row) {
   return row.blocking ? upper(name_of(row.status)) : std::string(name_of(row.status));
 }
 
+std::string full_case(const Row& row) {
+  return row.step + (row.step.empty() || row.case_name.empty() ? "" : ", ") + row.case_name;
+}
+
 std::string row_label(const Row& row) {
-  return row.case_name.empty() ? row.id : row.id + " " + row.case_name;
+  return full_case(row).empty() ? row.id : row.id + " " + full_case(row);
 }
 
 std::string row_finding(const Row& row) {
@@ -33,30 +42,30 @@ std::string row_finding(const Row& row) {
 bool stands_out(const Row& row) {
   const bool eventless =
       (row.status == Status::pass || row.status == Status::skip) && row.change == Change::none;
-  return !eventless || row.blocking || row.notable || selects({"parity", "speed"}, row.id);
+  const bool leads = row.item.empty()
+                         ? selects({"parity", "speed"}, row.id)
+                         : selects({"parity.answers", "speed"}, row.id) && row.status != Status::skip;
+  return !eventless || row.blocking || row.notable || leads;
 }
 
-Rows leading_rows(const Result& result) {
+Rows leading_rows(const Rows& all, bool reasons) {
   Rows rows;
-  std::ranges::copy_if(result.rows, std::back_inserter(rows), stands_out);
-  if (rows.empty() && result.verdict == Verdict::unresolved) {
-    // With nothing answered, the reasons are all there is to say.
-    std::ranges::copy_if(result.rows, std::back_inserter(rows),
+  std::ranges::copy_if(all, std::back_inserter(rows), stands_out);
+  if (rows.empty() && reasons) {
+    std::ranges::copy_if(all, std::back_inserter(rows),
                          [](const Row& row) { return row.status == Status::skip; });
   }
   std::ranges::stable_partition(rows, &Row::blocking);
   return rows;
 }
 
-std::string quiet_counts(const Result& result, Status status) {
+std::string quiet_counts(const Rows& rows, Status status) {
   std::vector<std::pair<std::string, int>> groups;
-  for (const Row& row : result.rows) {
-    if (row.status == status && !stands_out(row) && row.id != "identity.start") {
+  for (const Row& row : rows) {
+    if (row.status == status && !stands_out(row) && !checks::is_housekeeping(row)) {
       const std::string group = row.id.substr(0, row.id.find('.'));
-      if (groups.empty() || groups.back().first != group) {
-        groups.emplace_back(group, 0);
-      }
-      ++groups.back().second;
+      auto found = std::ranges::find(groups, group, &std::pair<std::string, int>::first);
+      ++(found == groups.end() ? groups.emplace_back(group, 0) : *found).second;
     }
   }
   std::vector<std::string> parts;
@@ -67,21 +76,53 @@ std::string quiet_counts(const Result& result, Status status) {
   return join(parts, ", ");
 }
 
-std::vector<std::string> setup_lines(const Result& result) {
+std::string host_label(const Result& result) {
+  const Json& host = result.header.host;
+  const Plan& plan = result.header.plan;
+  const std::string role = plan.hosts.empty() ? ""
+                                              : fmt::format(" (the plan's {}{})", join(plan.hosts, " and "),
+                                                            plan.host_was_named ? ", by --host" : "");
+  return fmt::format("{}, {} cores, {}, {}{}", host["cpu"].text(), host["cores"].count().value_or(0),
+                     format_bytes(host["memory_bytes"].integer().value_or(0)),
+                     host[host.has("os") ? "os" : "system"].text(), role);
+}
+
+std::string run_label(const Result& result) {
+  const RunHeader& header = result.header;
+  return fmt::format("assay {} {}: {}, depth {}, seed {}, {}", header.assay_version, header.command,
+                     header.started, name_of(header.plan.depth), header.plan.seed,
+                     format_duration(result.took));
+}
+
+std::vector<std::string> engine_versions(const Result& result) {
+  std::vector<std::string> versions;
+  for (const auto& [name, facts] : result.arms) {
+    const std::string program =
+        facts.executable.empty() ? facts.engine : fs::path(facts.executable).filename().string();
+    const std::string hash = facts.executable_sha256.empty()
+                                 ? ""
+                                 : fmt::format(" (sha256 {})", facts.executable_sha256.substr(0, 12));
+    if (const std::string text = fmt::format("{}{}", trim(program + " " + facts.version), hash);
+        !has(versions, text)) {
+      versions.push_back(text);
+    }
+  }
+  return versions;
+}
+
+std::vector<std::string> setup_lines(const Result& result, const std::vector<ArmSpec>& arms) {
   std::vector<std::string> lines;
-  for (const ArmSpec& arm : result.header.plan.arms) {
+  for (const ArmSpec& arm : arms) {
     lines.push_back(fmt::format("{}: {}", arm.name, arm_text(arm)));
     if (result.arms.contains(arm.name)) {
       lines.push_back("  " + arm_label(result.arms.at(arm.name)));
     }
   }
-  const Json& host = result.header.host;
-  lines.push_back(
-      fmt::format("host: {}, {} cores, {}, {}", host["cpu"].text(), host["cores"].count().value_or(0),
-                  format_bytes(host["memory_bytes"].integer().value_or(0)), host["system"].text()));
-  lines.push_back(fmt::format("assay {} {}: {}, depth {}, seed {}, {}", result.header.assay_version,
-                              result.header.command, result.header.started, name_of(result.header.plan.depth),
-                              result.header.plan.seed, format_duration(result.took)));
+  lines.push_back("host: " + host_label(result));
+  for (const auto& [name, value] : facts_of(result)) {
+    lines.push_back(fmt::format("{}: {}", name, value));
+  }
+  lines.push_back(run_label(result));
   return lines;
 }
 

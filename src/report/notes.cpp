@@ -65,6 +65,9 @@ std::string arm_label(const Facts& facts) {
 
 std::vector<std::string> notes_on(const Result& result) {
   std::vector<std::string> notes;
+  if (!result.header.plan.sections.empty()) {
+    return notes;
+  }
   for (const Item& item : result.header.plan.items) {
     if (result.arms.contains(item.base) && result.arms.contains(item.arm)) {
       note_weights(result.arms.at(item.base), result.arms.at(item.arm), notes);

@@ -26,11 +26,23 @@ Result read_result(const Store& store) {
     const Item& item = items.at(job.item);
     for (Row row : verdicts.at(job)) {
       row.item = item.name;
+      row.step_index = job.item;
+      row.step = item.step;
+      // A step that names a few checks asks for their figures.
+      row.notable |= row.status == Status::pass && has(item.checks, row.id);
       row.host = result.header.host["name"].text();
       row.against = row.arm.empty() ? item.base : "";
       row.arm = row.arm.empty() ? item.arm : row.arm;
       row.model = result.arms.contains(row.arm) ? model_label(result.arms.at(row.arm)) : "";
       result.rows.push_back(std::move(row));
+    }
+  }
+  for (std::size_t step = 0; step < items.size() && !result.complete; ++step) {
+    const auto is_judged = [&](const checks::Check* check) {
+      return verdicts.contains({step, std::string(check->name())});
+    };
+    if (!std::ranges::all_of(checks::checks_of(items[step]), is_judged)) {
+      result.unfinished.push_back(items[step].name);
     }
   }
   conclude(result);

@@ -14,6 +14,7 @@ struct Result {
   std::map<std::string, Facts> arms;
   Rows rows;
   bool complete = false;
+  std::vector<std::string> unfinished; ///< The items that have a step without all its verdicts.
   Seconds took{};
 
   Verdict verdict = Verdict::unresolved;
@@ -24,7 +25,8 @@ struct Result {
 /// From the store alone.
 Result read_result(const Store& store);
 
-/// Decides which rows block, and from them the verdict and its line. The rows must know their items.
+/// Decides which rows block, and from them the verdict and its line. The rows must be in the order of
+/// their steps, and know them.
 void conclude(Result& result);
 
 int exit_code(Verdict verdict);

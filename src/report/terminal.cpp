@@ -1,4 +1,5 @@
 #include "report/formats.hpp"
+#include "report/items.hpp"
 #include "report/lines.hpp"
 #include "report/notes.hpp"
 #include "util/shell.hpp"
@@ -39,13 +40,13 @@ constexpr int k_green = 32;
 constexpr int k_yellow = 33;
 
 bool details_are_a_log(const Row& row) {
-  return row.id == "identity.start" || row.status == Status::error;
+  return row.id == "identity.start" || row.id == "command.run" || row.status == Status::error;
 }
 
 /// The end of a log is shown whole; of other details, the first few of a row that matters.
 std::size_t details_shown(const Row& row) {
   if (details_are_a_log(row)) {
-    return row.details.size();
+    return std::min<std::size_t>(row.details.size(), 12);
   }
   return std::min<std::size_t>(row.details.size(), row.blocking ? 4 : (row.id == "parity.answers" ? 2 : 0));
 }
@@ -53,12 +54,13 @@ std::size_t details_shown(const Row& row) {
 /// One bug often fails several cases of a check in the same way. The first then speaks for them all.
 Rows folded(const Rows& rows) {
   const auto kind = [](const Row& row) {
-    return std::tie(row.item, row.id, row.status, row.change, row.reason, row.known_issue);
+    return std::tie(row.step_index, row.id, row.status, row.change, row.reason, row.known_issue);
   };
   Rows shown;
   for (auto first = rows.begin(); first != rows.end();) {
     const auto end = std::find_if(first + 1, rows.end(), [&](const Row& row) {
-      return kind(row) != kind(*first) || selects({"parity"}, row.id);
+      return kind(row) != kind(*first) || selects({"parity"}, row.id) || row.status == Status::pass ||
+             row.reason == "diagnostic";
     });
     std::vector<std::string> others;
     std::transform(first + 1, end, std::back_inserter(others), [](const Row& row) { return row.case_name; });
@@ -89,37 +91,68 @@ std::string row_lines(const Row& row, std::size_t label_width, bool colour) {
   return text;
 }
 
-} // namespace
-
-std::string to_terminal(const Result& result, bool colour) {
-  const int code = std::array{k_green, k_red, k_yellow}.at(static_cast<std::size_t>(result.verdict));
-  std::string text = fmt::format("{}: {}\n\n", painted(verdict_word(result.verdict), code, colour),
-                                 printable(result.headline));
-  for (const ArmSpec& arm : result.header.plan.arms) {
-    if (result.arms.contains(arm.name)) {
-      text += fmt::format("  {:{}}{}\n", printable(arm.name) + " ", k_status_width,
-                          printable(arm_label(result.arms.at(arm.name))));
-    }
-  }
-  text += result.arms.empty() ? "" : "\n";
-
-  const Rows rows = folded(leading_rows(result));
+std::string table_of(const Rows& all, bool reasons, bool colour) {
+  const Rows rows = folded(leading_rows(all, reasons));
   std::size_t label_width = 0;
   for (const Row& row : rows) {
     label_width = std::max(label_width, std::min(row_label(row).size(), k_widest_label));
   }
+  std::string text;
   for (const Row& row : rows) {
     text += row_lines(row, label_width, colour);
   }
   for (const Status status : {Status::pass, Status::skip}) {
-    if (const std::string counts = quiet_counts(result, status); !counts.empty()) {
+    if (const std::string counts = quiet_counts(all, status); !counts.empty()) {
       text += "  " +
               painted(fmt::format("{:{}}", name_of(status), k_status_width),
                       status == Status::pass ? k_green : k_yellow, colour) +
               wrapped(counts, 2 + k_status_width);
     }
   }
-  text += "\n";
+  return text;
+}
+
+std::string labelled(const std::string& label, std::string_view text) {
+  return fmt::format("  {:{}}{}\n", printable(label) + " ", k_status_width, printable(text));
+}
+
+std::string arms_and_rows(const Result& result, bool colour) {
+  std::string text;
+  for (const ArmSpec& arm : result.header.plan.arms) {
+    text += result.arms.contains(arm.name) ? labelled(arm.name, arm_label(result.arms.at(arm.name))) : "";
+  }
+  return text + (text.empty() ? "" : "\n") +
+         table_of(result.rows, result.verdict == Verdict::unresolved, colour);
+}
+
+std::string facts_and_items(const Result& result, bool colour) {
+  std::string text = labelled("host", host_label(result));
+  for (const auto& [name, value] : facts_of(result)) {
+    text += labelled(name, value);
+  }
+  if (const Rows chores = troubled_chores(result); !chores.empty()) {
+    text += "\n" + table_of(chores, false, colour);
+  }
+  for (const ItemResult& item : items_of(result)) {
+    const int code = item.status == Status::pass
+                         ? k_green
+                         : (std::ranges::any_of(item.rows, &Row::blocking) ? k_red : k_yellow);
+    text += fmt::format("\n{}: {}", printable(item.name), painted(item.word, code, colour));
+    text += item.rows[0].id == "plan.item" ? ", as " + printable(item.rows[0].summary) + "\n"
+                                           : "\n" + table_of(item.rows, false, colour);
+  }
+  return text;
+}
+
+} // namespace
+
+std::string to_terminal(const Result& result, bool colour) {
+  const int code = std::array{k_green, k_red, k_yellow}.at(static_cast<std::size_t>(result.verdict));
+  std::string text = fmt::format("{}: {}\n\n", painted(verdict_word(result.verdict), code, colour),
+                                 printable(result.headline));
+  text += (result.header.plan.sections.empty() ? arms_and_rows(result, colour)
+                                               : facts_and_items(result, colour)) +
+          "\n";
   for (const std::string& note : result.notes) {
     text += wrapped(note, 0);
   }
@@ -127,7 +160,7 @@ std::string to_terminal(const Result& result, bool colour) {
   text += result.took > Seconds() ? fmt::format("Took {}. ", format_duration(result.took)) : "";
   text += fmt::format("Evidence and report.md are in {}\n", folder);
   if (std::ranges::any_of(result.rows, [](const Row& row) { return row.failure.has_value(); })) {
-    text += fmt::format("Ready issues, with curl scripts that reproduce them, are in {}/issues\n", folder);
+    text += fmt::format("Ready issues, each with its reproduction, are in {}/issues\n", folder);
   }
   return result.complete ? text : text + fmt::format("To finish it: assay resume {}\n", folder);
 }

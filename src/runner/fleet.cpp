@@ -1,6 +1,9 @@
 #include "runner/fleet.hpp"
 
+#include "engine/command.hpp"
 #include "engine/launch.hpp"
+#include "engine/program.hpp"
+#include "engine/server.hpp"
 #include "host/host.hpp"
 #include "util/error.hpp"
 #include "util/text.hpp"
@@ -46,23 +49,40 @@ void require_unchanged(const std::string& arm, const Facts& before, const Facts&
 
 } // namespace
 
-Fleet::Fleet(const Plan& plan, const Environment& environment)
-    : m_plan(plan), m_capacity(plan.memory ? static_cast<double>(*plan.memory)
-                                           : k_usable_share * static_cast<double>(host::available_memory())) {
-  for (const ArmSpec& spec : plan.arms) {
-    const RevealedArm arm = reveal(spec, environment);
-    for (const auto* words : {&arm.spec.command, &arm.spec.stop}) {
-      if (!words->empty()) {
-        engine::program_of(arm.spec, *words, plan.directory);
+Fleet::Fleet(const Plan& plan, Environment secrets)
+    : m_plan(plan), m_secrets(std::move(secrets)),
+      m_capacity(plan.memory ? static_cast<double>(*plan.memory)
+                             : k_usable_share * static_cast<double>(host::available_memory())) {
+  bool may_build = false;
+  for (const Item& item : plan.items) {
+    may_build = may_build || (item.command && item.role() != Role::precondition && item.role() != Role::fact);
+    if (item.command) {
+      reveal(item.command->command, m_secrets);
+    }
+    for (const std::string& name : item.arms()) {
+      if (!m_members.contains(name)) {
+        enrol(plan.arm(name), may_build);
       }
     }
-    if (!spec.engine.empty()) {
-      engine::dialect_named(spec.engine);
+  }
+}
+
+void Fleet::enrol(const ArmSpec& spec, bool may_be_built) {
+  const RevealedArm arm = reveal(spec, m_secrets);
+  const fs::path directory = fs::path(m_plan.directory) / spec.directory;
+  for (const auto* words : {&arm.spec.command, &arm.spec.stop, &arm.spec.via, &arm.spec.log_command}) {
+    if (!words->empty() && !may_be_built && spec.directory.empty()) {
+      engine::program_of(arm.spec, *words, directory);
     }
-    for (const std::string& name : {spec.name, spec.name + std::string(k_null_suffix)}) {
-      m_members[name].state = {.arm = arm, .directory = plan.directory};
-      m_members[name].state.arm.spec.name = name;
-    }
+  }
+  if (!spec.engine.empty()) {
+    engine::dialect_named(spec.engine);
+  }
+  for (const std::string& name : {spec.name, spec.name + std::string(k_null_suffix)}) {
+    engine::ArmState& state = m_members[name].state;
+    state = {.arm = arm, .directory = directory};
+    state.arm.spec.name = name;
+    state.log.read_from(engine::named_log_source(arm.spec, directory));
   }
 }
 
@@ -81,7 +101,8 @@ bool Fleet::is_loaded(const std::string& arm) {
 double Fleet::expected_footprint(const std::string& arm) const {
   const Member& original = member(without_null_suffix(arm));
   const ArmSpec& spec = original.state.arm.spec;
-  if (!spec.launched()) {
+  // Programs run one at a time, and `load` gives them the machine to themselves.
+  if (!spec.launched() || !spec.is_server()) {
     return 0;
   }
   // A GPU's memory and a container's cannot be seen from here, and a stop command may end both launches.
@@ -115,11 +136,17 @@ void Fleet::launch(const std::string& arm) {
     self.state.facts = original.state.facts;
     self.state.pace = original.state.pace;
   }
-  fs::path log;
-  while (log.empty() || fs::exists(log)) {
-    log = m_logs / fmt::format("{}-{}.log", arm, ++self.launches);
+  const ArmSpec& spec = self.state.arm.spec;
+  if (const auto cause = spec.launched() ? engine::why_not_runnable(spec, spec.command, self.state.directory)
+                                         : std::nullopt) {
+    throw Unanswered{Unanswered::Why::not_started, arm, *cause};
   }
-  self.server = std::make_unique<engine::Server>(self.state, log);
+  const fs::path log = unused_path(m_logs, slug(arm), ".log");
+  if (spec.is_server()) {
+    self.server = std::make_unique<engine::Server>(self.state, log);
+  } else {
+    self.server = std::make_unique<engine::Program>(self.state, log, arm.ends_with(k_null_suffix));
+  }
 }
 
 void Fleet::await(const std::string& arm, Instant launched, Instant deadline) {
@@ -156,11 +183,13 @@ void Fleet::load(const std::vector<std::string>& arms, Instant deadline) {
   if (missing.empty()) {
     return;
   }
+  const bool runs_programs = std::ranges::any_of(
+      arms, [&](const std::string& arm) { return !member(arm).state.arm.spec.is_server(); });
   std::vector<std::string> kept = arms;
   for (auto& [name, other] : m_members) {
-    if (other.server && !has(arms, name)) {
+    if (other.server && !has(arms, name) && other.state.arm.spec.is_server()) {
       kept.push_back(name);
-      if (!is_attached(name) && !fit_together(kept)) {
+      if (!is_attached(name) && (runs_programs || !fit_together(kept))) {
         other.server.reset();
         kept.pop_back();
       }
@@ -183,6 +212,36 @@ void Fleet::unload_all() {
       other.server.reset();
     }
   }
+}
+
+void Fleet::prepare_for(std::size_t step) {
+  const Item& item = m_plan.items.at(step);
+  for (auto& [name, other] : m_members) {
+    const auto uses = [&](const Item& later) { return has(later.arms(), name); };
+    const auto rest = m_plan.items.begin() + static_cast<std::ptrdiff_t>(step);
+    // A command may rebuild an engine, or need its memory.
+    if (other.server && (item.command || item.fresh || std::none_of(rest, m_plan.items.end(), uses))) {
+      other.server.reset();
+    }
+  }
+  if (item.log) {
+    member(item.arm).state.log.open_window();
+  }
+}
+
+Reply Fleet::attend(const std::string& arm, const Request& request, Instant deadline) {
+  if (request.action == Action::log) {
+    const engine::ArmState& state = member(arm).state;
+    Reply reply = state.log.window();
+    reply.text = state.arm.redact(std::move(reply.text));
+    return reply;
+  }
+  const fs::path log = unused_path(m_logs, slug(request.command->name), ".log");
+  Reply reply =
+      engine::run_step(*request.command, std::min<Seconds>(*request.timeout, deadline - Clock::now()),
+                       m_plan.directory, m_secrets, log);
+  reply.log = (m_logs.filename() / log.filename()).string();
+  return reply;
 }
 
 void Fleet::give_floor_to(const std::string& arm) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/server.hpp"
+#include "engine/engine.hpp"
 #include "plan/plan.hpp"
 
 #include <memory>
@@ -10,8 +10,12 @@ namespace assay::runner {
 /// The arms of a run, and which of them are loaded. It never holds more at once than memory allows.
 class Fleet {
 public:
-  /// Throws UsageError if an arm lacks its program, its secrets or a known engine. Nothing is launched.
-  Fleet(const Plan& plan, const Environment& environment);
+  /// Throws UsageError if an arm lacks its secrets, a known engine, or a program that no command of the plan
+  /// could make. Nothing is launched.
+  Fleet(const Plan& plan, Environment secrets);
+
+  /// assay's environment, with the variables that the plan's secrets were moved to.
+  const Environment& secrets() const { return m_secrets; }
 
   /// Logs go to `folder`/ARM-N.log, for the Nth launch.
   void log_to(fs::path folder) { m_logs = std::move(folder); }
@@ -27,10 +31,16 @@ public:
   void load(const std::vector<std::string>& arms, Instant deadline);
   void unload_all();
 
+  /// Ends the arms that the step must not find running or that nothing later uses, and opens its log window.
+  void prepare_for(std::size_t step);
+
+  /// Carries out a request that needs no arm loaded: a command, or a look at a log.
+  Reply attend(const std::string& arm, const Request& request, Instant deadline);
+
   /// Freezes every loaded arm but this one; an empty name thaws them all.
   void give_floor_to(const std::string& arm);
 
-  engine::Server& server(const std::string& arm) { return *member(arm).server; }
+  engine::Engine& server(const std::string& arm) { return *member(arm).server; }
   const engine::ArmState& state(const std::string& arm) const { return member(arm).state; }
 
   /// How long its last launch took; zero before the first.
@@ -42,13 +52,13 @@ public:
 private:
   struct Member {
     engine::ArmState state;
-    std::unique_ptr<engine::Server> server;
+    std::unique_ptr<engine::Engine> server;
     std::optional<std::int64_t> footprint;
     std::optional<Unanswered> failure; ///< Of a launch, after which it is not tried again.
     Seconds load_time{};
-    int launches = 0;
   };
 
+  void enrol(const ArmSpec& spec, bool may_be_built);
   Member& member(const std::string& arm);
   const Member& member(const std::string& arm) const;
   double expected_footprint(const std::string& arm) const;
@@ -56,6 +66,7 @@ private:
   void await(const std::string& arm, Instant launched, Instant deadline);
 
   const Plan& m_plan;
+  Environment m_secrets;
   fs::path m_logs;
   double m_capacity;
   std::map<std::string, Facts> m_expected;

@@ -15,6 +15,11 @@ Seconds reserve_of(Seconds budget) {
   return std::min(Seconds(5), budget / 20);
 }
 
+bool needs_no_engine(const Probe& probe) {
+  const Action action = probe.waves.at(0).requests.at(0).action;
+  return action == Action::execute || action == Action::log;
+}
+
 } // namespace
 
 Prober::Prober(const Plan& plan, Fleet& fleet, Seconds spent)
@@ -23,6 +28,9 @@ Prober::Prober(const Plan& plan, Fleet& fleet, Seconds spent)
                  (plan.budget ? *plan.budget - reserve_of(*plan.budget) - spent : k_no_budget)) {}
 
 bool Prober::is_at_hand(const Probe& probe) {
+  if (needs_no_engine(probe)) {
+    return true;
+  }
   return !probe.timed &&
          std::ranges::all_of(probe.arms(), [&](const std::string& arm) { return m_fleet.is_loaded(arm); });
 }
@@ -74,18 +82,35 @@ void Prober::send_waves(const Probe& probe, const std::vector<std::string>& arms
       continue;
     }
     m_fleet.give_floor_to(probe.timed ? wave.arm : "");
-    engine::Server& server = m_fleet.server(wave.arm);
-    replies[i] = server.send(wave.requests, m_deadline, exchanges);
+    replies[i] = m_fleet.server(wave.arm).send(wave.requests, m_deadline, exchanges);
     if (const auto dead = std::ranges::find_if(replies[i], &Reply::died); dead != replies[i].end()) {
       death = Reply{.outcome = dead->outcome, .error = dead->error};
-      observation.log = server.log_tail();
+      const engine::ArmState& state = m_fleet.state(wave.arm);
+      observation.log = state.arm.redact(state.log.tail());
     }
   }
   m_fleet.give_floor_to("");
   m_fleet.weigh();
 }
 
+Observation Prober::attend(const Probe& probe) {
+  const Instant start = Clock::now();
+  const Instant deadline = probe.despite_budget ? start + k_no_budget : m_deadline;
+  Observation observation;
+  if (start < deadline) {
+    observation.replies = {m_fleet.attend(probe.waves[0].arm, probe.waves[0].requests[0], deadline)};
+  }
+  if (Clock::now() >= deadline) {
+    throw out_of_time();
+  }
+  observation.took = Clock::now() - start;
+  return observation;
+}
+
 Observation Prober::carry_out(const Probe& probe, std::vector<Exchange>& exchanges) {
+  if (needs_no_engine(probe)) {
+    return attend(probe);
+  }
   const Instant start = Clock::now();
   const std::vector<std::string> arms = probe.arms();
   Observation observation{.together = m_fleet.fit_together(arms)};

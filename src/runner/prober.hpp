@@ -17,6 +17,7 @@ public:
   Observation carry_out(const Probe& probe, std::vector<Exchange>& exchanges);
 
 private:
+  Observation attend(const Probe& probe);
   void admit(const Probe& probe, bool together);
   void send_waves(const Probe& probe, const std::vector<std::string>& arms,
                   std::vector<std::vector<Reply>>& replies, Observation& observation,

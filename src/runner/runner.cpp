@@ -1,160 +1,129 @@
+// The order of a plan's steps: what opens the way for what, and what is done again on resuming.
+
 #include "runner/runner.hpp"
 
-#include "checks/check.hpp"
 #include "host/machine.hpp"
-#include "runner/prober.hpp"
-#include "runner/progress.hpp"
-#include "util/hash.hpp"
-#include "util/interrupt.hpp"
-
-#include <fmt/format.h>
-
-#include <list>
+#include "runner/janitor.hpp"
+#include "runner/jobs.hpp"
 
 namespace assay::runner {
 
 namespace {
 
-using checks::Stage;
-
-/// One check of one item, under way.
-class Job {
-public:
-  Job(const Plan& plan, std::size_t item, const checks::Check& its_check)
-      : key{item, std::string(its_check.name())}, check(its_check),
-        context(plan, plan.items[item], check.name()), task(checks::run_check(check, context)) {}
-
-  void start() {
-    task.start();
-    name_pending();
-  }
-
-  void answer(checks::Context::Answer answer) {
-    context.answer(std::move(answer));
-    name_pending();
-  }
-
-  JobKey key;
-  const checks::Check& check;
-  checks::Context context;
-  Task<Rows> task;
-  std::string probe_key; ///< Of the probe that it awaits.
-
-private:
-  /// A key stands for what is asked, and for how often this job has asked it, so it is the same on resuming.
-  void name_pending() {
-    const std::string hash = sha256(to_json(context.pending()).dump()).substr(0, 16);
-    probe_key = context.pending().shared
-                    ? "shared/" + hash
-                    : fmt::format("{}/{}/{}/{}", key.item, key.check, hash, m_asked[hash]++);
-  }
-
-  std::map<std::string, int> m_asked;
-};
+using Steps = std::vector<std::size_t>;
 
 class Runner {
 public:
   Runner(Store& store, Fleet& fleet)
-      : m_store(store), m_plan(store.header().plan), m_prober(m_plan, fleet, store.time_spent()) {}
+      : m_store(store), m_plan(store.header().plan), m_fleet(fleet), m_janitor(store, fleet.secrets()),
+        m_jobs(store, fleet) {}
+  Runner(const Runner&) = delete;
+  Runner& operator=(const Runner&) = delete;
+  ~Runner() { m_fleet.unload_all(); }
 
   void run() {
-    const auto judged = m_store.verdicts();
-    std::map<Stage, std::list<Job>> stages;
-    for (std::size_t item = 0; item < m_plan.items.size(); ++item) {
-      for (const checks::Check* check : checks::checks_of(m_plan.items[item])) {
-        ++m_total;
-        const auto found = judged.find({item, std::string(check->name())});
-        if (found != judged.end() && !has_error(found->second)) {
-          ++m_done;
-          continue;
-        }
-        // With no budget to guard, checks mingle, so that one launch serves them all.
-        const Stage stage = m_plan.budget || check->stage == Stage::start ? check->stage : Stage::behaviour;
-        stages[stage].emplace_back(m_plan, item, *check);
-      }
+    const Steps own = steps_of("");
+    if (has_cleanup(own)) {
+      std::ranges::for_each(own, [&](std::size_t step) { m_jobs.start_over(step); });
     }
-    for (auto& [stage, jobs] : stages) {
-      run_together(jobs);
-      if (stage == Stage::start && m_erred) {
-        return;
-      }
-    }
+    within(own, [&] {
+      std::ranges::for_each(m_plan.sections, [&](const Section& section) { run_section(section); });
+    });
     if (!m_erred) {
       m_store.mark_complete();
     }
   }
 
 private:
-  static bool has_error(const Rows& rows) {
-    return std::ranges::count(rows, Status::error, &Row::status) > 0;
+  Steps steps_of(const std::string& name) const {
+    Steps steps;
+    for (std::size_t step = 0; step < m_plan.items.size(); ++step) {
+      if (m_plan.items[step].name == name) {
+        steps.push_back(step);
+      }
+    }
+    return steps;
   }
 
-  void run_together(std::list<Job>& jobs) {
-    std::ranges::for_each(jobs, &Job::start);
-    std::ranges::for_each(jobs, [&](Job& job) { replay(job); });
-    while (true) {
-      jobs.remove_if([&](Job& job) { return retire(job); });
-      if (jobs.empty()) {
-        return;
+  Role role_of(std::size_t step) const { return m_plan.items[step].role(); }
+
+  bool has_cleanup(const Steps& steps) const {
+    return std::ranges::any_of(steps, [&](std::size_t step) { return role_of(step) == Role::cleanup; });
+  }
+
+  bool has_passed(std::size_t step) const {
+    return m_jobs.is_done(step) && std::ranges::none_of(m_jobs.rows_of(step), &Row::blocking);
+  }
+
+  bool has_passed(const std::string& name) const {
+    const Steps steps = steps_of(name);
+    return !steps.empty() && std::ranges::all_of(steps, [&](std::size_t step) { return has_passed(step); });
+  }
+
+  void run_section(const Section& section) {
+    const Steps steps = steps_of(section.name);
+    if (std::ranges::all_of(steps, [&](std::size_t step) { return m_jobs.is_done(step); }) ||
+        !std::ranges::all_of(section.needs, [&](const std::string& name) { return has_passed(name); })) {
+      return;
+    }
+    const fs::path folder = m_store.folder() / section.folder;
+    // Its clean-up has undone whatever its finished steps left for the rest.
+    if (has_cleanup(steps)) {
+      std::ranges::for_each(steps, [&](std::size_t step) { m_jobs.start_over(step); });
+      if (fs::exists(folder) && !fs::is_empty(folder)) {
+        fs::rename(folder, unused_path(folder.parent_path(), folder.filename().string() + ".earlier", ""));
       }
-      throw_if_interrupted();
-      const auto at_hand =
-          std::ranges::find_if(jobs, [&](Job& job) { return m_prober.is_at_hand(job.context.pending()); });
-      const auto untimed = std::ranges::find_if(jobs, [](Job& job) { return !job.context.pending().timed; });
-      Job& next = at_hand != jobs.end() ? *at_hand : (untimed != jobs.end() ? *untimed : jobs.front());
-      const bool shared = next.context.pending().shared;
-      serve(next);
-      for (Job& job : jobs) {
-        if (shared || &job == &next) {
-          replay(job);
-        }
+    }
+    fs::create_directories(folder);
+    within(steps, [] {});
+  }
+
+  /// Runs the steps, and `body` before their clean-up. The clean-up is owed once the preconditions that come
+  /// before any set-up hold.
+  template <typename Body>
+  void within(const Steps& steps, Body body) {
+    Steps cleanup;
+    std::ranges::copy_if(steps, std::back_inserter(cleanup),
+                         [&](std::size_t s) { return role_of(s) == Role::cleanup; });
+    bool begun = false;
+    bool open = true;
+    for (auto step = steps.begin(); open && step != steps.end(); ++step) {
+      const Role role = role_of(*step);
+      if (role != Role::precondition && !std::exchange(begun, true)) {
+        m_janitor.owe(cleanup);
       }
+      if (role != Role::cleanup) {
+        run_step(*step);
+        open = (role != Role::precondition && role != Role::setup) || has_passed(*step);
+      }
+    }
+    if (open) {
+      body();
+    }
+    for (const std::size_t step : begun ? cleanup : Steps()) {
+      run_step(step);
+      m_janitor.settle(step);
     }
   }
 
-  void replay(Job& job) {
-    while (!job.task.done()) {
-      auto observation = m_store.observation(job.probe_key);
-      if (!observation) {
-        return;
-      }
-      job.answer(std::move(*observation));
+  void run_step(std::size_t step) {
+    if (m_jobs.is_done(step)) {
+      return;
     }
-  }
-
-  /// An observation reaches its check through the store, so a live run and a resumed one judge the same data.
-  void serve(Job& job) {
-    m_progress.show(m_done, m_total, job.key.check, job.context.activity);
-    const Probe& probe = job.context.pending();
-    std::vector<Exchange> exchanges;
-    try {
-      const Observation observation = m_prober.carry_out(probe, exchanges);
-      m_store.put_probe(job.probe_key, probe, observation, exchanges);
-      if (!observation.replies.empty() && observation.replies[0].facts) {
-        m_store.put_arm(probe.waves[0].arm, *observation.replies[0].facts);
-      }
-    } catch (const Unanswered& unanswered) {
-      job.answer(unanswered);
+    const Item& item = m_plan.items[step];
+    if (item.command || item.fresh) {
+      m_jobs.start_over(step);
     }
-  }
-
-  bool retire(Job& job) {
-    if (!job.task.done()) {
-      return false;
-    }
-    const Rows rows = job.task.result();
-    m_store.put_verdicts(job.key, job.check.judge_version, rows);
-    m_erred = m_erred || has_error(rows);
-    ++m_done;
-    return true;
+    m_fleet.prepare_for(step);
+    m_jobs.run(step);
+    m_erred = m_erred || !m_jobs.is_done(step);
   }
 
   Store& m_store;
   const Plan& m_plan;
-  Prober m_prober;
-  Progress m_progress;
-  std::size_t m_done = 0;
-  std::size_t m_total = 0;
+  Fleet& m_fleet;
+  Janitor m_janitor;
+  Jobs m_jobs;
   bool m_erred = false;
 };
 

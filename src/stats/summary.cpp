@@ -80,4 +80,12 @@ double excess_rate_p_value(int events, int trials, int other_events, int other_t
   return cdf(complement(split, events - 1));
 }
 
+double quantile(Sample sample, double share) {
+  std::ranges::sort(sample);
+  const double place = share * static_cast<double>(sample.size() - 1);
+  const auto below = static_cast<std::size_t>(place);
+  return std::lerp(sample.at(below), sample.at(std::min(below + 1, sample.size() - 1)),
+                   place - static_cast<double>(below));
+}
+
 } // namespace assay::stats

@@ -38,4 +38,11 @@ Interval proportion_interval(int events, int trials, double confidence);
 /// equal.
 double excess_rate_p_value(int events, int trials, int other_events, int other_trials);
 
+/// The value at this share of the sorted sample, from 0 to 1, interpolated. Needs one value.
+double quantile(Sample sample, double share);
+
+inline double median(const Sample& sample) {
+  return quantile(sample, 0.5);
+}
+
 } // namespace assay::stats

@@ -17,4 +17,14 @@ std::string compress(std::string_view data) {
   return frame;
 }
 
+std::string decompress(std::string_view frame) {
+  constexpr unsigned long long max_bytes = 1ULL << 30U;
+  const unsigned long long size = ZSTD_getFrameContentSize(frame.data(), frame.size());
+  std::string data(size > max_bytes ? 0 : size, '\0');
+  if (ZSTD_decompress(data.data(), data.size(), frame.data(), frame.size()) != size) {
+    throw Error("a stored body is damaged");
+  }
+  return data;
+}
+
 } // namespace assay

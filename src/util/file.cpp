@@ -1,14 +1,18 @@
 #include "util/file.hpp"
 
 #include "util/error.hpp"
+#include "util/interrupt.hpp"
 #include "util/text.hpp"
 #include "util/units.hpp"
 #include "util/utf8.hpp"
 
 #include <cerrno>
 #include <cstring>
+#include <fcntl.h>
 #include <fstream>
 #include <sstream>
+#include <sys/file.h>
+#include <unistd.h>
 
 namespace assay {
 
@@ -39,18 +43,34 @@ std::string read_file_or_empty(const fs::path& path) {
   return std::move(content).str();
 }
 
-std::string last_lines(const fs::path& path, std::size_t count) {
-  constexpr std::streamoff window = 8192;
-  std::ifstream file(path, std::ios::binary | std::ios::ate);
-  file.seekg(std::max<std::streamoff>(0, file.tellg() - window));
-  std::vector<std::string> lines;
-  for (std::string line; std::getline(file, line);) {
-    if (!trim(line).empty()) {
-      lines.push_back(line);
-    }
+std::optional<std::string> read_end_of_file(const fs::path& path, std::size_t max_bytes) {
+  std::error_code failure;
+  const std::uintmax_t size = fs::file_size(path, failure);
+  std::ifstream file;
+  if (!failure) {
+    file.open(path, std::ios::binary);
   }
-  lines.erase(lines.begin(), lines.end() - static_cast<std::ptrdiff_t>(std::min(count, lines.size())));
-  return join(lines, "\n");
+  if (!file.is_open()) {
+    return std::nullopt;
+  }
+  std::string text(std::min<std::uintmax_t>(size, max_bytes), '\0');
+  file.seekg(static_cast<std::streamoff>(size - text.size()));
+  file.read(text.data(), static_cast<std::streamsize>(text.size()));
+  text.resize(static_cast<std::size_t>(file.gcount()));
+  return text;
+}
+
+std::string last_lines(const fs::path& path, std::size_t count) {
+  constexpr std::size_t window = 8192;
+  return last_lines_of(read_end_of_file(path, window).value_or(""), count);
+}
+
+fs::path unused_path(const fs::path& folder, const std::string& stem, std::string_view ending) {
+  fs::path path;
+  for (int n = 1; path.empty() || fs::exists(path); ++n) {
+    path = folder / fmt::format("{}-{}{}", stem, n, ending);
+  }
+  return path;
 }
 
 void write_file(const fs::path& path, std::string_view content) {
@@ -63,6 +83,41 @@ void write_file(const fs::path& path, std::string_view content) {
     throw Error("{}: cannot write it: {}", path.string(), std::strerror(errno));
   }
   fs::rename(staged, path);
+}
+
+TemporaryFolder::TemporaryFolder() {
+  std::string name = (fs::absolute(fs::temp_directory_path()) / "assay-XXXXXX").string();
+  if (mkdtemp(name.data()) == nullptr) {
+    throw Error("{}: cannot make it: {}", name, std::strerror(errno));
+  }
+  m_path = name;
+}
+
+TemporaryFolder::~TemporaryFolder() {
+  std::error_code ignored;
+  fs::remove_all(m_path, ignored);
+}
+
+FileLock::FileLock(const fs::path& path, const std::function<void()>& waiting)
+    : m_descriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
+  if (m_descriptor < 0) {
+    throw Error("{}: cannot lock it: {}", path.string(), std::strerror(errno));
+  }
+  try {
+    while (flock(m_descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+      if (waiting) {
+        waiting();
+      }
+      pause_for(Seconds(0.05));
+    }
+  } catch (...) {
+    close(m_descriptor);
+    throw;
+  }
+}
+
+FileLock::~FileLock() {
+  close(m_descriptor);
 }
 
 } // namespace assay

@@ -51,4 +51,12 @@ std::string sha256_of_files(const std::vector<fs::path>& paths) {
   return hash.finish();
 }
 
+std::string base64(std::string_view data) {
+  std::string text((4 * ((data.size() + 2) / 3)) + 1, '\0');
+  text.resize(EVP_EncodeBlock(reinterpret_cast<unsigned char*>(text.data()),
+                              reinterpret_cast<const unsigned char*>(data.data()),
+                              static_cast<int>(data.size())));
+  return text;
+}
+
 } // namespace assay

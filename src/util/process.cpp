@@ -101,6 +101,13 @@ Process::Process(const Command& command) {
                                      O_WRONLY | O_CREAT | O_APPEND, 0644);
     posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
   }
+  if (!command.errors.empty()) {
+    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, command.errors.c_str(),
+                                     O_WRONLY | O_CREAT | O_APPEND, 0644);
+  }
+  if (!command.input.empty()) {
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, command.input.c_str(), O_RDONLY, 0);
+  }
   if (!command.directory.empty()) {
     posix_spawn_file_actions_addchdir_np(&actions, command.directory.c_str());
   }
@@ -138,6 +145,10 @@ void Process::cut_lifeline() {
   if (m_lifeline >= 0) {
     close(std::exchange(m_lifeline, -1));
   }
+}
+
+void Process::share_lifeline() const {
+  fcntl(m_lifeline, F_SETFD, 0);
 }
 
 std::optional<int> Process::wait_for(Seconds patience) {

@@ -26,6 +26,8 @@ struct Command {
   Environment environment;
   fs::path directory; ///< Empty to stay in this one.
   fs::path log;       ///< Both outputs are appended to it; empty to share this process's.
+  fs::path errors;    ///< Takes standard error instead, if given.
+  fs::path input;     ///< Standard input, in place of the lifeline.
 };
 
 /// A child in a process group of its own. Its standard input is a pipe, the lifeline, on which nothing is
@@ -42,6 +44,9 @@ public:
   pid_t pid() const { return m_pid; }
 
   void cut_lifeline();
+
+  /// Lets every later child hold the lifeline too, so that it ends only when they all have.
+  void share_lifeline() const;
 
   /// Once it has ended, its exit code, or 128 plus the signal that ended it.
   std::optional<int> wait_for(Seconds patience);

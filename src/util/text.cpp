@@ -128,4 +128,24 @@ std::string suggestion(std::string_view word, const std::vector<std::string>& ca
   return "; the choices are " + join(candidates, ", ");
 }
 
+std::string last_lines_of(std::string_view text, std::size_t count) {
+  constexpr std::size_t window = 8192;
+  std::vector<std::string> lines = split(text.substr(text.size() - std::min(text.size(), window)), '\n');
+  std::erase_if(lines, [](const std::string& line) { return trim(line).empty(); });
+  lines.erase(lines.begin(), lines.end() - static_cast<std::ptrdiff_t>(std::min(count, lines.size())));
+  return join(lines, "\n");
+}
+
+std::string slug(std::string_view text) {
+  std::string result;
+  for (const char c : lower(text)) {
+    if (std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '.' || c == '_') {
+      result += c;
+    } else if (!result.empty() && result.back() != '-') {
+      result += '-';
+    }
+  }
+  return result.substr(0, std::min<std::size_t>(120, result.find_last_not_of('-') + 1));
+}
+
 } // namespace assay

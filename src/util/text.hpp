@@ -46,4 +46,10 @@ std::string in_quotes(std::string_view text, std::size_t limit = 80);
 /// `; did you mean "x"?` for the candidate nearest to a misspelt word, or else the list of candidates.
 std::string suggestion(std::string_view word, const std::vector<std::string>& candidates);
 
+/// The last `count` lines that are not blank, within the last 8 KiB.
+std::string last_lines_of(std::string_view text, std::size_t count);
+
+/// `text` in lower case and fit for a file's name, with at most 120 bytes.
+std::string slug(std::string_view text);
+
 } // namespace assay

@@ -10,6 +10,7 @@ from contextlib import closing
 import pytest
 from fixtures import arms
 from fixtures.engines import answers, free_port, serving
+from waiting import wait_until
 
 
 def processes_with(marker):
@@ -17,13 +18,6 @@ def processes_with(marker):
         ["ps", "axww", "-o", "stat=,args="], capture_output=True, text=True
     ).stdout.splitlines()
     return [line for line in lines if marker in line and not line.startswith("Z")]
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 def query(folder, sql):

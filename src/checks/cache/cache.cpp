@@ -112,11 +112,19 @@ Task<Finding> replay(Trial& trial, bool exact_length) {
     return Recall(copy, tokens).text();
   };
   Request request = asking(trial, prompt_of(trial.size));
+  request.max_tokens = trial.context.item().asking.max_tokens.value_or(request.max_tokens);
   if (exact_length) {
     request = (co_await ask_exactly(trial, trial.size, request, prompt_of)).request;
     trial.forget();
   }
-  co_return co_await warm_against_cold(trial, std::vector(1, request), request);
+  Finding finding;
+  // Each replay is judged, so the nth follows n - 1 others.
+  for (int replays = 1; replays <= trial.context.item().asking.repeat && finding.status == Status::pass;
+       ++replays) {
+    trial.forget();
+    finding = co_await warm_against_cold(trial, std::vector(replays, request), request);
+  }
+  co_return finding;
 }
 
 Task<Finding> extend(Trial& trial) {
@@ -195,7 +203,14 @@ CaseList scenario(std::function<Task<Finding>(Trial&)> run) {
 }
 
 Cases replay_cases(const Arm& arm, const Context& context) {
-  Cases cases = scenario(with(replay, false))(arm, context);
+  Cases cases;
+  for (const int tokens : context.item().asking.prompt_lengths) {
+    cases.push_back({fmt::format("{} tokens", tokens), with(replay, true), tokens, 0, compare_reuse});
+  }
+  if (!cases.empty()) {
+    return cases;
+  }
+  cases = scenario(with(replay, false))(arm, context);
   for (const int tokens : by_depth<std::vector<int>>(context.depth(), {32}, {32, 48, 64, 65},
                                                      {31, 32, 33, 48, 64, 65, 128, 256, 512})) {
     if (arm.raw.works && tokens <= longest_prompt(arm, context.depth())) {

@@ -64,12 +64,19 @@ Prompt Arm::prompt(std::string text) const {
   return raw.works ? Prompt{std::move(text)} : chat_prompt(std::move(text));
 }
 
+Task<Arm> describe(Context& context, std::string name) {
+  const Context::Sharing sharing(context);
+  const Probe probe = Probe::in_turn(name, {{.action = Action::describe}});
+  const Observation first = co_await context.observe(probe);
+  Arm arm{.name = name, .facts = first.replies.at(0).facts.value_or(Facts()), .load_time = first.launching};
+  arm.raw.works = arm.chat.works = arm.facts.engine == k_generator_engine;
+  co_return arm;
+}
+
 Task<Arm> meet(Context& context, std::string name) {
   const Context::Sharing sharing(context);
-  const Probe describe = Probe::in_turn(name, {{.action = Action::describe}});
-  const Observation first = co_await context.observe(describe);
-  Arm arm{.name = name, .facts = first.replies.at(0).facts.value_or(Facts()), .load_time = first.launching};
-  if (!arm.facts.generates) {
+  Arm arm = co_await describe(context, name);
+  if (!arm.facts.generates || arm.is_program()) {
     co_return arm;
   }
   const Prompt question = chat_prompt("Tell me a story.");

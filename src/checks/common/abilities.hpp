@@ -25,11 +25,16 @@ struct Arm {
   Seconds load_time{};
   Seconds per_token{}; ///< Roughly: a short reply's time over its tokens.
 
+  /// Whether it is a command that loads its model for each request.
+  bool is_program() const { return facts.engine == k_generator_engine || facts.engine == k_benchmark_engine; }
   const Mode& mode(const Prompt& prompt) const { return prompt.is_chat() ? chat : raw; }
 
   /// `text` as a raw prompt if the arm takes those, else as a chat.
   Prompt prompt(std::string text) const;
 };
+
+/// Has the arm started and say what it is, and asks it nothing else.
+Task<Arm> describe(Context& context, std::string name);
 
 /// Probes the arm, once a run however many checks ask.
 Task<Arm> meet(Context& context, std::string name);

@@ -45,6 +45,21 @@ Task<double> measure_limit(Context& context, const Arm& arm) {
   co_return limit.value_or(k_limit_unmeasured);
 }
 
+Finding agree_strictly(const Trace& trace, ParityRule rule, const std::string& expected, const Paths& paths) {
+  if (trace.base.output() == trace.other.output()) {
+    return passed(fmt::format("identical bytes {} and {} over {}", paths.tested, paths.trusted,
+                              count_of(trace.positions.size(), "position")));
+  }
+  const Position* flip = trace.first_flip();
+  const auto gap = flip == nullptr ? std::nullopt : top_two_gap(flip->base);
+  const std::string parting =
+      fmt::format("other text{}{}", flip == nullptr ? "" : fmt::format(" from token {}", flip->index + 1),
+                  gap ? fmt::format(", at a top-2 gap of {:.2f}", *gap) : "");
+  return rule == ParityRule::ties && flip != nullptr && is_tie(*flip)
+             ? passed(parting + ", which is a tie")
+             : failed("different", expected, parting, paths.cause);
+}
+
 } // namespace
 
 Request agreement_request(const Arm& arm, const Prompt& prompt) {
@@ -98,6 +113,9 @@ Task<Finding> agree(Trial& trial, Trace trace, Paths paths) {
   const Position* flip = trace.first_flip();
   if (trace.positions.empty() && (same_text || !trace.other.output().empty())) {
     co_return skipped("nothing_compared", "the replies had no text to compare");
+  }
+  if (const Item& item = trial.context.item(); !item.compares() && item.parity != ParityRule::noise) {
+    co_return agree_strictly(trace, item.parity, expected, paths);
   }
   const std::vector<double> shifts = trace.shifts();
   if (const double mean = shifts.empty() ? 0 : stats::mean(shifts); mean > k_limit_floor) {

@@ -54,6 +54,14 @@ bool is_comparable(const Trace& trace) {
 
 } // namespace
 
+bool is_tie(const Position& position) {
+  const auto level = [](const Step& step, const Token& rival) {
+    return top_two_gap(step) == 0 && gap_to(step, rival) == 0;
+  };
+  return position.index > 0 &&
+         (level(position.base, position.other.chosen) || level(position.other, position.base.chosen));
+}
+
 bool Trace::prompts_differ() const {
   return base.prompt_tokens && other.prompt_tokens && base.prompt_tokens != other.prompt_tokens;
 }
@@ -94,7 +102,9 @@ Task<Trace> follow(Context& context, const Arm& arm, const Request& request, con
   trace.other = co_await context.ask(arm.name, request);
   std::optional<std::size_t> next = is_comparable(trace) ? align(trace, 0, trace.other, false) : std::nullopt;
   Continuations continuations(arm, request, base);
-  if (next.value_or(continuations.end()) >= continuations.end() || !co_await continuations.prepare(context)) {
+  // A generator cannot be put at a position, and images cannot be rendered into a raw prompt.
+  if (next.value_or(continuations.end()) >= continuations.end() || arm.is_program() ||
+      !request.input.images.empty() || !co_await continuations.prepare(context)) {
     co_return trace;
   }
   for (int misaligned = 0; next && *next < continuations.end() && misaligned < k_misaligned_restarts;) {

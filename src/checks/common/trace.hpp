@@ -13,6 +13,9 @@ struct Position {
   bool flipped = false;        ///< Whether they chose different tokens.
 };
 
+/// Whether it is past the first token, and either arm ranks the two chosen tokens level.
+bool is_tie(const Position& position);
+
 /// Two greedy replies to one prompt, position by position.
 struct Trace {
   Prompt prompt;

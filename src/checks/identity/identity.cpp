@@ -13,7 +13,8 @@ constexpr const char* k_id = "identity.start";
 Task<Row> start(Context& context, const std::string& name) {
   context.activity = {"starting " + name};
   try {
-    const Arm arm = co_await meet(context, name);
+    // A request of the user's is to be the first that a fresh server gets.
+    const Arm arm = co_await (context.item().request ? describe : meet)(context, name);
     co_return Row{.id = k_id,
                   .summary = fmt::format("{} answers", arm.facts.engine),
                   .data =
@@ -59,7 +60,8 @@ Task<Rows> run(Context& context) {
 Checks identity_checks() {
   return {{.questions = {{k_id, "Does the engine load its model and answer?"}},
            .stage = Stage::start,
-           .run = run}};
+           .run = run,
+           .always = true}};
 }
 
 } // namespace assay::checks

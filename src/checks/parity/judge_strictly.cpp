@@ -1,4 +1,3 @@
-#include "checks/common/shift.hpp"
 #include "checks/parity/judge.hpp"
 #include "checks/parity/tally.hpp"
 #include "util/text.hpp"
@@ -8,15 +7,6 @@
 namespace assay::checks {
 
 namespace {
-
-/// Either arm ranks the two tokens level.
-bool is_tie(const Position& position) {
-  const auto level = [](const Step& step, const Token& rival) {
-    return top_two_gap(step) == 0 && gap_to(step, rival) == 0;
-  };
-  return position.index > 0 &&
-         (level(position.base, position.other.chosen) || level(position.other, position.base.chosen));
-}
 
 bool parts_only_at_ties(const Trace& trace) {
   return trace.first_flip() != nullptr &&

@@ -1,5 +1,6 @@
 // Gathers parity's traces, a batch of prompts at a time until the verdict is clear.
 
+#include "checks/common/asking.hpp"
 #include "checks/groups.hpp"
 #include "checks/parity/corpus.hpp"
 #include "checks/parity/judge.hpp"
@@ -25,19 +26,24 @@ constexpr int k_passes = 4;
 
 class Parity {
 public:
-  Parity(Context& context, Arm base, Arm candidate)
+  /// `own` is the user's prompts, if there are any.
+  Parity(Context& context, Arm base, Arm candidate, std::vector<Prompt> own)
       : m_context(context), m_item(context.item()), m_base(std::move(base)),
-        m_candidate(std::move(candidate)),
-        m_prompts(m_item.prompts.empty() ? parity_corpus() : m_item.prompts) {}
+        m_candidate(std::move(candidate)), m_own(!own.empty()),
+        m_programs(m_base.is_program() || m_candidate.is_program()),
+        m_rule(m_programs ? ParityRule::exact : m_item.parity),
+        m_prompts(m_own ? std::move(own) : parity_corpus()) {
+    m_prompts.resize(m_programs && !m_own ? k_generator_prompts : m_prompts.size());
+  }
 
   Task<Rows> run() {
     const auto batch = by_depth<std::size_t>(m_context.depth(), 8, 16, 48);
-    m_tokens = std::max(by_depth(m_context.depth(), 16, 24, 64),
-                        k_least_positions / static_cast<int>(m_prompts.size()));
+    m_tokens = m_item.asking.max_tokens.value_or(std::max(
+        by_depth(m_context.depth(), 16, 24, 64), k_least_positions / static_cast<int>(m_prompts.size())));
     try {
       // The user's own prompts are all asked; the built-in ones only until the verdict is clear.
-      while (m_asked < m_prompts.size() && (m_asked == 0 || !m_item.prompts.empty() || is_open())) {
-        const std::size_t count = affordable(m_item.prompts.empty() ? batch : m_prompts.size());
+      while (m_asked < m_prompts.size() && (m_asked == 0 || m_own || is_open())) {
+        const std::size_t count = affordable(m_own ? m_prompts.size() : batch);
         if (m_asked > 0 && count < k_least_batch) {
           break;
         }
@@ -50,15 +56,28 @@ public:
         throw;
       }
     }
+    if (m_programs) {
+      m_unstable = co_await differs_from_itself();
+    }
     co_return judge();
   }
 
 private:
   Rows judge() const {
     Rows rows = judge_prompts(m_traces);
-    rows.insert(rows.begin(), m_item.parity == ParityRule::noise ? judge_noise(m_traces, m_controls)
-                                                                 : judge_strictly(m_traces, m_item.parity));
-    if (!m_item.prompts.empty() && m_traces.size() < m_prompts.size()) {
+    rows.insert(rows.begin(), m_rule == ParityRule::noise ? judge_noise(m_traces, m_controls)
+                                                          : judge_strictly(m_traces, m_rule));
+    if (m_unstable) {
+      rows[0].status = Status::unresolved;
+      rows[0].reason = "unstable";
+      rows[0].headline = "parity unresolved";
+      rows[0].summary +=
+          ", but the baseline also differs from itself; turn its sampling off, or narrow its output pattern";
+    }
+    if (m_item.asking.concurrency > 1 && !m_overlapped) {
+      deny_for_no_overlap(rows[0]);
+    }
+    if (m_own && m_traces.size() < m_prompts.size()) {
       rows[0].summary += "; only " + std::to_string(m_traces.size()) + " of the " +
                          std::to_string(m_prompts.size()) + " prompts were asked";
     }
@@ -69,13 +88,25 @@ private:
     return rows;
   }
 
+  /// With no log-probabilities there is no noise to measure, so the control is the baseline again.
+  Task<bool> differs_from_itself() {
+    const auto different = std::ranges::find_if(m_traces, [](const Trace& t) {
+      return t.base.ok() && t.other.ok() && t.base.output() != t.other.output();
+    });
+    if (different == m_traces.end()) {
+      co_return false;
+    }
+    const Reply again = co_await m_context.ask(m_base.name, request_for(different->prompt));
+    co_return again.ok() && again.output() != different->base.output();
+  }
+
   bool is_open() const {
     const Rows rows = judge();
     return rows[0].status == Status::unresolved && rows.back().status != Status::fail;
   }
 
   std::size_t affordable(std::size_t count) const {
-    if (const auto left = m_context.time_left()) {
+    if (const auto left = m_context.time_left(); left && !m_programs) {
       const Seconds per_prompt = std::max(m_base.per_token, m_candidate.per_token) * m_tokens * k_passes;
       count = std::min(count, static_cast<std::size_t>(std::max(0.0, *left * k_budget_share / per_prompt)));
     }
@@ -83,7 +114,8 @@ private:
   }
 
   int top_logprobs(const Prompt& prompt) const {
-    return std::min(m_base.mode(prompt).top_logprobs, m_candidate.mode(prompt).top_logprobs);
+    const int most = std::min(m_base.mode(prompt).top_logprobs, m_candidate.mode(prompt).top_logprobs);
+    return std::min(most, m_item.asking.top_logprobs.value_or(most));
   }
 
   Request request_for(Prompt prompt) const {
@@ -97,14 +129,27 @@ private:
   }
 
   Task<std::vector<Baseline>> ask_base(std::vector<Prompt> prompts) {
+    std::vector<Request> requests;
+    std::ranges::transform(prompts, std::back_inserter(requests),
+                           [&](const Prompt& p) { return request_for(p); });
+    Replies replies = co_await ask_in_waves(m_context, m_base.name, requests);
     std::vector<Baseline> baselines;
-    for (const Prompt& prompt : prompts) {
-      m_context.activity = {"asking " + m_base.name, baselines.size(), prompts.size()};
-      const Request request = request_for(prompt);
-      Reply reply = co_await m_context.ask(m_base.name, request);
-      baselines.push_back({request, std::move(reply)});
+    for (std::size_t i = 0; i < requests.size(); ++i) {
+      baselines.push_back({requests[i], std::move(replies.all[i])});
     }
     co_return baselines;
+  }
+
+  /// Following a reply past a divergence would take it out of its batch, so these are compared only up to it.
+  Task<bool> ask_together(const std::vector<Baseline>& baselines) {
+    std::vector<Request> requests;
+    std::ranges::transform(baselines, std::back_inserter(requests), &Baseline::request);
+    const Replies replies = co_await ask_in_waves(m_context, m_candidate.name, requests);
+    for (std::size_t i = 0; i < requests.size(); ++i) {
+      m_traces.push_back(trace_of(requests[i].input, baselines[i].reply, replies.all[i]));
+    }
+    m_overlapped = m_overlapped || replies.overlapped;
+    co_return std::ranges::none_of(replies.all, &Reply::died);
   }
 
   /// Appends as it goes, so that what was seen outlives a probe that goes unanswered.
@@ -125,8 +170,10 @@ private:
     m_asked = std::min(m_asked + count, m_prompts.size());
     std::vector<Prompt> prompts(first, m_prompts.begin() + static_cast<std::ptrdiff_t>(m_asked));
     std::vector<Baseline> baselines = co_await ask_base(std::move(prompts));
-    const bool alive = co_await follow_all(m_candidate, baselines, m_traces);
-    if (alive && m_item.parity == ParityRule::noise && !needs_no_controls(m_traces)) {
+    Task<bool> asking = m_item.asking.concurrency > 1 ? ask_together(baselines)
+                                                      : follow_all(m_candidate, baselines, m_traces);
+    const bool alive = co_await asking;
+    if (alive && m_rule == ParityRule::noise && !needs_no_controls(m_traces)) {
       std::erase_if(baselines, [](const Baseline& baseline) { return !baseline.reply.ok(); });
       co_await measure_noise(std::move(baselines));
     }
@@ -177,7 +224,12 @@ private:
   const Item& m_item;
   Arm m_base;
   Arm m_candidate;
-  const std::vector<Prompt>& m_prompts;
+  bool m_own;
+  bool m_programs;
+  ParityRule m_rule;
+  std::vector<Prompt> m_prompts;
+  bool m_overlapped = false;
+  bool m_unstable = false;
   int m_tokens = 0;
   std::size_t m_asked = 0;
   bool m_borrowed = false;
@@ -194,7 +246,11 @@ Task<Rows> run(Context& context) {
                     .reason = "not_applicable",
                     .summary = "the model only embeds"}};
   }
-  Parity parity(context, std::move(base), std::move(candidate));
+  auto own = co_await prompts_of_step(context, base);
+  if (!own) {
+    co_return Rows{no_exact_prompts(k_parity_answers)};
+  }
+  Parity parity(context, std::move(base), std::move(candidate), std::move(*own));
   co_return co_await parity.run();
 }
 

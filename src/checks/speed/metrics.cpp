@@ -69,14 +69,17 @@ std::string describe(const stats::SpeedJudgement& judgement) {
                      percent(ratio.low), percent(ratio.high));
 }
 
-void apply(const stats::SpeedJudgement& judgement, const Metric& metric, double margin, Row& row) {
+void apply(const stats::SpeedJudgement& judgement, const Metric& metric, const SpeedDesign& design,
+           Row& row) {
   row.summary = describe(judgement) + "; " + row.summary;
   switch (judgement.finding) {
   case stats::SpeedFinding::holds:
     row.reason = judgement.ratio.low > 1 ? "faster" : "within_margin";
+    row.summary.insert(
+        0, design.says_medians && judgement.ratio.low <= 1 && judgement.ratio.high >= 1 ? "no change: " : "");
     // With the arms the other way round, this would have failed.
-    row.change =
-        judgement.ratio.low > 1 && 1 / judgement.ratio.estimate < 1 - margin ? Change::fixed : Change::none;
+    row.change = judgement.ratio.low > 1 && 1 / judgement.ratio.estimate < 1 - design.margin ? Change::fixed
+                                                                                             : Change::none;
     break;
   case stats::SpeedFinding::slower:
     row.status = Status::fail;
@@ -121,7 +124,12 @@ Row speed_row(const Metric& metric, const std::vector<stats::Round>& rounds, con
   const char* unit = metric.is_time ? "ms" : "tokens/s";
   const double base = typical(metric, rounds, &stats::Round::base);
   const double candidate = typical(metric, rounds, &stats::Round::candidate);
-  row.summary = fmt::format("{:.1f} to {:.1f} {}", base, candidate, unit);
+  const stats::Round middle = medians_of(rounds);
+  const auto shown = [&](double speed) { return metric.is_time ? 1000 / speed : speed; };
+  row.summary = design.says_medians
+                    ? fmt::format("medians of base / new / null {:.1f} / {:.1f} / {:.1f} {}",
+                                  shown(middle.base), shown(middle.candidate), shown(middle.null), unit)
+                    : fmt::format("{:.1f} to {:.1f} {}", base, candidate, unit);
   row.data = Json::object({{"unit", unit},
                            {"better", metric.is_time ? "lower" : "higher"},
                            {"base", base},
@@ -130,7 +138,11 @@ Row speed_row(const Metric& metric, const std::vector<stats::Round>& rounds, con
                            {"margin", design.margin},
                            {"rounds", rounds.size()},
                            {"observation", design.fresh_launches ? "launch" : "block"},
-                           {"interleaved", design.interleaved}});
+                           {"interleaved", design.interleaved},
+                           {"medians", Json::object({{"base", shown(middle.base)},
+                                                     {"new", shown(middle.candidate)},
+                                                     {"null", shown(middle.null)}})}});
+  add_recorded(design.recorded, metric.name, middle.candidate, row);
   if (rounds.size() < 2) {
     row.status = Status::unresolved;
     row.reason = "one_round";
@@ -150,8 +162,68 @@ Row speed_row(const Metric& metric, const std::vector<stats::Round>& rounds, con
   if (judgement.finding != stats::SpeedFinding::voided) {
     row.data.set("loss_ruled_out", std::max(0.0, 1 - judgement.ratio.low));
   }
-  apply(judgement, metric, design.margin, row);
+  apply(judgement, metric, design, row);
   return row;
+}
+
+stats::Looks looks_of(const Plan& plan, const Item& item) {
+  if (!item.rounds) {
+    return looks_at(plan.depth);
+  }
+  const int first = std::min(3, *item.rounds);
+  return {std::max(first, *item.rounds / 4), std::max(first, *item.rounds / 2), *item.rounds};
+}
+
+SpeedDesign design_of(const Context& context) {
+  const Item& item = context.item();
+  return {.looks = looks_of(context.plan(), item),
+          .margin = item.margin,
+          .recorded = item.recorded,
+          .says_medians = !item.name.empty()};
+}
+
+stats::Round medians_of(const std::vector<stats::Round>& rounds) {
+  const auto median = [&](double stats::Round::* arm) {
+    stats::Sample speeds;
+    std::ranges::transform(rounds, std::back_inserter(speeds), arm);
+    return stats::median(speeds);
+  };
+  return {median(&stats::Round::base), median(&stats::Round::null), median(&stats::Round::candidate)};
+}
+
+void add_recorded(const std::optional<Recorded>& recorded, const std::string& metric, double speed,
+                  Row& row) {
+  if (recorded && recorded->speeds.contains(metric)) {
+    const double then = recorded->speeds.at(metric);
+    row.summary +=
+        fmt::format("; {:.2f} times the {:g} in {} (not interleaved)", speed / then, then, recorded->source);
+    row.data.set("recorded", Json::object({{"source", recorded->source},
+                                           {"value", then},
+                                           {"ratio", speed / then},
+                                           {"interleaved", false}}));
+  } else if (recorded && metric == "decode") {
+    row.summary += fmt::format("; {} has no figure for it", recorded->source);
+  }
+}
+
+bool is_decided(const Rows& rows) {
+  return std::ranges::count(rows, Status::fail, &Row::status) > 0 ||
+         std::ranges::count(rows, Status::unresolved, &Row::status) == 0;
+}
+
+Rows rows_after_death(const Item& item, bool of_candidate, const Reply& reply, const std::string& log) {
+  Rows rows;
+  for (const Metric& metric : k_metrics) {
+    rows.push_back(
+        {.id = metric.id,
+         .status = of_candidate ? Status::fail : Status::skip,
+         .change = of_candidate ? Change::regression : Change::none,
+         .reason = "died",
+         .summary = fmt::format("on arm {}, {}", of_candidate ? item.arm : item.base, reply.trouble()),
+         .details = log.empty() ? std::vector<std::string>() : split(log, '\n'),
+         .headline = of_candidate ? "the engine died" : ""});
+  }
+  return rows;
 }
 
 } // namespace assay::checks

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "checks/context.hpp"
 #include "evidence/reply.hpp"
 #include "evidence/row.hpp"
 #include "plan/plan.hpp"
@@ -26,14 +27,33 @@ inline stats::Looks looks_at(Depth depth) {
   return by_depth<stats::Looks>(depth, {2, 3, 4}, {3, 6, 12}, {6, 12, 30});
 }
 
+/// Those of the depth, or a quarter, a half and all of the rounds that the item allows.
+stats::Looks looks_of(const Plan& plan, const Item& item);
+
 /// How the rounds were measured.
 struct SpeedDesign {
   stats::Looks looks;
   double margin = 0;
   bool fresh_launches = true;
   bool interleaved = true;
+  std::optional<Recorded> recorded;
+  bool says_medians = false;
 };
 
+SpeedDesign design_of(const Context& context);
+
 Row speed_row(const Metric& metric, const std::vector<stats::Round>& rounds, const SpeedDesign& design);
+
+/// Each arm's median. Needs one round.
+stats::Round medians_of(const std::vector<stats::Round>& rounds);
+
+/// Whether more rounds would be wasted: nothing is open, or a failure has already sunk the build.
+bool is_decided(const Rows& rows);
+
+/// The rows for timing that ended as an arm failed a request.
+Rows rows_after_death(const Item& item, bool of_candidate, const Reply& reply, const std::string& log);
+
+/// Says how the speed stands to the one that was recorded for this metric, if any.
+void add_recorded(const std::optional<Recorded>& recorded, const std::string& metric, double speed, Row& row);
 
 } // namespace assay::checks

@@ -3,6 +3,7 @@
 #include "checks/common/abilities.hpp"
 #include "checks/common/prose.hpp"
 #include "checks/groups.hpp"
+#include "checks/speed/benchmark.hpp"
 #include "checks/speed/metrics.hpp"
 #include "util/text.hpp"
 
@@ -46,9 +47,8 @@ public:
   Speed(Context& context, Arm base, Arm candidate)
       : m_context(context), m_base(std::move(base)), m_candidate(std::move(candidate)),
         m_random(context.random("speed")), m_first_order(static_cast<int>(m_random.below(6))),
-        m_design{.looks = looks_at(context.depth()),
-                 .margin = context.item().margin,
-                 .fresh_launches = m_base.facts.launched && m_candidate.facts.launched} {
+        m_design(design_of(context)) {
+    m_design.fresh_launches = m_base.facts.launched && m_candidate.facts.launched;
     for (const Metric& metric : k_metrics) {
       if (context.item().wants(metric.id) && !has(m_shapes, metric.shape)) {
         m_shapes.push_back(metric.shape);
@@ -141,7 +141,8 @@ private:
     m_design.interleaved = m_design.interleaved && observation.together;
     for (std::size_t i = 0; i < slots.size(); ++i) {
       if (observation.replies.at(i).died()) {
-        co_return rows_after_death(slots[i].arm == 2, observation.replies[i]);
+        co_return rows_after_death(m_context.item(), slots[i].arm == 2, observation.replies[i],
+                                   observation.log);
       }
     }
     for (std::size_t m = 0; m < k_metrics.size(); ++m) {
@@ -160,20 +161,6 @@ private:
     co_return std::nullopt;
   }
 
-  Rows rows_after_death(bool of_candidate, const Reply& reply) const {
-    Rows result;
-    for (const Metric& metric : k_metrics) {
-      result.push_back({.id = metric.id,
-                        .status = of_candidate ? Status::fail : Status::skip,
-                        .change = of_candidate ? Change::regression : Change::none,
-                        .reason = "died",
-                        .summary = fmt::format("on arm {}, {}", (of_candidate ? m_candidate : m_base).name,
-                                               reply.trouble()),
-                        .headline = of_candidate ? "the engine died" : ""});
-    }
-    return result;
-  }
-
   Rows rows() const {
     Rows result;
     for (std::size_t m = 0; m < k_metrics.size(); ++m) {
@@ -186,15 +173,9 @@ private:
 
   bool is_over(int rounds) const {
     const bool time_is_up = m_context.depth() == Depth::standard && !m_context.time_left() &&
-                            rounds >= m_design.looks[1] && m_measuring > k_standard_measuring_time;
-    return time_is_up || (has(m_design.looks, rounds) && is_decided());
-  }
-
-  /// Once any metric fails, more rounds could not save the build.
-  bool is_decided() const {
-    const Rows judged = rows();
-    return std::ranges::count(judged, Status::fail, &Row::status) > 0 ||
-           std::ranges::count(judged, Status::unresolved, &Row::status) == 0;
+                            !m_context.item().rounds && rounds >= m_design.looks[1] &&
+                            m_measuring > k_standard_measuring_time;
+    return time_is_up || (has(m_design.looks, rounds) && is_decided(this->rows()));
   }
 
   Context& m_context;
@@ -212,6 +193,9 @@ private:
 Task<Rows> run(Context& context) {
   Arm candidate = co_await meet(context, context.item().arm);
   Arm base = co_await meet(context, context.item().base);
+  if (base.is_program()) {
+    co_return co_await time_benchmarks(context);
+  }
   if (!base.facts.generates || !candidate.facts.generates) {
     co_return Rows{{.id = "speed.decode",
                     .status = Status::skip,

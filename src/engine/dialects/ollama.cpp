@@ -3,6 +3,7 @@
 #include "engine/dialects/openai.hpp"
 #include "engine/wire.hpp"
 #include "util/error.hpp"
+#include "util/hash.hpp"
 #include "util/text.hpp"
 
 namespace assay::engine {
@@ -109,7 +110,12 @@ void describe_loaded(const Inquire& inquire, Facts& facts) {
 WireRequest encode_generation(const Request& request, Json body) {
   const bool chat = request.input.is_chat();
   if (chat) {
-    body.set("messages", to_json(request.input.messages));
+    std::vector<Json> messages = to_json(request.input.messages).items();
+    Json images;
+    for (const image::Picture& picture : request.input.images) {
+      messages.back().set("images", images.push(base64(image::encode(picture).bytes)));
+    }
+    body.set("messages", messages);
   } else {
     body.set("prompt", request.input.prompt).set("raw", true);
   }

@@ -3,6 +3,7 @@
 #include "engine/dialects/openai.hpp"
 
 #include "engine/wire.hpp"
+#include "util/hash.hpp"
 #include "util/text.hpp"
 
 #include <fmt/format.h>
@@ -33,8 +34,22 @@ Facts describe(const Inquire& inquire, const ArmSpec& arm) {
   return facts;
 }
 
+Json messages_of(const Prompt& prompt) {
+  std::vector<Json> messages = to_json(prompt.messages).items();
+  if (!prompt.images.empty()) {
+    Json parts = Json::array();
+    for (const image::Picture& picture : prompt.images) {
+      const image::Encoded encoded = image::encode(picture);
+      const std::string url = fmt::format("data:{};base64,{}", encoded.media_type, base64(encoded.bytes));
+      parts.push(Json::object({{"type", "image_url"}, {"image_url", Json::object({{"url", url}})}}));
+    }
+    messages.back().set("content", parts.push(Json::object({{"type", "text"}, {"text", prompt.text()}})));
+  }
+  return messages;
+}
+
 void add_chat_fields(const Request& request, Json& body) {
-  body.set("messages", to_json(request.input.messages));
+  body.set("messages", messages_of(request.input));
   if (request.top_logprobs > 0) {
     body.set("logprobs", true).set("top_logprobs", request.top_logprobs);
   }

@@ -1,0 +1,77 @@
+#include "checks/blocking.hpp"
+
+namespace assay::checks {
+
+namespace {
+
+/// Whether the step asked for something that the row falls under, and got no answer to any of it.
+bool leaves_a_gap(const Row& row, std::span<const Row> rows, const Item& item) {
+  const auto unanswered = [&](const std::vector<std::string>& selectors) {
+    return std::ranges::none_of(rows, [&](const Row& other) {
+      return (is_answer(other) || other.reason == "diagnostic") &&
+             (selectors.empty() || selects(selectors, other.id));
+    });
+  };
+  const auto is_gap = [&](const std::string& name) { return selects({name}, row.id) && unanswered({name}); };
+  return std::ranges::any_of(item.checks, is_gap) || (!item.name.empty() && unanswered({}));
+}
+
+bool must_be_answered(const Row& row, std::span<const Row> rows, const Item& item) {
+  if (row.reason == "diagnostic" || row.reason == "optional") {
+    return false;
+  }
+  if (selects(item.require, row.id) || leaves_a_gap(row, rows, item)) {
+    return true;
+  }
+  return row.reason != "not_applicable" &&
+         (selects(item.checks, row.id) || selects({"parity", "plan", "command", "request", "log"}, row.id));
+}
+
+bool blocks(const Row& row, std::span<const Row> rows, const Item& item) {
+  switch (row.status) {
+  case Status::fail:
+    return row.known_issue.empty() && row.change != Change::preexisting && row.change != Change::unknown;
+  case Status::skip:
+  case Status::unresolved:
+    return must_be_answered(row, rows, item);
+  case Status::error:
+    return true;
+  case Status::pass:
+    break;
+  }
+  return false;
+}
+
+void leave_unjudged(Row& row) {
+  const bool measured = row.status != Status::skip && row.status != Status::error;
+  if (measured && !is_housekeeping(row) && row.reason != "nothing_recorded") {
+    row.data.set("finding", name_of(row.status));
+    row.status = Status::skip;
+    row.change = Change::none;
+    row.reason = "diagnostic";
+    row.notable = true;
+    row.headline.clear();
+    row.failure.reset();
+  }
+}
+
+} // namespace
+
+bool is_housekeeping(const Row& row) {
+  return selects({"plan", "identity.start", "identity.stable", "identity.exclusive"}, row.id);
+}
+
+bool is_answer(const Row& row) {
+  return (row.status == Status::pass || row.status == Status::fail) && !is_housekeeping(row);
+}
+
+void mark_blocking(std::span<Row> rows, const Item& item) {
+  if (item.diagnostic) {
+    std::ranges::for_each(rows, leave_unjudged);
+  }
+  for (Row& row : rows) {
+    row.blocking = blocks(row, rows, item);
+  }
+}
+
+} // namespace assay::checks

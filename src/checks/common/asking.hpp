@@ -1,0 +1,29 @@
+#pragma once
+
+// The prompts of a plan's step, asked in the way that the step says.
+
+#include "checks/common/abilities.hpp"
+#include "evidence/row.hpp"
+
+namespace assay::checks {
+
+/// The step's own prompts, then one made for each of its lengths, and all of that as often as it repeats.
+/// Absent if a length cannot be hit. An arm that counts no tokens gets a word for each.
+Task<std::optional<std::vector<Prompt>>> prompts_of_step(Context& context, const Arm& arm);
+
+/// The row for a step whose prompts could not be made.
+Row no_exact_prompts(std::string_view id);
+
+struct Replies {
+  std::vector<Reply> all;
+  bool overlapped = false; ///< Some two were seen to stream at once.
+  std::string log;
+};
+
+/// Sends them so many at a time as the step says. Those that go together are streamed.
+Task<Replies> ask_in_waves(Context& context, std::string arm, std::vector<Request> requests);
+
+/// Turns a pass into a skip, since the requests were to overlap and did not.
+void deny_for_no_overlap(Row& row);
+
+} // namespace assay::checks

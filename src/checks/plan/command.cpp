@@ -1,0 +1,103 @@
+// A plan's commands: its tests, and the chores around them.
+
+#include "checks/common/expectations.hpp"
+#include "checks/groups.hpp"
+
+namespace assay::checks {
+
+namespace {
+
+constexpr std::size_t k_log_lines = 30;
+constexpr std::size_t k_fact_bytes = 300;
+
+/// In the order of Role.
+const std::array<Question, 5> k_questions{{
+    {"command.run", "Does your command end as expected, with the output and numbers that you expect?"},
+    {"plan.precondition", "Does the host have what the plan requires?"},
+    {"plan.setup", "Does the set-up succeed?"},
+    {"plan.fact", "What does a fact's command print?"},
+    {"plan.cleanup", "Does the clean-up succeed?"},
+}};
+
+/// A command that is killed, or that a shell cannot run, has not failed in the way that was meant.
+constexpr int k_first_abnormal_status = 126;
+
+void examine_ending(const CommandStep& step, const Reply& reply, Examination& result) {
+  Examination ending;
+  if (!reply.ok()) {
+    ending.misses.push_back({std::string(name_of(reply.outcome)), "it to end", "that " + reply.error});
+  } else if (step.exit) {
+    ending.expect(reply.exit_status == step.exit,
+                  {"exit_status", describe_exit(*step.exit), describe_exit(*reply.exit_status)});
+  } else if (step.fails) {
+    ending.expect(reply.exit_status > 0 && reply.exit_status < k_first_abnormal_status,
+                  {"exit_status", "it to fail by itself", describe_exit(*reply.exit_status)});
+  }
+  result.misses.insert(result.misses.begin(), ending.misses.begin(), ending.misses.end());
+}
+
+/// The plan cannot go on without its chores, but their failing says nothing of the engine.
+Row chore_row(const CommandStep& step, const Reply& reply, Row row) {
+  row.notable = false;
+  row.failure.reset();
+  if (row.status != Status::pass) {
+    row.status = Status::error;
+    row.reason = step.role == Role::precondition ? "unmet" : "failed";
+    row.summary = fmt::format("{} {}: {}", arm_text(step.command),
+                              step.role == Role::precondition ? "says no" : "failed",
+                              reply.ok() ? describe_exit(*reply.exit_status) : reply.error);
+    row.details = split(last_lines_of(reply.text, k_log_lines), '\n');
+    std::erase(row.details, "");
+  }
+  if (step.role == Role::fact && !step.exit && reply.exit_status != 0) {
+    return {.id = row.id, .status = Status::skip, .reason = "optional", .summary = "it could not be read"};
+  }
+  if (step.role == Role::fact && row.status == Status::pass) {
+    row.summary = head(replace_all(std::string(trim(reply.text)), "\n", "; "), k_fact_bytes);
+    row.data.set("value", trim(reply.text));
+  }
+  return row;
+}
+
+Task<Rows> run(Context& context) {
+  const CommandStep& step = *context.item().command;
+  context.activity = {std::string(head(arm_text(step.command), 60))};
+  Probe probe =
+      Probe::in_turn("", {{.action = Action::execute, .command = step.command, .timeout = step.timeout}});
+  probe.despite_budget = step.role == Role::cleanup ? std::optional(true) : std::nullopt;
+  const Reply reply = (co_await context.observe(probe)).replies.at(0);
+
+  Examination result = examine(step.output, reply.text);
+  examine_ending(step, reply, result);
+  const std::string ending = reply.exit_status ? describe_exit(*reply.exit_status) : "";
+  Row row = result.row(context.check(), step.fails ? "it fails as it should, with " + ending : ending,
+                       step.fails ? "What should make it fail no longer does, so it guards nothing."
+                                  : "The command's output may name it.");
+  row.data.set("exit_status", reply.exit_status).set("seconds", reply.elapsed.count()).set("log", reply.log);
+  if (step.role != Role::test) {
+    co_return Rows{chore_row(step, reply, row)};
+  }
+  if (reply.outcome == Outcome::unsupported) {
+    co_return Rows{{.id = row.id, .status = Status::error, .reason = "not_started", .summary = reply.error}};
+  }
+  if (row.failure) {
+    row.failure->command = arm_text(step.command);
+    row.failure->log = last_lines_of(reply.text, k_log_lines);
+  }
+  doubt_if_cut(step.output, reply.truncated, row);
+  co_return Rows{row};
+}
+
+} // namespace
+
+Checks command_checks() {
+  Checks checks;
+  for (std::size_t role = 0; role < k_questions.size(); ++role) {
+    checks.push_back({.questions = {k_questions.at(role)}, .run = run, .applies = [role](const Item& item) {
+                        return item.command && item.command->role == static_cast<Role>(role);
+                      }});
+  }
+  return checks;
+}
+
+} // namespace assay::checks

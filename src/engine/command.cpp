@@ -1,0 +1,87 @@
+#include "engine/command.hpp"
+
+#include "engine/launch.hpp"
+#include "engine/log.hpp"
+#include "engine/supervisor.hpp"
+#include "util/interrupt.hpp"
+
+namespace assay::engine {
+
+namespace {
+
+constexpr Seconds k_poll_interval{0.1};
+constexpr std::uintmax_t k_max_output_bytes = std::uintmax_t{1} << 30U;
+
+std::uintmax_t size_of(const fs::path& file) {
+  std::error_code failure;
+  const std::uintmax_t size = fs::file_size(file, failure);
+  return failure ? 0 : size;
+}
+
+} // namespace
+
+Reply run_command(const Errand& errand) {
+  const ArmSpec& spec = errand.command;
+  if (const auto cause = why_not_runnable(spec, spec.command, errand.directory)) {
+    return {.outcome = Outcome::unsupported, .error = *cause};
+  }
+  const TemporaryFolder scratch;
+  const fs::path output = errand.log.empty() ? scratch.path() / "output" : fs::absolute(errand.log);
+  const fs::path errors = errand.errors_apart ? scratch.path() / "errors" : "";
+  write_file(scratch.path() / "input", errand.input);
+  write_file(output, "");
+
+  Reply reply;
+  const Instant start = Clock::now();
+  {
+    Supervised process(
+        {spec.command, environment_of(spec), errand.directory, output, errors, scratch.path() / "input"});
+    while (reply.ok() && !(reply.exit_status = process.wait_for(k_poll_interval))) {
+      throw_if_interrupted();
+      if (errand.watch) {
+        errand.watch(process.pid());
+      }
+      if (Clock::now() - start > errand.timeout) {
+        reply = {.outcome = Outcome::hung,
+                 .error = "it had not ended after " + format_duration(errand.timeout)};
+      } else if (size_of(output) + size_of(errors) > k_max_output_bytes) {
+        reply = {.outcome = Outcome::broken, .error = "it printed more than the limit of 1 GiB"};
+      }
+    }
+    reply.elapsed = Clock::now() - start;
+  }
+  reply.text = read_end_of_file(output, ArmLog::k_max_bytes).value_or("");
+  reply.log = read_end_of_file(errors, ArmLog::k_max_bytes).value_or("");
+  reply.truncated = size_of(output) > ArmLog::k_max_bytes;
+  return reply;
+}
+
+Reply run_step(const ArmSpec& command, Seconds timeout, const fs::path& directory, const Environment& secrets,
+               const fs::path& log) {
+  const RevealedArm revealed = reveal(command, secrets);
+  try {
+    Reply reply = run_command({.command = revealed.spec,
+                               .directory = directory / command.directory,
+                               .timeout = timeout,
+                               .log = log});
+    redact_file(revealed, log);
+    reply.text = revealed.redact(std::move(reply.text));
+    return reply;
+  } catch (const Interrupted&) {
+    redact_file(revealed, log);
+    throw;
+  }
+}
+
+void redact_file(const RevealedArm& arm, const fs::path& log) noexcept {
+  try {
+    if (!arm.secrets.empty() && fs::exists(log)) {
+      write_file(log, arm.redact(read_file_or_empty(log)));
+    }
+  } catch (const std::exception&) {
+    std::error_code ignored;
+    fs::remove(log, ignored);
+  }
+}
+
+} // namespace assay::engine

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "engine/dialect.hpp"
+#include "engine/log.hpp"
+#include "engine/pace.hpp"
+#include "plan/secrets.hpp"
+
+namespace assay::engine {
+
+/// What outlasts one launch of an arm.
+struct ArmState {
+  RevealedArm arm;
+  fs::path directory;
+  Pace pace;
+  const Dialect* dialect = nullptr;
+  std::optional<Facts> facts;
+  ArmLog log;
+};
+
+/// An arm that is ready to be asked: a server, or a program that is run once a request. Destroying it ends
+/// whatever it started.
+class Engine {
+public:
+  Engine() = default;
+  Engine(const Engine&) = delete;
+  Engine& operator=(const Engine&) = delete;
+  virtual ~Engine() = default;
+
+  /// Waits until it has loaded its model and answered once. Throws Unanswered if it does not by `deadline`.
+  virtual void await_ready(Instant deadline) = 0;
+
+  /// Sends the requests at once, and appends their bytes to `exchanges`. What is open at `deadline` is hung.
+  virtual std::vector<Reply> send(const std::vector<Request>& requests, Instant deadline,
+                                  std::vector<Exchange>& exchanges) = 0;
+
+  /// False once it has crashed or hung.
+  virtual bool healthy() { return true; }
+
+  /// Stops or continues all its processes, so that threads which spin when idle leave the others alone.
+  virtual void freeze(bool /*frozen*/) {}
+
+  /// The memory that its processes hold, mapped weights included.
+  virtual std::int64_t resident_bytes() const { return 0; }
+};
+
+} // namespace assay::engine

@@ -1,0 +1,90 @@
+// The result of a plan, as one comment on an issue or a pull request.
+
+#include "report/formats.hpp"
+#include "report/issues.hpp"
+#include "report/items.hpp"
+#include "report/lines.hpp"
+#include "report/markdown_text.hpp"
+#include "report/notes.hpp"
+
+namespace assay::report {
+
+namespace {
+
+/// A comment on GitHub holds 65,536 characters. Tables always go in; folded text goes in while it fits.
+constexpr std::size_t k_comment_bytes = 62'000;
+
+std::string circumstances_of(const Result& result) {
+  std::string text = fmt::format("- **Host:** {}\n", markdown_text(host_label(result)));
+  if (const std::vector<std::string> engines = engine_versions(result); !engines.empty()) {
+    text += fmt::format("- **Engines:** {}\n", markdown_text(join(engines, "; ")));
+  }
+  for (const auto& [name, value] : facts_of(result)) {
+    text += fmt::format("- **{}:** {}\n", markdown_text(name), markdown_text(value));
+  }
+  return text + fmt::format("- **Run:** {}\n", markdown_text(run_label(result)));
+}
+
+/// The rows' ready issues, or else their details, as far as they fit in `room`.
+std::string attachments_of(const Rows& rows, const Result& result, bool issues, std::size_t& room) {
+  std::string text;
+  for (const Row& row : rows) {
+    const bool has_issue = row.failure && row.known_issue.empty();
+    if (has_issue != issues || (!has_issue && row.details.empty())) {
+      continue;
+    }
+    std::string part =
+        has_issue ? markdown_folded("Issue to file: " + markdown_text(row_label(row)),
+                                    markdown_block(split(trim(issue_text(row, result)), '\n'), "markdown"))
+                  : markdown_details(row);
+    if (part.size() > room) {
+      part = has_issue
+                 ? fmt::format("\nIssue to file: {}.md in the run's folder\n", markdown_text(issue_stem(row)))
+                 : "";
+    }
+    room -= std::min(room, part.size());
+    text += part;
+  }
+  return text;
+}
+
+} // namespace
+
+std::string to_comment(const Result& result) {
+  const std::string& title = result.header.plan.title;
+  std::string opening =
+      fmt::format("## {}: {}\n\n{}{}", verdict_word(result.verdict), markdown_text(result.headline),
+                  title.empty() ? "" : markdown_text(title) + "\n\n", circumstances_of(result));
+  if (const Rows chores = troubled_chores(result); !chores.empty()) {
+    opening += "\n" + markdown_table(chores) + (chores[0].details.empty() ? "" : markdown_details(chores[0]));
+  }
+  std::vector<Rows> shown;
+  std::vector<std::string> sections;
+  std::size_t room = k_comment_bytes - std::min(k_comment_bytes, opening.size());
+  for (const ItemResult& item : items_of(result)) {
+    const Rows& rows = shown.emplace_back(leading_rows(item.rows, false));
+    std::string text = fmt::format("\n### {}: {}\n", markdown_text(item.name), item.word);
+    if (item.rows[0].id == "plan.item") {
+      text += fmt::format("\n{}\n", markdown_text(item.rows[0].summary));
+    } else if (!rows.empty()) {
+      text += "\n" + markdown_table(rows);
+    }
+    for (const Status status : {Status::pass, Status::skip}) {
+      const std::string counts = quiet_counts(item.rows, status);
+      text += counts.empty()
+                  ? ""
+                  : fmt::format("\nOther cases that {}: {}\n",
+                                status == Status::pass ? "pass" : "were skipped", markdown_text(counts));
+    }
+    room -= std::min(room, text.size());
+    sections.push_back(text);
+  }
+  for (const bool issues : {true, false}) {
+    for (std::size_t i = 0; i < sections.size(); ++i) {
+      sections[i] += attachments_of(shown[i], result, issues, room);
+    }
+  }
+  return opening + join(sections, "");
+}
+
+} // namespace assay::report

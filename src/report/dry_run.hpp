@@ -1,0 +1,12 @@
+#pragma once
+
+#include "plan/plan.hpp"
+
+namespace assay::report {
+
+/// The work that a plan stands for, with the fewest launches that it can take.
+Json dry_run_json(const Plan& plan);
+
+std::string dry_run_text(const Json& dry_run);
+
+} // namespace assay::report

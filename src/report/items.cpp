@@ -1,0 +1,156 @@
+#include "report/items.hpp"
+
+#include "checks/blocking.hpp"
+#include "util/shell.hpp"
+
+namespace assay::report {
+
+namespace {
+
+constexpr std::size_t k_names_in_headline = 3;
+
+Rows rows_of(const Result& result, const std::string& name) {
+  Rows rows;
+  std::ranges::copy_if(result.rows, std::back_inserter(rows),
+                       [&](const Row& row) { return row.item == name; });
+  return rows;
+}
+
+bool has_passed(const Rows& rows) {
+  return !rows.empty() && std::ranges::none_of(rows, [](const Row& row) {
+    return row.blocking || row.id == "plan.item" || (row.status == Status::fail && !row.known_issue.empty());
+  });
+}
+
+void judge(ItemResult& item, bool finished) {
+  const auto any = [&](auto holds) { return std::ranges::any_of(item.rows, holds); };
+  const auto set = [&](Status status, const char* word) {
+    item.status = status;
+    item.word = word;
+  };
+  if (any([](const Row& row) { return row.blocking && row.status == Status::fail; })) {
+    set(Status::fail, "FAIL");
+  } else if (any([](const Row& row) { return row.status == Status::error; })) {
+    set(Status::error, "ERROR");
+  } else if (item.rows[0].id == "plan.item") {
+    set(Status::skip, item.rows[0].blocking ? "NOT RUN" : "not run");
+  } else if (any([](const Row& row) { return row.blocking; }) || !finished) {
+    set(Status::unresolved, finished ? "NO VERDICT" : "UNFINISHED");
+  } else if (any([](const Row& row) { return row.status == Status::fail && !row.known_issue.empty(); })) {
+    set(Status::fail, "known issue");
+  } else if (any(checks::is_answer) || !any([](const Row& row) { return row.reason == "diagnostic"; })) {
+    set(Status::pass, "PASS");
+  } else {
+    set(Status::skip, "recorded");
+  }
+}
+
+} // namespace
+
+void add_unrun_items(Result& result) {
+  for (const Section& section : result.header.plan.sections) {
+    if (!rows_of(result, section.name).empty()) {
+      continue;
+    }
+    Row row{.id = "plan.item",
+            .item = section.name,
+            .host = result.header.host["name"].text(),
+            .status = Status::skip,
+            .blocking = true,
+            .reason = "not_reached",
+            .summary = "the run ended before it",
+            .notable = true};
+    const auto unmet = std::ranges::find_if(
+        section.needs, [&](const std::string& name) { return !has_passed(rows_of(result, name)); });
+    if (!section.left_out.empty()) {
+      row.blocking = false;
+      row.reason = "not_applicable";
+      row.summary = section.left_out;
+    } else if (unmet != section.needs.end()) {
+      row.reason = "needs";
+      row.summary = fmt::format("it needs {}, which has not passed", in_quotes(*unmet));
+    }
+    result.rows.push_back(row);
+  }
+}
+
+void add_missing_failures(Result& result) {
+  for (Row& row : result.rows) {
+    if (row.status == Status::fail && !row.failure && !row.item.empty()) {
+      row.failure =
+          Failure{.expected = row.against.empty() ? "the check to hold" : "no loss against " + row.against,
+                  .seen = row.summary,
+                  .cause = row.against.empty() ? "The arm's log may name it."
+                                               : "It lies in what differs between the two arms."};
+    }
+  }
+}
+
+std::vector<ItemResult> items_of(const Result& result) {
+  std::vector<ItemResult> items;
+  for (const Section& section : result.header.plan.sections) {
+    ItemResult& item =
+        items.emplace_back(ItemResult{.name = section.name, .rows = rows_of(result, section.name)});
+    judge(item, !has(result.unfinished, section.name));
+  }
+  return items;
+}
+
+std::string items_headline(const Result& result) {
+  if (const Rows chores = troubled_chores(result);
+      !chores.empty() && chores[0].id != "plan.cleanup" && chores[0].id != "plan.fact") {
+    return fmt::format("{} {}", chores[0].id == "plan.setup" ? "the set-up failed:" : "it is required that",
+                       chores[0].step);
+  }
+  const std::vector<ItemResult> items = items_of(result);
+  const auto called = [&](std::string_view word) {
+    std::vector<std::string> names;
+    for (const ItemResult& item : items) {
+      if (item.word == word) {
+        names.push_back(item.name);
+      }
+    }
+    return names;
+  };
+  std::string text =
+      fmt::format("{} of {} passed", called("PASS").size(),
+                  count_of(items.size() - called("not run").size() - called("recorded").size(), "item"));
+  for (const auto& [word, phrase] :
+       {std::pair("FAIL", "failed"), {"ERROR", "broke"}, {"NO VERDICT", "left open"}}) {
+    if (const std::vector<std::string> names = called(word); !names.empty()) {
+      text += names.size() > k_names_in_headline ? fmt::format("; {} {}", names.size(), phrase)
+                                                 : fmt::format("; {}: {}", phrase, join(names, ", "));
+    }
+  }
+  for (const auto& [word, phrase] : {std::pair("known issue", "linked to a known issue"),
+                                     {"UNFINISHED", "unfinished"},
+                                     {"NOT RUN", "not reached"},
+                                     {"recorded", "recorded"},
+                                     {"not run", "left out here"}}) {
+    text += called(word).empty() ? "" : fmt::format("; {} {}", called(word).size(), phrase);
+  }
+  for (const Row& row : troubled_chores(result)) {
+    text +=
+        fmt::format("; the {} {} failed", row.id == "plan.fact" ? "fact" : "clean-up", in_quotes(row.step));
+  }
+  return text;
+}
+
+std::vector<std::pair<std::string, std::string>> facts_of(const Result& result) {
+  std::vector<std::pair<std::string, std::string>> facts;
+  for (const Row& row : result.rows) {
+    if (row.id == "plan.fact" && row.status == Status::pass) {
+      facts.emplace_back(row.item.empty() ? row.step : fmt::format("{} ({})", row.step, row.item),
+                         row.summary);
+    }
+  }
+  return facts;
+}
+
+Rows troubled_chores(const Result& result) {
+  Rows rows = rows_of(result, "");
+  std::erase_if(rows, [](const Row& row) { return !row.blocking; });
+  return rows;
+}
+
+} // namespace assay::report

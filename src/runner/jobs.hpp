@@ -1,0 +1,48 @@
+#pragma once
+
+#include "checks/check.hpp"
+#include "evidence/store.hpp"
+#include "runner/prober.hpp"
+#include "runner/progress.hpp"
+
+#include <list>
+
+namespace assay::runner {
+
+/// Runs the checks of one step after another, serving their probes in the order that saves most launches.
+class Jobs {
+public:
+  Jobs(Store& store, Fleet& fleet);
+
+  /// Whether every check of the step has a verdict that resuming would not ask for again.
+  bool is_done(std::size_t step) const;
+
+  /// The rows that the step has so far, marked as blocking or not.
+  Rows rows_of(std::size_t step) const;
+
+  /// Runs those of its checks that are not done, answering from the store every probe that it already holds.
+  /// It stops early if an arm will not start. Throws Interrupted.
+  void run(std::size_t step);
+
+  /// Forgets its verdicts and will ask its probes again. The store keeps what they observed.
+  void start_over(std::size_t step);
+
+private:
+  class Job;
+
+  bool is_done(const JobKey& key) const;
+  void run_together(std::list<Job>& jobs);
+  void replay(Job& job);
+  void serve(Job& job);
+  bool retire(Job& job);
+
+  Store& m_store;
+  const Plan& m_plan;
+  Fleet& m_fleet;
+  Prober m_prober;
+  Progress m_progress;
+  std::map<JobKey, Rows> m_verdicts;
+  std::size_t m_total = 0;
+};
+
+} // namespace assay::runner
