@@ -4,6 +4,10 @@ namespace assay::checks {
 
 namespace {
 
+/// Reasons for a skip or an open row that decide by themselves whether it blocks.
+const std::vector<std::string> k_excused{"diagnostic", "optional", "carried", "unobservable"};
+const std::vector<std::string> k_gating{"contended", "unverified", "unpinned"};
+
 /// Whether the step asked for something that the row falls under, and got no answer to any of it.
 bool leaves_a_gap(const Row& row, std::span<const Row> rows, const Item& item) {
   const auto unanswered = [&](const std::vector<std::string>& selectors) {
@@ -17,7 +21,13 @@ bool leaves_a_gap(const Row& row, std::span<const Row> rows, const Item& item) {
 }
 
 bool must_be_answered(const Row& row, std::span<const Row> rows, const Item& item) {
-  if (row.reason == "diagnostic" || row.reason == "optional") {
+  if (has(k_excused, row.reason)) {
+    return false;
+  }
+  if (has(k_gating, row.reason) || (item.preflight && row.reason == "budget")) {
+    return true;
+  }
+  if (selects({"identity.exclusive", "identity.stable"}, row.id) && !selects(item.require, row.id)) {
     return false;
   }
   if (selects(item.require, row.id) || leaves_a_gap(row, rows, item)) {
@@ -40,6 +50,20 @@ bool blocks(const Row& row, std::span<const Row> rows, const Item& item) {
     break;
   }
   return false;
+}
+
+/// Another client changes timings, caches, batches and even image budgets. Hashes it cannot change.
+void leave_void(Row& row) {
+  if (is_answer(row) && !selects({"identity"}, row.id) &&
+      (row.status == Status::fail || selects({"speed"}, row.id))) {
+    row.data.set("finding", name_of(row.status)).set("loss_ruled_out", {});
+    row.status = Status::unresolved;
+    row.change = Change::none;
+    row.reason = "void";
+    row.summary = "void, as another client was using the server; " + row.summary;
+    row.headline.clear();
+    row.failure.reset();
+  }
 }
 
 void leave_unjudged(Row& row) {
@@ -66,6 +90,9 @@ bool is_answer(const Row& row) {
 }
 
 void mark_blocking(std::span<Row> rows, const Item& item) {
+  if (std::ranges::count(rows, "contended", &Row::reason) > 0) {
+    std::ranges::for_each(rows, leave_void);
+  }
   if (item.diagnostic) {
     std::ranges::for_each(rows, leave_unjudged);
   }

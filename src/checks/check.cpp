@@ -47,7 +47,8 @@ bool asks(const Item& item, const Check& check, std::string_view id) {
   if (check.applies) {
     return check.applies(item) && (!selects(item.skip, id) || selects({"plan"}, id));
   }
-  return !item.command && !item.request && item.wants(id) && (item.compares() || !check.needs_base);
+  return !item.command && !item.request && item.wants(id) && (item.compares() || !check.needs_base) &&
+         (item.preflight || !check.needs_profile);
 }
 
 std::vector<const Check*> checks_of(const Item& item) {
@@ -140,7 +141,8 @@ Task<Rows> run_check(const Check& check, Context& context) {
     }
   }
   std::erase_if(rows, [&](const Row& row) {
-    const bool eventless = row.status == Status::pass || row.reason == "not_applicable";
+    const bool eventless =
+        row.status == Status::pass || (row.status == Status::skip && check.stage != Stage::start);
     return !asks(context.item(), check, row.id) && (!check.always || eventless);
   });
   co_return rows;

@@ -24,6 +24,7 @@ struct Check {
   std::vector<Question> questions;
   Stage stage = Stage::behaviour;
   bool needs_base = false;
+  bool needs_profile = false;
   int judge_version = 1; ///< Raised when the same observations would be judged otherwise.
   std::function<Task<Rows>(Context&)> run;
   /// For a check that a step calls for by its keys, and not by name.

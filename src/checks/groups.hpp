@@ -6,6 +6,12 @@ namespace assay::checks {
 
 // Each is defined in the file that its name suggests.
 Checks identity_checks();
+Checks steadiness_checks();
+Checks pin_checks();
+Checks count_checks();
+Checks ladder_checks();
+Checks sight_checks();
+Checks vision_task_checks();
 Checks parity_checks();
 Checks speed_checks();
 Checks tokens_checks();

@@ -8,6 +8,7 @@
 #include "runner/runner.hpp"
 #include "util/interrupt.hpp"
 #include "util/version.hpp"
+#include "workflows/outcome.hpp"
 
 #include <fmt/format.h>
 
@@ -97,12 +98,13 @@ int finish_run(Store& store, runner::Fleet& fleet, const Arguments& arguments) {
     std::cerr << "assay: interrupted\n";
   }
 
-  report::write_reports(report::read_result(store));
-  return print_result(store, arguments);
+  report::Result result = report::read_result(store);
+  workflows::act_on(result);
+  report::write_reports(result);
+  return print_result(result, arguments);
 }
 
-int print_result(const Store& store, const Arguments& arguments) {
-  const report::Result result = report::read_result(store);
+int print_result(const report::Result& result, const Arguments& arguments) {
   if (arguments.has("--json")) {
     std::cout << report::to_result_json(result).dump(2) << '\n';
   } else if (arguments.has("--markdown")) {

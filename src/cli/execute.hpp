@@ -3,11 +3,8 @@
 // What the verbs that run checks, or show their results, have in common.
 
 #include "cli/verb.hpp"
+#include "report/result.hpp"
 #include "runner/fleet.hpp"
-
-namespace assay {
-class Store;
-}
 
 namespace assay::cli {
 
@@ -25,8 +22,8 @@ int start_run(const std::string& command, Plan plan, const Arguments& arguments)
 /// Runs what is left of the store's plan, writes the reports and prints the result. Returns the exit code.
 int finish_run(Store& store, runner::Fleet& fleet, const Arguments& arguments);
 
-/// Prints the store's result. Returns its exit code.
-int print_result(const Store& store, const Arguments& arguments);
+/// Returns its exit code.
+int print_result(const report::Result& result, const Arguments& arguments);
 
 /// Prints `text`, or under `--json` an object with these fields.
 void print(const Arguments& arguments, std::string_view command, const Json& fields, std::string_view text);

@@ -1,6 +1,7 @@
 #include "cli/plan_flags.hpp"
 
 #include "checks/check.hpp"
+#include "evidence/facts.hpp"
 #include "util/shell.hpp"
 #include "util/units.hpp"
 
@@ -9,6 +10,22 @@ namespace assay::cli {
 namespace {
 
 using Kind = Parameter::Kind;
+
+/// The model stands where the command has `{model}`, and is otherwise what requests ask for.
+ArmSpec with_model(ArmSpec arm, const std::string& model) {
+  arm.model = model.empty() ? arm.model : model;
+  if (std::ranges::none_of(arm.command, [](const std::string& word) { return contains(word, "{model}"); })) {
+    return arm;
+  }
+  if (arm.model.empty()) {
+    throw UsageError("arm {}: its command has {{model}}, so give --model", arm.name);
+  }
+  for (std::string& word : arm.command) {
+    word = replace_all(word, "{model}", arm.model);
+  }
+  arm.model.clear();
+  return arm;
+}
 
 /// A flag whose value is for every arm, or as ARM=VALUE for one, which wins.
 std::string value_for(const ArmSpec& arm, const std::vector<ArmSpec>& arms, const Arguments& arguments,
@@ -78,6 +95,12 @@ std::vector<Parameter> with_plan_flags(std::vector<Parameter> own) {
            "Ends an engine that can outlive its process, such as a container"},
           {Kind::values, "--api-key-env", "[ARM=]NAME",
            "The variable that holds the API key, if not ASSAY_API_KEY"},
+          {Kind::values, "--via", "[ARM=]PREFIX",
+           "Runs a command on a remote server's host, such as 'ssh studio'"},
+          {Kind::values, "--container", "[ARM=]NAME",
+           "The server's container, if its port does not show that"},
+          {Kind::values, "--log", "[ARM=]FILE", "The log of a server given by URL"},
+          {Kind::values, "--log-command", "[ARM=]COMMAND", "Prints that log"},
           {Kind::value, "--prompts", "FILE", "Your own prompts: one a line, or JSON Lines"},
           {Kind::flag, "--print-plan", "", "Print the plan that this command stands for, and run nothing"},
       });
@@ -89,6 +112,10 @@ Plan plan_from_flags(std::vector<ArmSpec> arms, Item item, const Arguments& argu
     arm.model = value_for(arm, arms, arguments, "--model");
     arm.engine = value_for(arm, arms, arguments, "--engine");
     arm.api_key_env = value_for(arm, arms, arguments, "--api-key-env");
+    arm.via = split_words(value_for(arm, arms, arguments, "--via"));
+    arm.container = value_for(arm, arms, arguments, "--container");
+    arm.log_file = value_for(arm, arms, arguments, "--log");
+    arm.log_command = split_words(value_for(arm, arms, arguments, "--log-command"));
     arm.stop = split_words(arm.launched() ? value_for(arm, arms, arguments, "--stop") : "");
   }
   item.only = check_names_in(arguments, "--only");
@@ -114,6 +141,41 @@ void apply_run_flags(const Arguments& arguments, Plan& plan) {
                                          checks::check_names()),
                       std::back_inserter(plan.known_issues));
   }
+}
+
+Plan for_each_model(Plan plan, const Arguments& arguments) {
+  std::vector<std::string> models;
+  std::ranges::copy_if(arguments.all("--model"), std::back_inserter(models),
+                       [&](const std::string& text) { return !arm_prefix(text) && !has(models, text); });
+  const std::vector<ArmSpec> arms = std::exchange(plan.arms, {});
+  const Item item = std::exchange(plan.items, {}).at(0);
+  for (const std::string& model : models.size() > 1 ? models : std::vector<std::string>(1)) {
+    const auto renamed = [&](const std::string& name) {
+      return model.empty() || name.empty() ? name : fmt::format("{}[{}]", name, model);
+    };
+    for (ArmSpec arm : arms) {
+      arm.name = renamed(arm.name);
+      plan.arms.push_back(with_model(std::move(arm), model));
+    }
+    Item& step = plan.items.emplace_back(item);
+    step.step = model.empty() ? "" : model_label({.model = model});
+    step.arm = renamed(item.arm);
+    step.base = renamed(item.base);
+    step.control = renamed(item.control);
+  }
+  return plan;
+}
+
+std::vector<int> counts_in(const Arguments& arguments, const std::string& flag, int least, int most) {
+  std::vector<int> counts;
+  for (const std::string& text : split_selectors(arguments.all(flag))) {
+    const auto count = Json::parse(text).value_or(Json()).count();
+    if (!count || *count < least || *count > most) {
+      throw UsageError("{}: {} is not a whole number from {} to {}", flag, in_quotes(text), least, most);
+    }
+    counts.push_back(*count);
+  }
+  return counts;
 }
 
 } // namespace assay::cli

@@ -1,18 +1,41 @@
 #include "cli/execute.hpp"
 #include "evidence/store.hpp"
+#include "report/lines.hpp"
+#include "report/matrix.hpp"
 
 namespace assay::cli {
+
+namespace {
+
+int run(const Arguments& arguments) {
+  std::vector<report::Result> results;
+  for (const std::string& folder : arguments.all("RUN")) {
+    results.push_back(report::read_result(Store(folder, Store::Access::read)));
+  }
+  if (results.size() == 1) {
+    return print_result(results[0], arguments);
+  }
+  const report::ReleaseMatrix matrix = report::release_matrix(std::move(results));
+  const std::string opening =
+      fmt::format("{}: {}\n\n", report::verdict_word(matrix.verdict), matrix.headline);
+  print(arguments, "report",
+        Json::object(
+            {{"verdict", name_of(matrix.verdict)}, {"summary", matrix.headline}, {"matrix", matrix.json}}),
+        arguments.has("--markdown") ? "## " + opening + report::to_markdown(matrix.table)
+                                    : opening + report::aligned(matrix.table));
+  return report::exit_code(matrix.verdict);
+}
+
+} // namespace
 
 Verb report_verb() {
   using Kind = Parameter::Kind;
   return {"report",
-          "Print a run's result again; it needs no engine",
+          "Print a run's result again, or the release matrix of several preflights",
           "",
-          {{Kind::positional, "RUN", "DIR", "The run's folder"},
-           {Kind::flag, "--markdown", "", "Print it as report.md"}},
-          [](const Arguments& arguments) {
-            return print_result(Store(*arguments.get("RUN"), Store::Access::read), arguments);
-          }};
+          {{Kind::positionals, "RUN", "DIR", "The run's folder; it needs no engine"},
+           {Kind::flag, "--markdown", "", "Print it as Markdown"}},
+          run};
 }
 
 } // namespace assay::cli

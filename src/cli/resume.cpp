@@ -8,7 +8,7 @@ namespace {
 int run(const Arguments& arguments) {
   Store store(*arguments.get("RUN"), Store::Access::write);
   if (store.complete()) {
-    return print_result(store, arguments);
+    return print_result(report::read_result(store), arguments);
   }
   runner::Fleet fleet(store.header().plan, current_environment());
   fleet.expect(store.arms());

@@ -10,7 +10,7 @@
 namespace assay::cli {
 
 struct Parameter {
-  enum class Kind { positional, optional, positionals, flag, value, values };
+  enum class Kind { positional, optional, positionals, rest, flag, value, values };
 
   Kind kind;
   std::string name;        ///< "BASE" or "--depth".
@@ -48,6 +48,10 @@ struct Verb {
 Verb compare_verb();
 Verb check_verb();
 Verb run_verb();
+Verb preflight_verb();
+Verb profile_measure_verb();
+Verb profile_diff_verb();
+Verb profile_lint_verb();
 Verb report_verb();
 Verb resume_verb();
 

@@ -11,6 +11,7 @@ namespace assay::engine {
 struct Answer {
   int status = 0; ///< Zero if there was no reply.
   Json json;
+  std::string text;
 };
 
 /// Sends a GET to a path of the server, or a POST if there is a body.
@@ -25,6 +26,12 @@ struct WireRequest {
 struct Event {
   Json json;
   Seconds at{};
+};
+
+/// What a server says that it is working on.
+struct Workload {
+  bool busy = false;
+  std::vector<std::string> marks; ///< A request leaves one that was not there before.
 };
 
 /// How to speak to one kind of engine. To add one, write a file in dialects/ and a row in dialect.cpp.
@@ -46,6 +53,9 @@ struct Dialect {
 
   /// Fills in `reply` from the events of an answer whose status was 200.
   void (*decode)(const Request& request, const std::vector<Event>& events, Reply& reply);
+
+  /// Absent if this server does not say. May be null.
+  std::optional<Workload> (*workload)(const Inquire& inquire);
 };
 
 /// Null if the server answers as none of them.

@@ -39,6 +39,9 @@ public:
   /// Stops or continues all its processes, so that threads which spin when idle leave the others alone.
   virtual void freeze(bool /*frozen*/) {}
 
+  /// Notes if an attached server is working on another client's request just now.
+  virtual void glance() {}
+
   /// The memory that its processes hold, mapped weights included.
   virtual std::int64_t resident_bytes() const { return 0; }
 };

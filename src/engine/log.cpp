@@ -21,6 +21,11 @@ std::optional<std::string> growth_of(const std::string& before, const std::strin
   return found == std::string::npos ? std::nullopt : std::optional(now.substr(found + anchor.size()));
 }
 
+void ArmLog::read_from(Source source) {
+  m_source = std::move(source);
+  m_before = m_source ? m_source() : std::nullopt;
+}
+
 void ArmLog::open_window() {
   m_first_launch = m_launches.size();
   m_before = m_source ? m_source() : std::nullopt;
@@ -65,7 +70,7 @@ ArmLog::Source named_log_source(const ArmSpec& arm, const fs::path& directory) {
       return reply.exit_status == 0 ? std::optional(reply.text) : std::nullopt;
     };
   }
-  if (!arm.log_file.empty()) {
+  if (!arm.log_file.empty() && arm.via.empty()) {
     return [file = directory / arm.log_file] { return read_end_of_file(file, ArmLog::k_max_bytes); };
   }
   return {};

@@ -15,7 +15,8 @@ public:
   static constexpr std::size_t k_max_bytes = std::size_t{16} << 20U;
 
   void add_launch(fs::path file) { m_launches.push_back(std::move(file)); }
-  void read_from(Source source) { m_source = std::move(source); }
+  /// What it already holds is left out of `window`.
+  void read_from(Source source);
   bool has_source() const { return static_cast<bool>(m_source); }
 
   /// Leaves all that has been printed so far out of `window`.

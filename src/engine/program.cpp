@@ -3,8 +3,8 @@
 #include "engine/command.hpp"
 #include "engine/dialects/command_line.hpp"
 #include "engine/launch.hpp"
+#include "host/digests.hpp"
 #include "plan/variables.hpp"
-#include "util/hash.hpp"
 #include "util/shell.hpp"
 
 #include <fstream>
@@ -51,7 +51,7 @@ void Program::await_ready(Instant /*deadline*/) {
                         .model = model_named_by(arm),
                         .launched = true,
                         .executable = m_executable.string(),
-                        .executable_sha256 = sha256_of_files({m_executable}),
+                        .executable_sha256 = host::digest_of({m_executable}),
                         .generates = !arm.is_benchmark(),
                         .may_embed = false,
                         .surfaces = {"none"},

@@ -13,6 +13,8 @@ namespace assay::engine {
 namespace {
 
 constexpr Seconds k_health_timeout{5};
+constexpr std::array k_wire_actions{Action::generate, Action::tokenize, Action::detokenize, Action::render,
+                                    Action::embed};
 
 /// A dying engine closes its sockets a little before its supervisor has exited.
 constexpr Seconds k_crash_latency{0.5};
@@ -63,7 +65,13 @@ std::int64_t Server::resident_bytes() const {
   return m_process ? host::family_memory(m_process->pid()).resident : 0;
 }
 
-Reply Server::local_reply(const Request& request) const {
+Reply Server::local_reply(const Request& request) {
+  if (request.action == Action::pin) {
+    return {.reading = pin(*request.pin)};
+  }
+  if (request.action == Action::inspect || request.action == Action::watch) {
+    return request.action == Action::inspect ? inspect() : watch();
+  }
   if (request.action == Action::describe) {
     return {.facts = m_facts};
   }
@@ -97,7 +105,7 @@ std::vector<Reply> Server::exchange(const std::vector<Request>& requests, Second
   std::vector<std::optional<WireRequest>> wires;
   std::vector<http::Call> calls;
   for (const Request& request : requests) {
-    const bool local = request.action == Action::describe || request.action == Action::memory;
+    const bool local = !has(k_wire_actions, request.action);
     if (auto& wire = wires.emplace_back(local ? std::nullopt : m_state.dialect->encode(request, m_facts))) {
       wire->body.update(request.overrides);
       calls.push_back({m_url + wire->path, wire->body.dump(), m_state.arm.api_key,
@@ -130,6 +138,7 @@ std::vector<Reply> Server::exchange(const std::vector<Request>& requests, Second
       reply.error = "it ended with " + describe_exit(*exit);
     }
     m_died = m_died || reply.died();
+    m_left_work = m_left_work || reply.outcome == Outcome::abandoned;
     exchanges.push_back({m_state.arm.spec.name, reply.path, reply.body, std::move(*response++)});
   }
   return replies;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/engine.hpp"
+#include "engine/identity/pins.hpp"
 #include "engine/supervisor.hpp"
 
 namespace assay::engine {
@@ -17,6 +18,7 @@ public:
                           std::vector<Exchange>& exchanges) override;
   bool healthy() override;
   void freeze(bool frozen) override;
+  void glance() override;
   std::int64_t resident_bytes() const override;
 
 private:
@@ -25,16 +27,32 @@ private:
   void await_listening(Instant deadline);
   void load_model(Instant deadline);
   Reply first_request(Action action, bool chat, Instant deadline);
-  Reply local_reply(const Request& request) const;
+  Inquire inquirer();
+  Reply local_reply(const Request& request);
   std::vector<Reply> exchange(const std::vector<Request>& requests, Seconds timeout,
                               const std::function<bool()>& give_up, std::vector<Exchange>& exchanges);
   Unanswered failure(Unanswered::Why why, const std::string& message) const;
+
+  // In server_watch.cpp.
+  Facts identify(Facts facts);
+  void find_log();
+  ServerLog log(const Facts& facts);
+  Reading pin(const PinProbe& probe);
+  Reply inspect();
+  std::optional<Workload> workload();
+  void note(const std::string& sign);
+  bool is_queued();
+  Reply watch();
 
   ArmState& m_state;
   fs::path m_log;
   std::string m_url;
   std::optional<Supervised> m_process;
   Facts m_facts;
+  std::optional<Location> m_location;
+  std::optional<bool> m_log_is_live;
+  std::vector<std::string> m_signs;
+  bool m_left_work = false;
   bool m_died = false;
   bool m_frozen = false;
 };

@@ -2,7 +2,6 @@
 
 #include "engine/server.hpp"
 
-#include "engine/identity.hpp"
 #include "host/family.hpp"
 #include "util/error.hpp"
 #include "util/interrupt.hpp"
@@ -74,7 +73,11 @@ Answer Server::inquire(const std::string& path, const Json& body) {
   if (response.status == 0 && !m_process && path == "/health") {
     throw failure(Why::not_started, fmt::format("no server answers at {}: {}", m_url, response.error));
   }
-  return {response.status, Json::parse(response.body).value_or(Json())};
+  return {response.status, Json::parse(response.body).value_or(Json()), response.body};
+}
+
+Inquire Server::inquirer() {
+  return [this](const std::string& path, const Json& body) { return inquire(path, body); };
 }
 
 void Server::await_listening(Instant deadline) {
@@ -132,7 +135,7 @@ void Server::load_model(Instant deadline) {
 
 void Server::await_ready(Instant deadline) {
   const ArmSpec& arm = m_state.arm.spec;
-  const Inquire ask = [this](const std::string& path, const Json& body) { return inquire(path, body); };
+  const Inquire ask = inquirer();
   await_listening(deadline);
   if (m_state.dialect == nullptr) {
     m_state.dialect = arm.engine.empty() ? recognise(ask) : &dialect_named(arm.engine);
@@ -144,20 +147,11 @@ void Server::await_ready(Instant deadline) {
   }
   m_facts = m_state.facts ? *m_state.facts : m_state.dialect->describe(ask, arm);
   load_model(deadline);
-  if (m_state.facts) {
-    return;
+  if (!m_state.facts) {
+    m_state.facts = m_facts = identify(m_facts);
+  } else if (!m_process) {
+    m_location = locate(arm, m_url, m_facts);
   }
-  m_facts.engine = m_state.dialect->name;
-  if (m_state.dialect->describe_loaded != nullptr) {
-    m_state.dialect->describe_loaded(ask, m_facts);
-  }
-  if (m_process) {
-    add_local_identity(arm, m_state.directory, m_process->pid(), m_facts);
-  }
-  if (m_facts.weights.source.empty()) {
-    m_facts.weights.source = "not hashed: the engine's files cannot be seen from here";
-  }
-  m_state.facts = m_facts;
 }
 
 } // namespace assay::engine

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "util/record.hpp"
+#include "evidence/identity.hpp"
+#include "plan/pins.hpp"
 
 #include <cstdint>
 
@@ -14,10 +15,13 @@ struct Weights {
   std::string name; ///< As the engine gives it.
   std::optional<std::int64_t> bytes;
   std::string sha256;
-  std::string source; ///< Where the digest came from ("engine", "file"), or why there is none.
-  std::string path;   ///< Where the engine says that they are, if that is not `name`.
+  std::string source;             ///< Where the digest came from ("engine", "file"), or why there is none.
+  std::string path;               ///< Where the engine says that they are, if that is not `name`.
+  std::vector<std::string> files; ///< Those that were hashed, if they are on this machine.
+  std::string manifest;           ///< The digest of all that an Ollama tag stands for.
+  std::string projector_sha256;
 };
-ASSAY_RECORD(Weights, name, bytes, sha256, source, path)
+ASSAY_RECORD(Weights, name, bytes, sha256, source, path, files, manifest, projector_sha256)
 
 /// What an arm is, from its own account and from its processes. What is not known is absent or empty.
 struct Facts {
@@ -31,11 +35,16 @@ struct Facts {
   std::string executable_sha256;
   std::vector<std::string> libraries; ///< File names of the mapped libraries that do an engine's arithmetic.
 
+  Identity identity;
+
   bool generates = true; ///< False for a model that only embeds.
   bool may_embed = true;
   bool takes_grammars = false;
   std::optional<bool> takes_tools;
   bool reasons = false;
+  std::optional<bool> sees;
+  std::optional<int> image_stride;
+  std::vector<std::string> image_limits;
   std::vector<std::string> surfaces{"openai raw", "openai chat"};
   std::vector<std::string> native_options;
   std::vector<std::string> openai_options;
@@ -64,9 +73,18 @@ struct Facts {
   Json asked_sampling;
 };
 ASSAY_RECORD(Facts, engine, version, model, weights, launched, executable, executable_sha256, libraries,
-             generates, may_embed, takes_grammars, takes_tools, reasons, surfaces, native_options,
-             openai_options, max_top_logprobs, context, context_bound, trained_context, slots, batch,
-             micro_batch, window, prompts_to_flush_cache, cache_bytes, chat_template, adds_bos, bos, eos_id,
-             special_tokens, asked_context, asked_slots, asked_sampling)
+             identity, sees, image_stride, image_limits, generates, may_embed, takes_grammars, takes_tools,
+             reasons, surfaces, native_options, openai_options, max_top_logprobs, context, context_bound,
+             trained_context, slots, batch, micro_batch, window, prompts_to_flush_cache, cache_bytes,
+             chat_template, adds_bos, bos, eos_id, special_tokens, asked_context, asked_slots, asked_sampling)
+
+/// The model's name without its folder or default tag.
+std::string model_label(const Facts& facts);
+
+/// What is known of both and differs, such as "version", "libggml-cpu" or "chat template".
+std::vector<std::string> differences(const Facts& a, const Facts& b);
+
+/// Whether the pin is for this engine and, as far as can be seen, for what its model loads.
+bool applies(const PinProbe& probe, const Facts& facts);
 
 } // namespace assay

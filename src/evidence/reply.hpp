@@ -65,11 +65,14 @@ struct Reply {
   std::optional<int> cached_tokens;
   std::optional<int> accepted_drafts;
   bool truncated = false; ///< The engine said that it cut the prompt.
+  std::optional<Seconds> engine_load;
   std::optional<Seconds> engine_prefill;
   std::optional<Seconds> engine_decode;
 
   std::optional<Facts> facts;
   std::optional<std::int64_t> memory_bytes;
+  std::optional<Reading> reading;
+  std::vector<std::string> signs; ///< Of another client.
 
   // Of a command.
   std::optional<int> exit_status;
@@ -97,7 +100,7 @@ struct Reply {
 };
 ASSAY_RECORD(Reply, outcome, status, error, violations, text, reasoning, tool_calls, finish, ids, steps,
              pieces, embeddings, prompt_tokens, completion_tokens, cached_tokens, accepted_drafts, truncated,
-             engine_prefill, engine_decode, facts, memory_bytes, exit_status, log, figures, command, path,
-             body, body_sha256, sent, elapsed)
+             reading, signs, engine_load, engine_prefill, engine_decode, facts, memory_bytes, exit_status,
+             log, figures, command, path, body, body_sha256, sent, elapsed)
 
 } // namespace assay

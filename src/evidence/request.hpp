@@ -1,6 +1,7 @@
 #pragma once
 
 #include "plan/arm.hpp"
+#include "plan/pins.hpp"
 #include "plan/prompts.hpp"
 
 #include <optional>
@@ -18,9 +19,12 @@ enum class Action {
   execute,    ///< `command`, in a wave for no arm.
   benchmark,  ///< One run of a benchmark arm.
   log,        ///< What the arm has printed during this step. It need not be loaded.
+  pin,        ///< The value of `pin`.
+  inspect,    ///< The arm's Facts as they now are. A launched arm need not be loaded.
+  watch,      ///< Whether an attached server has another client.
 };
 ASSAY_NAMES(Action, "generate", "tokenize", "detokenize", "render", "embed", "describe", "memory", "execute",
-            "benchmark", "log")
+            "benchmark", "log", "pin", "inspect", "watch")
 
 /// Which of an engine's interfaces to use. One that has only OpenAI's uses that for both.
 enum class Route { native, openai };
@@ -55,9 +59,10 @@ struct Request {
 
   std::optional<ArmSpec> command;
   std::optional<Seconds> timeout;
+  std::optional<PinProbe> pin;
 };
 ASSAY_RECORD(Request, action, route, input, ids, texts, max_tokens, top_logprobs, stream, stream_usage, cold,
              bare, options, forced_ids, schema, grammar, tools, tool_choice, overrides, delay, hang_up_after,
-             hang_up_after_events, command, timeout)
+             hang_up_after_events, command, timeout, pin)
 
 } // namespace assay

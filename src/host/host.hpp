@@ -4,6 +4,7 @@
 // calls.
 
 #include "util/file.hpp"
+#include "util/time.hpp"
 
 #include <cstdint>
 #include <string>
@@ -41,8 +42,8 @@ std::vector<ProcessEntry> processes();
 /// Zero for a process that has gone.
 ProcessMemory process_memory(pid_t pid);
 
-/// The shared libraries that the process has mapped.
-std::vector<fs::path> mapped_libraries(pid_t pid);
+/// What it has used of the processor; zero for a process that has gone.
+Seconds process_cpu_time(pid_t pid);
 
 /// Makes this process the parent of its orphaned descendants, where the system can.
 void adopt_orphans();

@@ -1,26 +1,18 @@
 #include "host/host.hpp"
 
+#include "host/procfs.hpp"
 #include "util/text.hpp"
 
 #include <cstdlib>
-#include <set>
-#include <sstream>
 #include <sys/prctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 namespace assay::host {
 
 namespace {
 
-/// The value on the line "key: value".
-std::string field(const std::string& table, std::string_view key) {
-  for (const std::string& line : split(table, '\n')) {
-    const std::size_t colon = line.find(':');
-    if (colon != std::string::npos && trim(line.substr(0, colon)) == key) {
-      return std::string(trim(line.substr(colon + 1)));
-    }
-  }
-  return {};
-}
+using procfs::field;
 
 std::int64_t kibibytes(const std::string& table, std::string_view key) {
   return std::strtoll(field(table, key).c_str(), nullptr, 10) * 1024;
@@ -28,6 +20,36 @@ std::int64_t kibibytes(const std::string& table, std::string_view key) {
 
 fs::path process_file(pid_t pid, std::string_view name) {
   return fs::path("/proc") / std::to_string(pid) / name;
+}
+
+Seconds in_seconds(double ticks) {
+  return Seconds(ticks / static_cast<double>(sysconf(_SC_CLK_TCK)));
+}
+
+fs::path link_at(const fs::path& link) {
+  std::error_code ignored;
+  return fs::read_symlink(link, ignored);
+}
+
+std::vector<std::string> strings_in(const fs::path& file) {
+  std::vector<std::string> strings = split(read_file_or_empty(file), '\0');
+  strings.pop_back();
+  return strings;
+}
+
+std::vector<fs::path> open_files(pid_t pid) {
+  std::vector<fs::path> files;
+  std::error_code failure;
+  // The process may end at any step.
+  for (fs::directory_iterator entry(process_file(pid, "fd"), failure);
+       !failure && entry != fs::directory_iterator(); entry.increment(failure)) {
+    files.push_back(link_at(entry->path()));
+  }
+  return files;
+}
+
+procfs::Sockets sockets_on(int port) {
+  return procfs::sockets_on(read_file_or_empty("/proc/net/tcp") + read_file_or_empty("/proc/net/tcp6"), port);
 }
 
 /// What the tightest control group above this process still allows. Cached files can be dropped, so they
@@ -75,13 +97,10 @@ fs::path own_executable() {
 std::vector<ProcessEntry> processes() {
   std::vector<ProcessEntry> entries;
   for (const auto& folder : fs::directory_iterator("/proc")) {
-    const auto pid = parse_number(folder.path().filename().string());
-    const std::string stat = pid ? read_file_or_empty(folder.path() / "stat") : "";
-    // The fields follow the command's name, which is in brackets and may hold anything.
-    std::istringstream fields(stat.substr(stat.rfind(')') + 1));
-    ProcessEntry entry{static_cast<pid_t>(pid.value_or(0))};
-    if (char state = 0; fields >> state >> entry.parent >> entry.group && state != 'Z') {
-      entries.push_back(entry);
+    const bool is_process = parse_number(folder.path().filename().string()).has_value();
+    if (const auto entry =
+            procfs::process_entry(is_process ? read_file_or_empty(folder.path() / "stat") : "")) {
+      entries.push_back(*entry);
     }
   }
   return entries;
@@ -92,15 +111,51 @@ ProcessMemory process_memory(pid_t pid) {
   return {kibibytes(status, "VmRSS"), kibibytes(status, "RssAnon") + kibibytes(status, "VmSwap")};
 }
 
-std::vector<fs::path> mapped_libraries(pid_t pid) {
-  std::set<fs::path> libraries;
-  for (const std::string& line : split(read_file_or_empty(process_file(pid, "maps")), '\n')) {
-    const fs::path path = line.substr(std::min(line.find('/'), line.size()));
-    if (contains(path.filename().string(), ".so")) {
-      libraries.insert(path);
+Seconds process_cpu_time(pid_t pid) {
+  const std::string stat = read_file_or_empty(process_file(pid, "stat"));
+  return in_seconds(procfs::stat_field(stat, 14) + procfs::stat_field(stat, 15));
+}
+
+ProcessView view_process(pid_t pid) {
+  ProcessView view{.pid = pid,
+                   .directory = link_at(process_file(pid, "cwd")),
+                   .arguments = strings_in(process_file(pid, "cmdline")),
+                   .open = open_files(pid),
+                   .standard_error = link_at(process_file(pid, "fd/2"))};
+  view.executable = procfs::mapped_path(link_at(process_file(pid, "exe")).string(), view);
+  procfs::add_maps(read_file_or_empty(process_file(pid, "maps")), view);
+  for (const std::string& entry : strings_in(process_file(pid, "environ"))) {
+    view.environment[entry.substr(0, entry.find('='))] = entry.substr(entry.find('=') + 1);
+  }
+  std::error_code ignored;
+  view.shares_files = fs::equivalent(process_file(pid, "root"), "/", ignored);
+  const auto boot = parse_number(field(replace_all(read_file_or_empty("/proc/stat"), " ", ":"), "btime"));
+  view.started = static_cast<std::int64_t>(
+      boot.value_or(0) +
+      in_seconds(procfs::stat_field(read_file_or_empty(process_file(pid, "stat")), 22)).count());
+  return view;
+}
+
+std::vector<pid_t> listeners_on(int port) {
+  const procfs::Sockets sockets = sockets_on(port);
+  std::vector<pid_t> listeners;
+  for (const ProcessEntry& entry : sockets.listening.empty() ? std::vector<ProcessEntry>() : processes()) {
+    if (std::ranges::any_of(open_files(entry.pid),
+                            [&](const fs::path& file) { return has(sockets.listening, file.string()); })) {
+      listeners.push_back(entry.pid);
     }
   }
-  return {libraries.begin(), libraries.end()};
+  return listeners;
+}
+
+int connections_to(int port) {
+  return sockets_on(port).connections;
+}
+
+std::optional<FileStamp> stamp_of(const fs::path& file) {
+  struct stat status{};
+  return stat(file.c_str(), &status) == 0 ? std::optional(stamp_from(status, status.st_mtim, status.st_ctim))
+                                          : std::nullopt;
 }
 
 void adopt_orphans() {

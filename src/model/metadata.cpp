@@ -2,6 +2,8 @@
 
 #include "model/gguf.hpp"
 
+#include <fmt/format.h>
+
 namespace assay::model {
 
 namespace {
@@ -32,6 +34,17 @@ Metadata from_gguf(const fs::path& path) {
        {std::pair("temp", "temperature"), {"top_k", "top_k"}, {"top_p", "top_p"}, {"min_p", "min_p"}}) {
     if (const Json value = header[std::string("general.sampling.") + key]; value.number()) {
       metadata.sampling.set(option, value);
+    }
+  }
+  const auto patch = header["clip.vision.patch_size"].count();
+  for (const char* key : {"clip.vision.spatial_merge_size", "clip.vision.projector.scale_factor"}) {
+    if (const auto merge = header[key].count(); patch && merge && std::max(*patch, *merge) < 1024) {
+      metadata.image_stride = *patch * *merge;
+    }
+  }
+  for (const std::string key : {"image_size", "preproc_image_size", "image_min_pixels", "image_max_pixels"}) {
+    if (const auto limit = header["clip.vision." + key].count()) {
+      metadata.image_limits.push_back(fmt::format("{} {}", key, *limit));
     }
   }
   return metadata;

@@ -14,6 +14,10 @@ struct Metadata {
   std::vector<std::string> special_tokens;
   std::string chat_template;
   Json sampling = Json::object(); ///< Defaults, by llama-server's names.
+
+  // Of a vision projector.
+  std::optional<int> image_stride; ///< The pixels on a side of one token.
+  std::vector<std::string> image_limits;
 };
 
 /// From a GGUF file or a Hugging Face folder. Throws Error, naming the file, if a GGUF's header is damaged.

@@ -2,6 +2,7 @@
 
 #include "plan/arm.hpp"
 #include "plan/known_issues.hpp"
+#include "plan/profiles.hpp"
 #include "plan/prompts.hpp"
 #include "plan/steps.hpp"
 
@@ -42,6 +43,7 @@ struct Item {
   std::optional<CommandStep> command;
   std::optional<RequestStep> request;
   std::optional<Expectations> log;
+  std::optional<Preflight> preflight;
   bool fresh = false;
   bool diagnostic = false;
 
@@ -54,7 +56,7 @@ struct Item {
   bool wants(std::string_view id) const;
 };
 ASSAY_RECORD(Item, name, step, arm, base, control, checks, only, skip, require, parity, margin, rounds,
-             recorded, prompts, asking, command, request, log, fresh, diagnostic)
+             recorded, prompts, asking, command, request, log, preflight, fresh, diagnostic)
 
 /// All that decides what a run asks.
 struct Plan {

@@ -38,7 +38,11 @@ Json item_table(const Item& item) {
        {"arm", "base", "control", "only", "skip", "require", "parity", "margin", "prompts"}) {
     table.set(key, all[key]);
   }
-  return table;
+  if (item.preflight) {
+    table.set("profiles", escape_variables(item.preflight->file.path))
+        .set("platform", all["preflight"]["platform"]);
+  }
+  return table.set("fresh", item.fresh ? Json(true) : Json());
 }
 
 } // namespace

@@ -24,8 +24,12 @@ std::string step_to(std::size_t index) {
   return fmt::format("[{}]", index + 1);
 }
 
-Json convert(const toml::node& node, const std::string& path, std::map<std::string, int>& lines) {
-  lines[path] = static_cast<int>(node.source().begin.line);
+Json convert(const toml::node& node, const std::string& path,
+             std::map<std::string, std::pair<TomlValue::Position, TomlValue::Position>>& regions) {
+  const auto position = [](toml::source_position at) {
+    return TomlValue::Position{static_cast<int>(at.line), static_cast<int>(at.column)};
+  };
+  regions[path] = {position(node.source().begin), position(node.source().end)};
   if (std::ranges::count(path, '.') + std::ranges::count(path, '[') > Json::k_max_depth / 2) {
     throw toml::parse_error("it nests too deep", node.source());
   }
@@ -39,14 +43,14 @@ Json convert(const toml::node& node, const std::string& path, std::map<std::stri
     });
     Json json = Json::object();
     for (const auto& [key, value] : entries) {
-      json.set(key->str(), convert(*value, path + step_to(key->str()), lines));
+      json.set(key->str(), convert(*value, path + step_to(key->str()), regions));
     }
     return json;
   }
   if (const toml::array* array = node.as_array()) {
     Json json = Json::array();
     for (std::size_t i = 0; i < array->size(); ++i) {
-      json.push(convert((*array)[i], path + step_to(i), lines));
+      json.push(convert((*array)[i], path + step_to(i), regions));
     }
     return json;
   }
@@ -62,13 +66,17 @@ Json convert(const toml::node& node, const std::string& path, std::map<std::stri
 } // namespace
 
 TomlValue TomlValue::read(const fs::path& path) {
-  const auto source = std::make_shared<Source>(Source{path.string()});
+  return parse(read_user_file(path, k_max_file_bytes), path.string());
+}
+
+TomlValue TomlValue::parse(std::string_view text, const std::string& file) {
+  const auto source = std::make_shared<Source>(Source{file});
   TomlValue root;
   root.m_source = source;
   try {
-    root.m_json = convert(toml::parse(read_user_file(path, k_max_file_bytes)), "", source->lines);
+    root.m_json = convert(toml::parse(text), "", source->regions);
   } catch (const toml::parse_error& error) {
-    throw UsageError("{}:{}: {}", path.string(), error.source().begin.line, error.description());
+    throw UsageError("{}:{}: {}", file, error.source().begin.line, error.description());
   }
   return root;
 }
@@ -85,9 +93,9 @@ TomlValue TomlValue::child(const Json& json, const std::string& step) const {
   if (!m_source) {
     return value;
   }
-  if (const auto found = m_source->lines.find(value.m_path);
-      found != m_source->lines.end() && found->second > 0) {
-    value.m_line = found->second;
+  if (const auto found = m_source->regions.find(value.m_path);
+      found != m_source->regions.end() && found->second.first.line > 0) {
+    value.m_line = found->second.first.line;
   }
   return value;
 }

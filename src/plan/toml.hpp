@@ -12,7 +12,18 @@ namespace assay {
 /// line. Keys are read in lower case, with `-` as `_`, wherever the reader names them.
 class TomlValue {
 public:
+  /// Each counts from 1, and a column counts characters.
+  struct Position {
+    int line = 0;
+    int column = 0;
+  };
+
   static TomlValue read(const fs::path& path);
+  static TomlValue parse(std::string_view text, const std::string& file);
+
+  int line() const { return m_line; }
+  /// Where a value that the file gives begins, and where what follows it does.
+  std::pair<Position, Position> region() const { return m_source->regions.at(m_path); }
 
   /// Whether the file gives this value.
   explicit operator bool() const { return !m_json.is_null(); }
@@ -62,7 +73,7 @@ public:
 private:
   struct Source {
     std::string file;
-    std::map<std::string, int> lines; ///< By path.
+    std::map<std::string, std::pair<Position, Position>> regions; ///< By path.
   };
 
   TomlValue child(const Json& json, const std::string& step) const;

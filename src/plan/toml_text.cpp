@@ -22,6 +22,11 @@ std::string toml_value(const Json& value) {
   if (value.is_array()) {
     return "[" + join(parts, ", ") + "]";
   }
+  // A pattern reads better without its backslashes doubled.
+  if (const std::string text = value.text();
+      contains(text, "\\") && !contains(text, "'") && printable(text) == text) {
+    return "'" + text + "'";
+  }
   return value.is_object() ? "{ " + join(parts, ", ") + " }" : replace_all(value.dump(), "\x7f", "\\u007f");
 }
 

@@ -65,7 +65,7 @@ std::string to_comment(const Result& result) {
     const Rows& rows = shown.emplace_back(leading_rows(item.rows, false));
     std::string text = fmt::format("\n### {}: {}\n", markdown_text(item.name), item.word);
     if (item.rows[0].id == "plan.item") {
-      text += fmt::format("\n{}\n", markdown_text(item.rows[0].summary));
+      text.insert(text.size() - 1, ", as " + markdown_text(item.rows[0].summary));
     } else if (!rows.empty()) {
       text += "\n" + markdown_table(rows);
     }

@@ -121,6 +121,8 @@ void add_counts(const Rows& rows, std::vector<std::string>& phrases) {
   say(count([](const Row& row) { return row.status == Status::fail; }), "failing but not blocking");
   say(count([](const Row& row) { return row.status == Status::unresolved; }), "unresolved");
   say(count([](const Row& row) { return row.reason == "budget"; }), "past the budget");
+  say(count([](const Row& row) { return row.reason == "carried"; }), "carried and not probed");
+  say(count([](const Row& row) { return row.reason == "unobservable"; }), "unobservable");
 }
 
 std::string headline(const Result& result, bool answered) {
@@ -143,7 +145,10 @@ std::string headline(const Result& result, bool answered) {
   if (result.verdict == Verdict::pass && phrases.empty()) {
     const auto held = std::ranges::count_if(
         result.rows, [](const Row& r) { return r.status == Status::pass && !in_group(r, "speed"); });
-    add(phrases, held > 1 ? fmt::format("{} cases hold", held) : "");
+    const bool preflight = std::ranges::count(result.rows, "identity.profile", &Row::id) > 0;
+    add(phrases, held > 1 ? fmt::format("{}{} cases hold",
+                                        preflight ? "it is the build that was measured; " : "", held)
+                          : "");
   }
   add(phrases, speed_phrase(result.rows));
   add_counts(result.rows, phrases);

@@ -44,7 +44,8 @@ Json arm_json(const ArmSpec& arm, const Result& result) {
                               {"weights", to_json(facts.weights)},
                               {"executable", facts.executable},
                               {"executable_sha256", facts.executable_sha256},
-                              {"libraries", facts.libraries}}));
+                              {"libraries", facts.libraries},
+                              {"identity", to_json(facts.identity)}}));
   }
   return json;
 }
@@ -87,7 +88,8 @@ Json to_result_json(const Result& result) {
                        {"host", result.header.host},
                        {"arms", arms},
                        {"checks", checks}})
-      .update(plan_json(result));
+      .update(plan_json(result))
+      .update(result.extra);
 }
 
 } // namespace assay::report

@@ -45,7 +45,7 @@ bool stands_out(const Row& row) {
   const bool leads = row.item.empty()
                          ? selects({"parity", "speed"}, row.id)
                          : selects({"parity.answers", "speed"}, row.id) && row.status != Status::skip;
-  return !eventless || row.blocking || row.notable || leads;
+  return !eventless || row.blocking || row.notable || (leads && row.reason != "measured");
 }
 
 Rows leading_rows(const Rows& all, bool reasons) {

@@ -1,5 +1,7 @@
 #include "report/notes.hpp"
 
+#include "checks/profile/standard.hpp"
+#include "util/shell.hpp"
 #include "util/text.hpp"
 #include "util/units.hpp"
 
@@ -33,8 +35,69 @@ void note_weights(const Facts& base, const Facts& candidate, std::vector<std::st
 void note_libraries(const Facts& base, const Facts& candidate, std::vector<std::string>& notes) {
   std::vector<std::string> lost;
   std::ranges::set_difference(base.libraries, candidate.libraries, std::back_inserter(lost));
-  if (!lost.empty() && candidate.launched && base.engine == candidate.engine) {
+  if (!lost.empty() && candidate.identity.is_seen() && base.engine == candidate.engine) {
     notes.push_back(fmt::format("The new arm does not load {}, which the baseline does.", join(lost, ", ")));
+  }
+}
+
+void note_differences(const Result& result, const Item& item, std::vector<std::string>& notes) {
+  const Facts& base = result.arms.at(item.base);
+  const Facts& candidate = result.arms.at(item.arm);
+  const ArmSpec& a = result.header.plan.arm(item.base);
+  const ArmSpec& b = result.header.plan.arm(item.arm);
+  std::vector<std::string> found = differences(base, candidate);
+  if (base.libraries != candidate.libraries && base.identity.is_seen() && candidate.identity.is_seen()) {
+    found.emplace_back("the libraries loaded");
+  }
+  const auto flags = [](const ArmSpec& arm) {
+    return join_words({arm.command.begin() + (arm.launched() ? 1 : 0), arm.command.end()});
+  };
+  if (a.launched() && b.launched() && flags(a) != flags(b)) {
+    found.emplace_back("flags");
+  }
+  if (a.launched() && b.launched() && (a.env != b.env || a.unset != b.unset)) {
+    found.emplace_back("variables");
+  }
+  if (!found.empty()) {
+    notes.push_back(fmt::format("The arms differ in: {}.", join(found, ", ")));
+  } else if (base.identity.is_seen() && candidate.identity.is_seen()) {
+    notes.push_back(fmt::format("Nothing differs between the arms: their executable, libraries and model{} "
+                                "are the same. If that is a surprise, the build is stale.",
+                                a.launched() && b.launched() ? ", flags and variables" : ""));
+  } else {
+    notes.emplace_back("Nothing that can be seen from here differs between the arms.");
+  }
+}
+
+/// What a preflight's pass does not speak for.
+void note_coverage(const Result& result, std::vector<std::string>& notes) {
+  const Item& item = result.header.plan.items.at(0);
+  if (!item.preflight || result.arms.empty()) {
+    return;
+  }
+  std::vector<std::string> payloads = result.arms.begin()->second.identity.unexercised;
+  const auto own = std::ranges::find(result.rows, "identity.profile", &Row::id);
+  const auto& profiles = item.preflight->file.profiles;
+  const auto profile = std::ranges::find(
+      profiles, own == result.rows.end() ? "" : own->data["profile"].text(), &Profile::name);
+  std::vector<std::string> models;
+  for (const auto& entry : profile == profiles.end() || item.preflight->measuring
+                               ? std::map<std::string, ModelProfile>()
+                               : profile->models) {
+    models.push_back(entry.first);
+  }
+  for (const auto& entry : result.arms) {
+    std::erase_if(payloads,
+                  [&](const std::string& name) { return !has(entry.second.identity.unexercised, name); });
+    std::erase_if(models, [&](const std::string& name) {
+      return checks::model_in(*profile, entry.second) == &profile->models.at(name);
+    });
+  }
+  if (!payloads.empty()) {
+    notes.push_back(fmt::format("Shipped, but exercised by no model here: {}.", join(payloads, ", ")));
+  }
+  if (!models.empty()) {
+    notes.push_back(fmt::format("In the profile, but not run: {}.", join(models, ", ")));
   }
 }
 
@@ -53,12 +116,6 @@ void note_speed_design(const Rows& rows, std::vector<std::string>& notes) {
 
 } // namespace
 
-std::string model_label(const Facts& facts) {
-  const std::string& name = facts.weights.name.empty() ? facts.model : facts.weights.name;
-  const bool is_path = name.starts_with('/') || name.starts_with('.') || name.ends_with(".gguf");
-  return is_path && fs::path(name).has_filename() ? fs::path(name).filename().string() : name;
-}
-
 std::string arm_label(const Facts& facts) {
   return fmt::format("{}, {}", trim(facts.engine + " " + facts.version), model_label(facts));
 }
@@ -70,10 +127,12 @@ std::vector<std::string> notes_on(const Result& result) {
   }
   for (const Item& item : result.header.plan.items) {
     if (result.arms.contains(item.base) && result.arms.contains(item.arm)) {
+      note_differences(result, item, notes);
       note_weights(result.arms.at(item.base), result.arms.at(item.arm), notes);
       note_libraries(result.arms.at(item.base), result.arms.at(item.arm), notes);
     }
   }
+  note_coverage(result, notes);
   note_speed_design(result.rows, notes);
   return notes;
 }

@@ -4,9 +4,6 @@
 
 namespace assay::report {
 
-/// The model's name without its folder.
-std::string model_label(const Facts& facts);
-
 /// "llama-server b1-3c585b3, model.gguf".
 std::string arm_label(const Facts& facts);
 

@@ -54,4 +54,21 @@ int exit_code(Verdict verdict) {
   return std::array{0, 1, 3}.at(static_cast<std::size_t>(verdict));
 }
 
+Json identity_summary(const Identity& identity) {
+  Json json = Json::object({{"route", identity.route},
+                            {"executable", identity.executable.path},
+                            {"executable_sha256", identity.executable.sha256}});
+  for (const auto& [name, reading] : identity.readings) {
+    json.set(name, reading.value);
+  }
+  Json files = Json::object();
+  for (const auto& [name, file] : identity.pinnable()) {
+    files.set(name, file.sha256);
+  }
+  return json.update(Json::object({{"libraries", files},
+                                   {"toolchain", identity.toolchain},
+                                   {"image", identity.image},
+                                   {"devices", identity.devices}}));
+}
+
 } // namespace assay::report

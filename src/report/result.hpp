@@ -20,6 +20,7 @@ struct Result {
   Verdict verdict = Verdict::unresolved;
   std::string headline;           ///< What follows the verdict on its line.
   std::vector<std::string> notes; ///< What bears on the rows without being judged.
+  Json extra;                     ///< Further fields for `--json`.
 };
 
 /// From the store alone.
@@ -30,5 +31,8 @@ Result read_result(const Store& store);
 void conclude(Result& result);
 
 int exit_code(Verdict verdict);
+
+/// The route, and the hashes and versions that tell this code from other builds.
+Json identity_summary(const Identity& identity);
 
 } // namespace assay::report

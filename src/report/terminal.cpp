@@ -60,7 +60,7 @@ Rows folded(const Rows& rows) {
   for (auto first = rows.begin(); first != rows.end();) {
     const auto end = std::find_if(first + 1, rows.end(), [&](const Row& row) {
       return kind(row) != kind(*first) || selects({"parity"}, row.id) || row.status == Status::pass ||
-             row.reason == "diagnostic";
+             row.reason == "diagnostic" || (row.reason == "moved" && row.headline != first->headline);
     });
     std::vector<std::string> others;
     std::transform(first + 1, end, std::back_inserter(others), [](const Row& row) { return row.case_name; });

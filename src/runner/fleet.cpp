@@ -1,6 +1,7 @@
 #include "runner/fleet.hpp"
 
 #include "engine/command.hpp"
+#include "engine/identity/identity.hpp"
 #include "engine/launch.hpp"
 #include "engine/program.hpp"
 #include "engine/server.hpp"
@@ -37,13 +38,8 @@ double bytes_named_by(const ArmSpec& arm, const fs::path& directory) {
 }
 
 void require_unchanged(const std::string& arm, const Facts& before, const Facts& now) {
-  for (const auto& [what, changed] :
-       {std::pair("executable", before.executable_sha256 != now.executable_sha256),
-        {"version", before.version != now.version},
-        {"model", before.weights.name != now.weights.name || before.weights.sha256 != now.weights.sha256}}) {
-    if (changed) {
-      throw UsageError("arm {}: its {} has changed since the run began; start a new run", arm, what);
-    }
+  if (const std::vector<std::string> changes = differences(before, now); !changes.empty()) {
+    throw UsageError("arm {}: its {} has changed since the run began; start a new run", arm, changes[0]);
   }
 }
 
@@ -230,6 +226,9 @@ void Fleet::prepare_for(std::size_t step) {
 }
 
 Reply Fleet::attend(const std::string& arm, const Request& request, Instant deadline) {
+  if (request.action == Action::inspect) {
+    return {.facts = engine::rehashed(member(arm).state.facts.value_or(m_expected[arm]))};
+  }
   if (request.action == Action::log) {
     const engine::ArmState& state = member(arm).state;
     Reply reply = state.log.window();

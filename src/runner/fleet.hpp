@@ -34,7 +34,7 @@ public:
   /// Ends the arms that the step must not find running or that nothing later uses, and opens its log window.
   void prepare_for(std::size_t step);
 
-  /// Carries out a request that needs no arm loaded: a command, or a look at a log.
+  /// Carries out a request that needs no arm loaded: a command, or a look at a log or at an arm's files.
   Reply attend(const std::string& arm, const Request& request, Instant deadline);
 
   /// Freezes every loaded arm but this one; an empty name thaws them all.

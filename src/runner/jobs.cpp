@@ -137,7 +137,7 @@ void Jobs::serve(Job& job) {
   try {
     const Observation observation = m_prober.carry_out(probe, exchanges);
     m_store.put_probe(job.probe_key, probe, observation, exchanges);
-    if (!observation.replies.empty() && observation.replies[0].facts) {
+    if (probe.waves[0].requests[0].action == Action::describe && observation.replies[0].facts) {
       m_store.put_arm(probe.waves[0].arm, *observation.replies[0].facts);
     }
   } catch (const Unanswered& unanswered) {

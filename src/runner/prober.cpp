@@ -15,17 +15,19 @@ Seconds reserve_of(Seconds budget) {
   return std::min(Seconds(5), budget / 20);
 }
 
-bool needs_no_engine(const Probe& probe) {
-  const Action action = probe.waves.at(0).requests.at(0).action;
-  return action == Action::execute || action == Action::log;
-}
-
 } // namespace
 
 Prober::Prober(const Plan& plan, Fleet& fleet, Seconds spent)
     : m_plan(plan), m_fleet(fleet),
       m_deadline(Clock::now() +
                  (plan.budget ? *plan.budget - reserve_of(*plan.budget) - spent : k_no_budget)) {}
+
+bool Prober::needs_no_engine(const Probe& probe) const {
+  const Wave& wave = probe.waves.at(0);
+  const Action action = wave.requests.at(0).action;
+  return action == Action::execute || action == Action::log ||
+         (action == Action::inspect && !m_fleet.is_attached(wave.arm));
+}
 
 bool Prober::is_at_hand(const Probe& probe) {
   if (needs_no_engine(probe)) {
@@ -82,7 +84,13 @@ void Prober::send_waves(const Probe& probe, const std::vector<std::string>& arms
       continue;
     }
     m_fleet.give_floor_to(probe.timed ? wave.arm : "");
+    if (!m_left_work) {
+      m_fleet.server(wave.arm).glance();
+    }
     replies[i] = m_fleet.server(wave.arm).send(wave.requests, m_deadline, exchanges);
+    m_left_work = m_left_work || std::ranges::any_of(replies[i], [](const Reply& reply) {
+                    return reply.died() || reply.outcome == Outcome::abandoned;
+                  });
     if (const auto dead = std::ranges::find_if(replies[i], &Reply::died); dead != replies[i].end()) {
       death = Reply{.outcome = dead->outcome, .error = dead->error};
       const engine::ArmState& state = m_fleet.state(wave.arm);

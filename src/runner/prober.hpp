@@ -17,6 +17,7 @@ public:
   Observation carry_out(const Probe& probe, std::vector<Exchange>& exchanges);
 
 private:
+  bool needs_no_engine(const Probe& probe) const;
   Observation attend(const Probe& probe);
   void admit(const Probe& probe, bool together);
   void send_waves(const Probe& probe, const std::vector<std::string>& arms,
@@ -27,6 +28,7 @@ private:
   const Plan& m_plan;
   Fleet& m_fleet;
   Instant m_deadline;
+  bool m_left_work = false; ///< A request was hung up on, and may still be running.
   std::optional<Seconds> m_last_timed_probe;
 };
 

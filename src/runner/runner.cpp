@@ -111,7 +111,7 @@ private:
       return;
     }
     const Item& item = m_plan.items[step];
-    if (item.command || item.fresh) {
+    if (item.command || item.log) {
       m_jobs.start_over(step);
     }
     m_fleet.prepare_for(step);

@@ -75,7 +75,7 @@ fs::path unused_path(const fs::path& folder, const std::string& stem, std::strin
 
 void write_file(const fs::path& path, std::string_view content) {
   fs::create_directories(fs::absolute(path).parent_path());
-  const fs::path staged = path.string() + ".part";
+  const fs::path staged = fmt::format("{}.{}.part", path.string(), getpid());
   std::ofstream file(staged, std::ios::binary);
   file << content;
   file.close();

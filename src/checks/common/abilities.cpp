@@ -39,6 +39,15 @@ Task<Mode> try_mode(Context& context, Arm& arm, const Prompt& prompt) {
   co_return Mode();
 }
 
+/// A server may ignore an image that it cannot use, so answering is not enough.
+Task<bool> counts_an_image(Context& context, const std::string& arm) {
+  Request request{.input = chat_prompt("Describe this.")};
+  const Reply without = co_await context.ask(arm, request);
+  request.input.images = {{.width = 224, .height = 224}};
+  const Reply with = co_await context.ask(arm, request);
+  co_return with.ok() && without.prompt_tokens&& with.prompt_tokens > *without.prompt_tokens + 4;
+}
+
 Task<Arm> try_token_ids(Context& context, Arm arm) {
   const Request tokenize{.action = Action::tokenize, .input = {k_text}};
   const std::vector<int> ids = (co_await context.ask(arm.name, tokenize)).ids;
@@ -70,6 +79,7 @@ Task<Arm> describe(Context& context, std::string name) {
   const Observation first = co_await context.observe(probe);
   Arm arm{.name = name, .facts = first.replies.at(0).facts.value_or(Facts()), .load_time = first.launching};
   arm.raw.works = arm.chat.works = arm.facts.engine == k_generator_engine;
+  arm.sees = arm.facts.sees.value_or(false);
   co_return arm;
 }
 
@@ -84,7 +94,33 @@ Task<Arm> meet(Context& context, std::string name) {
   arm.chat = co_await try_mode(context, arm, question);
   const Request render{.action = Action::render, .input = question};
   arm.renders = !(co_await context.ask(name, render)).text.empty();
+  if (!arm.facts.sees && arm.chat.works) {
+    arm.sees = co_await counts_an_image(context, name);
+  }
   co_return co_await try_token_ids(context, std::move(arm));
+}
+
+Task<Arm> meet_for_images(Context& context, std::string name) {
+  Arm arm = co_await describe(context, name);
+  if (!arm.facts.sees) {
+    arm = co_await meet(context, name);
+  }
+  co_return arm;
+}
+
+Task<Rows> unless_blind(Context& context, std::function<Task<Rows>(Context&)> run) {
+  bool sees = false;
+  for (const std::string& name : context.item().arms()) {
+    const Arm arm = co_await meet_for_images(context, name);
+    sees = sees || arm.sees;
+  }
+  if (!sees) {
+    co_return Rows{{.id = std::string(context.check()),
+                    .status = Status::skip,
+                    .reason = "not_applicable",
+                    .summary = "the model takes no images"}};
+  }
+  co_return co_await run(context);
 }
 
 } // namespace assay::checks

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "checks/context.hpp"
+#include "evidence/row.hpp"
 
 namespace assay::checks {
 
@@ -21,6 +22,7 @@ struct Arm {
   bool forcing = false;      ///< It generates given ids, and reports the unforced distributions.
   bool renders = false;      ///< It shows a chat's prompt.
   bool cache_counts = false; ///< It says how much of a prompt came from its cache.
+  bool sees = false;         ///< It takes images.
   bool reasoned = false;     ///< It gave reasoning unasked.
   Seconds load_time{};
   Seconds per_token{}; ///< Roughly: a short reply's time over its tokens.
@@ -38,5 +40,11 @@ Task<Arm> describe(Context& context, std::string name);
 
 /// Probes the arm, once a run however many checks ask.
 Task<Arm> meet(Context& context, std::string name);
+
+/// `describe`, or `meet` where only that can tell whether it takes images.
+Task<Arm> meet_for_images(Context& context, std::string name);
+
+/// The rows of `run`, or a skip if none of the arms takes images.
+Task<Rows> unless_blind(Context& context, std::function<Task<Rows>(Context&)> run);
 
 } // namespace assay::checks

@@ -1,5 +1,6 @@
 #include "checks/common/abilities.hpp"
 #include "checks/groups.hpp"
+#include "checks/identity/steadiness.hpp"
 #include "util/text.hpp"
 
 #include <fmt/format.h>
@@ -13,16 +14,21 @@ constexpr const char* k_id = "identity.start";
 Task<Row> start(Context& context, const std::string& name) {
   context.activity = {"starting " + name};
   try {
-    // A request of the user's is to be the first that a fresh server gets.
-    const Arm arm = co_await (context.item().request ? describe : meet)(context, name);
+    // A request of the user's is to be the first that a fresh server gets, and a preflight is to be quick.
+    const bool briefly = context.item().request || context.item().preflight;
+    const Arm arm = co_await (briefly ? describe : meet)(context, name);
+    if (!arm.facts.launched) {
+      co_await watch_at_start(context, name);
+    }
     co_return Row{.id = k_id,
                   .summary = fmt::format("{} answers", arm.facts.engine),
-                  .data =
-                      Json::object({{"load_seconds", arm.load_time.count()},
-                                    {"top_logprobs", std::max(arm.raw.top_logprobs, arm.chat.top_logprobs)},
-                                    {"token_ids", arm.token_ids},
-                                    {"forcing", arm.forcing},
-                                    {"cache_counts", arm.cache_counts}})};
+                  .data = briefly ? Json::object({{"load_seconds", arm.load_time.count()}})
+                                  : Json::object({{"load_seconds", arm.load_time.count()},
+                                                  {"top_logprobs",
+                                                   std::max(arm.raw.top_logprobs, arm.chat.top_logprobs)},
+                                                  {"token_ids", arm.token_ids},
+                                                  {"forcing", arm.forcing},
+                                                  {"cache_counts", arm.cache_counts}})};
   } catch (const Unanswered& unanswered) {
     Row row = unanswered_row(k_id, unanswered);
     if (unanswered.why == Unanswered::Why::not_working) {

@@ -1,5 +1,6 @@
 // Gathers parity's traces, a batch of prompts at a time until the verdict is clear.
 
+#include "checks/parity/parity.hpp"
 #include "checks/common/asking.hpp"
 #include "checks/groups.hpp"
 #include "checks/parity/corpus.hpp"
@@ -67,12 +68,14 @@ private:
     Rows rows = judge_prompts(m_traces);
     rows.insert(rows.begin(), m_rule == ParityRule::noise ? judge_noise(m_traces, m_controls)
                                                           : judge_strictly(m_traces, m_rule));
+    rows[0].summary +=
+        m_programs && rows[0].status != Status::skip ? "; a generator's positions are words" : "";
     if (m_unstable) {
       rows[0].status = Status::unresolved;
       rows[0].reason = "unstable";
       rows[0].headline = "parity unresolved";
       rows[0].summary +=
-          ", but the baseline also differs from itself; turn its sampling off, or narrow its output pattern";
+          "; the baseline also differs from itself; turn its sampling off, or narrow its output pattern";
     }
     if (m_item.asking.concurrency > 1 && !m_overlapped) {
       deny_for_no_overlap(rows[0]);
@@ -250,11 +253,15 @@ Task<Rows> run(Context& context) {
   if (!own) {
     co_return Rows{no_exact_prompts(k_parity_answers)};
   }
-  Parity parity(context, std::move(base), std::move(candidate), std::move(*own));
-  co_return co_await parity.run();
+  co_return co_await compare_answers(context, std::move(base), std::move(candidate), std::move(*own));
 }
 
 } // namespace
+
+Task<Rows> compare_answers(Context& context, Arm base, Arm candidate, std::vector<Prompt> prompts) {
+  Parity parity(context, std::move(base), std::move(candidate), std::move(prompts));
+  co_return co_await parity.run();
+}
 
 Checks parity_checks() {
   return {

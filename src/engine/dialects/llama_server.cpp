@@ -34,6 +34,7 @@ Facts describe(const Inquire& inquire, const ArmSpec& arm) {
               .takes_grammars = true,
               .takes_tools = contains(chat_template, "tool"),
               .reasons = contains(chat_template, "think") || contains(chat_template, "reasoning"),
+              .sees = props["modalities"]["vision"].is_true(),
               .surfaces = {"native raw", "openai raw", "openai chat"},
               .native_options = k_options,
               .openai_options = k_options,
@@ -176,8 +177,18 @@ void decode(const Request& request, const std::vector<Event>& events, Reply& rep
   }
 }
 
+std::optional<Workload> workload(const Inquire& inquire) {
+  const Json slots = inquire("/slots", {}).json;
+  Workload now;
+  for (const Json& slot : slots.items()) {
+    now.busy = now.busy || slot["is_processing"].is_true();
+    now.marks.push_back(slot["id_task"].dump());
+  }
+  return slots.is_array() ? std::optional(now) : std::nullopt;
+}
+
 } // namespace
 
-extern const Dialect k_llama_server{"llama-server", recognises, describe, nullptr, encode, decode};
+extern const Dialect k_llama_server{"llama-server", recognises, describe, nullptr, encode, decode, workload};
 
 } // namespace assay::engine

@@ -27,6 +27,7 @@ Facts describe(const Inquire& inquire, const ArmSpec& arm) {
       .model = arm.model.empty() ? k_default_model : arm.model,
       .weights = {.name = arm.model.empty() ? launch_setting(arm, {"--model"}).value_or("") : arm.model},
       .may_embed = false,
+      .sees = false,
       .native_options = k_options,
       .openai_options = k_options,
       .max_top_logprobs = 11,

@@ -78,6 +78,7 @@ Facts describe(const Inquire& inquire, const ArmSpec& arm) {
               .may_embed = embeds,
               .takes_tools = has(capabilities, Json("tools")) || contains(chat_template, ".Tools"),
               .reasons = has(capabilities, Json("thinking")),
+              .sees = has(capabilities, Json("vision")) || shown.json.has("projector_info"),
               // Its /v1/completions applies the chat template, so it is no raw route.
               .surfaces = {"native raw", "native chat", "openai chat"},
               .native_options = k_options,
@@ -89,6 +90,11 @@ Facts describe(const Inquire& inquire, const ArmSpec& arm) {
               .prompts_to_flush_cache = 1,
               .chat_template = chat_template,
               .asked_context = asked_context};
+  const auto patch = info[architecture + ".vision.patch_size"].count();
+  if (const auto merge = info[architecture + ".vision.spatial_merge_size"].count();
+      patch && merge && std::max(*patch, *merge) < 1024) {
+    facts.image_stride = *patch * *merge;
+  }
   for (const auto& [name, value] : parameters.members()) {
     if (has(k_options, name) && name != "seed") {
       facts.asked_sampling.set(name, value);
@@ -103,6 +109,13 @@ void describe_loaded(const Inquire& inquire, Facts& facts) {
         name == lower(facts.model) || name == lower(facts.model) + ":latest") {
       facts.context = loaded["context_length"].count();
       facts.weights.bytes = loaded["size"].integer();
+      facts.weights.manifest = loaded["digest"].text();
+      if (loaded["size_vram"].integer() > 0) {
+        facts.identity.devices.emplace_back("gpu");
+      }
+      if (loaded["size_vram"].integer() < facts.weights.bytes) {
+        facts.identity.devices.emplace_back("cpu");
+      }
     }
   }
 }
@@ -129,7 +142,14 @@ WireRequest encode_generation(const Request& request, Json body) {
     }
   }
   body.set("stream", request.stream);
-  body.set("options", sampling_options(request, k_options).set("num_predict", request.max_tokens));
+  Json options = sampling_options(request, k_options).set("num_predict", request.max_tokens);
+  // Only some forks take these, so they are not among the documented options.
+  for (const char* name : {"image_min_tokens", "image_max_tokens"}) {
+    if (request.options.has(name)) {
+      options.set(name, request.options[name]);
+    }
+  }
+  body.set("options", options);
   return {chat ? "/api/chat" : "/api/generate", body};
 }
 
@@ -165,6 +185,7 @@ void read_ending(const Json& json, Reply& reply) {
   reply.finish = json["done_reason"].text();
   reply.prompt_tokens = json["prompt_eval_count"].count();
   reply.completion_tokens = json["eval_count"].count();
+  reply.engine_load = read_time(json["load_duration"], std::chrono::nanoseconds(1));
   reply.engine_prefill = read_time(json["prompt_eval_duration"], std::chrono::nanoseconds(1));
   reply.engine_decode = read_time(json["eval_duration"], std::chrono::nanoseconds(1));
   expect(reply, reply.prompt_tokens.has_value(), "prompt_eval_count is not an integer");
@@ -210,8 +231,18 @@ void decode(const Request& request, const std::vector<Event>& events, Reply& rep
   }
 }
 
+/// The end of each request puts off the time at which its model is unloaded.
+std::optional<Workload> workload(const Inquire& inquire) {
+  const Json models = inquire("/api/ps", {}).json["models"];
+  Workload now;
+  for (const Json& model : models.items()) {
+    now.marks.push_back(model["name"].text() + " " + model["expires_at"].text());
+  }
+  return models.is_array() ? std::optional(now) : std::nullopt;
+}
+
 } // namespace
 
-extern const Dialect k_ollama{"ollama", recognises, describe, describe_loaded, encode, decode};
+extern const Dialect k_ollama{"ollama", recognises, describe, describe_loaded, encode, decode, workload};
 
 } // namespace assay::engine

@@ -4,6 +4,7 @@
 
 #include "engine/wire.hpp"
 #include "util/hash.hpp"
+#include "util/pattern.hpp"
 #include "util/text.hpp"
 
 #include <fmt/format.h>
@@ -133,6 +134,16 @@ void read_embeddings(const Json& json, Reply& reply) {
   reply.prompt_tokens = json["usage"]["prompt_tokens"].count();
 }
 
+/// From vLLM's metrics.
+std::optional<Workload> workload(const Inquire& inquire) {
+  const std::string metrics = inquire("/metrics", {}).text;
+  Workload now{.busy = Pattern(R"(^vllm:num_requests_(?:running|waiting)\b.* [1-9]\S*$)").is_in(metrics)};
+  for (const Pattern::Match& total : Pattern(R"(^vllm:prompt_tokens_total\b.*)").find_all(metrics)) {
+    now.marks.push_back(total.captured);
+  }
+  return now.marks.empty() ? std::nullopt : std::optional(now);
+}
+
 } // namespace
 
 Json thinking_switch(const Request& request) {
@@ -190,6 +201,7 @@ void decode_openai(const Request& request, const std::vector<Event>& events, Rep
          "the stream does not end with [DONE]");
 }
 
-extern const Dialect k_openai{"openai", recognises, describe, nullptr, encode_openai, decode_openai};
+extern const Dialect k_openai{"openai",      recognises,    describe, nullptr,
+                              encode_openai, decode_openai, workload};
 
 } // namespace assay::engine

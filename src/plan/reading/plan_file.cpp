@@ -159,7 +159,8 @@ private:
         return section_called(m_plan.sections, text, "earlier item").name;
       }));
     }
-    section.folder = fmt::format("items/{}-{}", m_plan.sections.size() + 1, head(slug(section.name), 40));
+    section.folder = fmt::format("items/{}-{}", m_plan.sections.size() + 1,
+                                 head(slug(section.name.substr(section.name.find(". ") + 1)), 40));
     if (!m_hosts.include_this_one(item["hosts"])) {
       section.left_out = "it is for " + join(item["hosts"].texts(), " or ");
     }

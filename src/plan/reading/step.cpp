@@ -169,6 +169,13 @@ void read_checks(Fields& step, const Files& files, Item& item) {
   if (step.has("recorded")) {
     item.recorded = read_recorded_speeds(step, files);
   }
+  if (const TomlValue file = step["profiles"]) {
+    item.preflight = Preflight{.platform = lower(step["platform"].text()), .host_platform = own_platform()};
+    // Its errors name their own file and line.
+    item.preflight->file = files ? read_profiles(*files / file.text()) : ProfileFile();
+    item.only = item.only.empty() && item.checks.empty() ? preflight_checks() : item.only;
+    item.require.emplace_back("identity.profile");
+  }
   item.prompts = read_prompts_of(step, "prompts", item.asking.chat, files);
 }
 

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "checks/common/abilities.hpp"
+
+namespace assay::checks {
+
+/// Watches an attached server for other clients, once a step.
+Task<Reply> watch_at_start(Context& context, std::string arm);
+
+} // namespace assay::checks

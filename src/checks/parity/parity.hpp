@@ -1,0 +1,11 @@
+#pragma once
+
+#include "checks/common/abilities.hpp"
+#include "evidence/row.hpp"
+
+namespace assay::checks {
+
+/// Parity's rows for these prompts or, with none, for the built-in ones.
+Task<Rows> compare_answers(Context& context, Arm base, Arm candidate, std::vector<Prompt> prompts);
+
+} // namespace assay::checks

@@ -1,0 +1,259 @@
+// Scored tasks about drawings, held against a profile or a baseline.
+
+#include "checks/common/schemas.hpp"
+#include "checks/groups.hpp"
+#include "checks/profile/standard.hpp"
+#include "checks/vision/scoring.hpp"
+#include "stats/summary.hpp"
+
+#include <cmath>
+
+namespace assay::checks {
+
+namespace {
+
+constexpr const char* k_id = "vision.score";
+constexpr int k_drawings = 2;
+constexpr int k_reply_tokens = 700;
+
+/// A profile's scores are for the drawings of this seed, whatever the run's.
+constexpr std::uint64_t k_profile_seed = 1;
+
+using Scores = std::map<std::string, double>;
+
+struct Exercise {
+  std::string question;
+  std::vector<image::Picture> images;
+  Json schema;
+  std::function<Scores(const Json& answer, std::string& note)> score;
+};
+
+Json of_type(const char* type) {
+  return Json::object({{"type", type}});
+}
+
+Json short_text() {
+  return of_type("string").set("maxLength", 24);
+}
+
+Json list_of(const Json& items, int least, int most) {
+  return of_type("array").set("items", items).set("minItems", least).set("maxItems", most);
+}
+
+Exercise scene_exercise(stats::Random& random) {
+  const Scene scene = draw_scene(random);
+  const Json box = list_of(of_type("number"), 4, 4);
+  return {
+      R"(List every shape as JSON: {"image_bbox": the box of the whole image, "objects": [{"label": the word above it, )"
+      R"("color": one word, "bbox": its box}]}.)",
+      {scene.picture},
+      object_schema(Json::object(
+          {{"image_bbox", box},
+           {"objects", list_of(object_schema(Json::object(
+                                   {{"label", short_text()}, {"color", short_text()}, {"bbox", box}})),
+                               0, 9)}})),
+      [scene](const Json& answer, std::string& note) {
+        const SceneScore result = score_scene(scene, answer);
+        note = result.dialect.empty() ? note : ", boxes read as " + result.dialect;
+        return Scores{{"score.scene", result.score}};
+      }};
+}
+
+Exercise text_exercise(stats::Random& random) {
+  const FineText page = draw_fine_text(random);
+  return {
+      R"(Transcribe every code that you can read, as JSON: {"codes": [...]}. Leave out those that you cannot.)",
+      {page.picture},
+      object_schema(Json::object({{"codes", list_of(short_text(), 0, 24)}})),
+      [page](const Json& answer, std::string& /*note*/) {
+        Scores scores;
+        for (const auto& [size, score] : score_fine_text(page, answer)) {
+          scores[fmt::format("score.text_{}px", size)] = score;
+        }
+        return scores;
+      }};
+}
+
+Exercise invoice_exercise(stats::Random& random) {
+  const Invoice invoice = draw_invoice(random);
+  const Json line = object_schema(
+      Json::object({{"name", short_text()}, {"quantity", of_type("integer")}, {"price", of_type("number")}}));
+  return {
+      R"(Extract the invoice as JSON: {"number": ..., "items": [{"name": ..., "quantity": ..., "price": the unit price}], "total": ...}.)",
+      {invoice.picture},
+      object_schema(Json::object(
+          {{"number", short_text()}, {"items", list_of(line, 0, 8)}, {"total", of_type("number")}})),
+      [invoice](const Json& answer, std::string& /*note*/) {
+        return Scores{{"score.invoice", score_invoice(invoice, answer)}};
+      }};
+}
+
+Exercise images_exercise(stats::Random& random) {
+  const Invoice invoice = draw_invoice(random);
+  const Chart chart = draw_chart(random);
+  std::vector images{draw_scene(random).picture, chart.picture};
+  const auto place = static_cast<int>(random.below(3));
+  images.insert(images.begin() + place, invoice.picture);
+  return {
+      R"(Answer as JSON: {"invoice_image": which image is the invoice, 1, 2 or 3, "invoice_number": ..., )"
+      R"("tallest_bar": its label, "tallest_value": ...}.)",
+      images,
+      object_schema(Json::object({{"invoice_image", of_type("integer")},
+                                  {"invoice_number", short_text()},
+                                  {"tallest_bar", short_text()},
+                                  {"tallest_value", of_type("number")}})),
+      [=](const Json& answer, std::string& /*note*/) {
+        return Scores{{"score.images", score_images(invoice, chart, place + 1, answer)}};
+      }};
+}
+
+const std::vector<std::pair<const char*, Exercise (*)(stats::Random&)>> k_tasks{{"scene", scene_exercise},
+                                                                                {"text", text_exercise},
+                                                                                {"invoice", invoice_exercise},
+                                                                                {"images", images_exercise}};
+
+/// The mean scores of one task over a few drawings. An answer that the limit cut short leaves them absent.
+Task<Readings> take(Context& context, const Arm& arm, std::size_t task, stats::Random random) {
+  std::map<std::string, stats::Sample> samples;
+  std::string absent;
+  std::string note;
+  for (int drawing = 0; drawing < k_drawings && absent.empty(); ++drawing) {
+    context.activity = {fmt::format("{} task on {}", k_tasks[task].first, arm.name)};
+    const Exercise exercise = k_tasks[task].second(random);
+    Request request{.input = chat_prompt(exercise.question),
+                    .max_tokens = k_reply_tokens,
+                    .cold = true,
+                    .options = Json::object({{"think", false}}),
+                    .schema = exercise.schema};
+    request.input.images = exercise.images;
+    Reply reply = co_await context.ask(arm.name, request);
+    if (reply.declined() || reply.outcome == Outcome::unsupported) {
+      request.schema = {};
+      reply = co_await context.ask(arm.name, request);
+    }
+    if (reply.declined() || reply.finish == "length") {
+      absent = reply.ok() ? fmt::format("the answer was unfinished at {} tokens", k_reply_tokens)
+                          : "it was refused: " + reply.trouble();
+    }
+    note = reply.ok() ? note : ", after " + reply.trouble();
+    for (const auto& [name, score] : exercise.score(json_in(reply.text), note)) {
+      samples[name].push_back(score);
+    }
+  }
+  Readings readings;
+  for (const auto& [name, sample] : samples) {
+    readings[name] = absent.empty()
+                         ? Reading{std::round(stats::mean(sample) * 1000) / 1000, "two drawings" + note}
+                         : Reading{.absent = absent};
+  }
+  co_return readings;
+}
+
+bool has_dropped(const Pinned& pinned, const Reading& reading, double tolerance) {
+  return reading && pinned.value.number() && *reading.value.number() < *pinned.value.number() - tolerance;
+}
+
+Row score_row(const std::string& name, const Pinned& pinned, const Reading& reading, bool dropped,
+              double tolerance) {
+  if (pinned.value.number() && *pinned.value.number() <= tolerance) {
+    return {.id = k_id,
+            .case_name = name,
+            .status = Status::skip,
+            .reason = "not_applicable",
+            .summary =
+                fmt::format("it scored {} before, which is too low to lose", value_text(pinned.value))};
+  }
+  const Miss miss{"vision scores dropped",
+                  "The vision tower's arithmetic or the image's preparation changed."};
+  Row row = pinned_row(k_id, name, pinned, reading, dropped ? std::optional(miss) : std::nullopt);
+  row.summary += row.status == Status::pass
+                     ? fmt::format(", for {}, on {}", value_text(pinned.value), reading.source)
+                     : "";
+  row.notable = row.status == Status::pass;
+  if (contains(reading.absent, "unfinished") && row.reason == "unverified") {
+    row.status = Status::unresolved;
+  }
+  return row;
+}
+
+/// A drop must show twice: on new drawings where there is a baseline to ask, and else on the same.
+Task<Rows> hold(Context& context, const Arm& arm, const Arm* base, std::size_t task, ModelProfile expected) {
+  std::map<std::string, Row> rows;
+  for (int look = 0; look < 2; ++look) {
+    const char* name = k_tasks[task].first;
+    const stats::Random random = base != nullptr ? context.random(fmt::format("{} {}", name, look))
+                                                 : stats::Random(k_profile_seed, name);
+    if (base != nullptr) {
+      expected.values = as_expected(co_await take(context, *base, task, random));
+    }
+    const Readings readings = co_await take(context, arm, task, random);
+    for (const auto& [score, reading] : readings) {
+      if (expected.values.contains(score) && (look == 0 || rows.at(score).status == Status::fail)) {
+        const Pinned& pinned = expected.values.at(score);
+        rows[score] =
+            score_row(score, pinned, reading, has_dropped(pinned, reading, expected.score_tolerance),
+                      expected.score_tolerance);
+      }
+    }
+    if (std::ranges::none_of(rows, [](const auto& entry) { return entry.second.status == Status::fail; })) {
+      break;
+    }
+  }
+  Rows result;
+  for (auto& [name, row] : rows) {
+    row.change = base != nullptr && row.status == Status::fail ? Change::regression : Change::none;
+    row.reason = base != nullptr && row.reason == "unverified" ? "unfinished" : row.reason;
+    result.push_back(std::move(row));
+  }
+  co_return result;
+}
+
+Task<Rows> run(Context& context) {
+  const Item& item = context.item();
+  const Arm arm = co_await meet_for_images(context, item.arm);
+  std::optional<Arm> base;
+  std::optional<ModelProfile> expected;
+  if (item.compares()) {
+    base = co_await meet_for_images(context, item.base);
+  } else if (item.preflight) {
+    expected = co_await expected_of(context, arm);
+  }
+  const bool measuring = item.preflight && item.preflight->measuring && arm.sees;
+  const bool compares = base && base->sees && context.depth() != Depth::quick;
+  Rows rows;
+  for (std::size_t task = 0; task < k_tasks.size(); ++task) {
+    const std::string opening = fmt::format("score.{}", k_tasks[task].first);
+    const auto is_pinned = [&](const auto& entry) {
+      return entry.first.starts_with(opening) && entry.second.value.number() > expected->score_tolerance;
+    };
+    if (measuring) {
+      const Readings readings =
+          co_await take(context, arm, task, stats::Random(k_profile_seed, k_tasks[task].first));
+      for (const auto& [name, reading] : readings) {
+        rows.push_back(measured_row(k_id, name, reading));
+      }
+    } else if (compares || (expected && std::ranges::any_of(expected->values, is_pinned))) {
+      const Rows held =
+          co_await hold(context, arm, compares ? &*base : nullptr, task, expected.value_or(ModelProfile()));
+      rows.insert(rows.end(), held.begin(), held.end());
+    }
+  }
+  if (rows.empty()) {
+    rows.push_back(nothing_pinned(
+        k_id, arm.sees
+                  ? "there is no score to hold it to; that takes a profile, or a baseline past quick depth"
+                  : "the model takes no images"));
+  }
+  co_return rows;
+}
+
+} // namespace
+
+Checks vision_task_checks() {
+  return {
+      {.questions =
+           {{k_id, "Does it still find boxes, read fine text and invoices, and tell several images apart?"}},
+       .run = run}};
+}
+
+} // namespace assay::checks

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace assay::report {
+
+/// Cells of plain text. The first row is the header.
+using Table = std::vector<std::vector<std::string>>;
+
+/// In aligned columns, for a terminal.
+std::string aligned(const Table& table);
+
+std::string to_markdown(const Table& table);
+
+} // namespace assay::report
