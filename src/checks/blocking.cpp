@@ -6,7 +6,7 @@ namespace {
 
 /// Reasons for a skip or an open row that decide by themselves whether it blocks.
 const std::vector<std::string> k_excused{"diagnostic", "optional", "carried", "unobservable"};
-const std::vector<std::string> k_gating{"contended", "unverified", "unpinned"};
+const std::vector<std::string> k_gating{"contended", "unverified", "unpinned", "client_bound"};
 
 /// Whether the step asked for something that the row falls under, and got no answer to any of it.
 bool leaves_a_gap(const Row& row, std::span<const Row> rows, const Item& item) {

@@ -47,7 +47,11 @@ bool asks(const Item& item, const Check& check, std::string_view id) {
   if (check.applies) {
     return check.applies(item) && (!selects(item.skip, id) || selects({"plan"}, id));
   }
-  return !item.command && !item.request && item.wants(id) && (item.compares() || !check.needs_base) &&
+  if (selects({"speed"}, id) && (item.tuning || (id == "speed.throughput" && !item.bench))) {
+    return false;
+  }
+  const bool has_base = item.compares() || (item.bench && selects({"speed"}, id));
+  return !item.command && !item.request && item.wants(id) && (has_base || !check.needs_base) &&
          (item.preflight || !check.needs_profile);
 }
 

@@ -14,6 +14,7 @@ Checks sight_checks();
 Checks vision_task_checks();
 Checks parity_checks();
 Checks speed_checks();
+Checks tune_checks();
 Checks tokens_checks();
 Checks api_protocol_checks();
 Checks api_text_checks();

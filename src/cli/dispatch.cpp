@@ -20,7 +20,8 @@ constexpr int k_exit_no_verdict = 3;
 
 std::vector<Verb> all_verbs() {
   return {compare_verb(),      check_verb(),        run_verb(),    preflight_verb(), profile_measure_verb(),
-          profile_diff_verb(), profile_lint_verb(), report_verb(), resume_verb()};
+          profile_diff_verb(), profile_lint_verb(), bench_verb(),  tune_verb(),      exec_verb(),
+          import_verb(),       report_verb(),       resume_verb(), host_verb()};
 }
 
 /// A verb's name is one word or two.
@@ -67,6 +68,9 @@ void declare(CLI::App& app, const Parameter& parameter) {
   option->required(kind == Kind::positional || kind == Kind::positionals);
   if (kind == Kind::positionals || kind == Kind::rest) {
     option->expected(1, -1)->allow_extra_args();
+  }
+  if (kind == Kind::maybe_value) {
+    option->expected(0, 1);
   }
   if (kind == Kind::values || kind == Kind::positionals) {
     option->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);

@@ -68,8 +68,11 @@ int start_run(const std::string& command, const std::function<Plan(const fs::pat
   }
   Store store(folder, RunHeader{command, std::string(version()), utc_now("%Y-%m-%dT%H:%M:%SZ"),
                                 host::describe_machine(), plan});
-  write_file(folder / "plan.toml",
-             source.empty() ? to_toml(plan) : hidden.redact(read_file_or_empty(source)));
+  // A plan file cannot say what these two do.
+  if (command != "tune" && command != "import") {
+    write_file(folder / "plan.toml",
+               source.empty() ? to_toml(plan) : hidden.redact(read_file_or_empty(source)));
+  }
   return finish_run(store, *fleet, arguments);
 }
 

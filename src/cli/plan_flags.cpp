@@ -75,6 +75,7 @@ std::vector<Parameter> with_run_flags(std::vector<Parameter> own) {
           {Kind::value, "--budget", "TIME", "A cap on time, such as 15m; what does not fit is skipped"},
           {Kind::value, "--start-timeout", "TIME", "How long an engine may take to load (10m)"},
           {Kind::value, "--memory", "SIZE", "What the engines may hold at once, such as 48G"},
+          {Kind::value, "--wait-idle", "TIME", "How long to wait for other work to end before timing (20s)"},
           {Kind::flag, "--disruptive", "",
            "Also send overflow, cancel and soak traffic to a server given by URL"},
           {Kind::value, "--seed", "N", "Decides the generated prompts and the order of timing (1)"},
@@ -135,6 +136,7 @@ void apply_run_flags(const Arguments& arguments, Plan& plan) {
   read_flag(arguments, "--budget", plan.budget, parse_duration);
   read_flag(arguments, "--start-timeout", plan.start_timeout, parse_duration);
   read_flag(arguments, "--memory", plan.memory, parse_bytes);
+  read_flag(arguments, "--wait-idle", plan.idle_wait, parse_wait);
   read_flag(arguments, "--seed", plan.seed, parse_seed);
   if (const auto file = arguments.get("--known-issues")) {
     std::ranges::move(parse_known_issues(TomlValue::read(*file).allow({"known_issues"})["known_issues"],
@@ -147,6 +149,12 @@ Plan for_each_model(Plan plan, const Arguments& arguments) {
   std::vector<std::string> models;
   std::ranges::copy_if(arguments.all("--model"), std::back_inserter(models),
                        [&](const std::string& text) { return !arm_prefix(text) && !has(models, text); });
+  const std::size_t subjects = models.size();
+  if (arguments.has("--control-model") && models.empty()) {
+    throw UsageError("--control-model goes with --model");
+  }
+  std::ranges::copy_if(arguments.all("--control-model"), std::back_inserter(models),
+                       [&](const std::string& text) { return !has(models, text); });
   const std::vector<ArmSpec> arms = std::exchange(plan.arms, {});
   const Item item = std::exchange(plan.items, {}).at(0);
   for (const std::string& model : models.size() > 1 ? models : std::vector<std::string>(1)) {
@@ -162,6 +170,10 @@ Plan for_each_model(Plan plan, const Arguments& arguments) {
     step.arm = renamed(item.arm);
     step.base = renamed(item.base);
     step.control = renamed(item.control);
+    if (step.bench) {
+      std::ranges::transform(item.bench->others, step.bench->others.begin(), renamed);
+      step.bench->is_control = !model.empty() && plan.items.size() > subjects;
+    }
   }
   return plan;
 }
@@ -176,6 +188,18 @@ std::vector<int> counts_in(const Arguments& arguments, const std::string& flag, 
     counts.push_back(*count);
   }
   return counts;
+}
+
+std::vector<std::pair<std::string, std::string>> pairs_in(const Arguments& arguments,
+                                                          const std::string& flag) {
+  std::vector<std::pair<std::string, std::string>> pairs;
+  for (const std::string& text : arguments.all(flag)) {
+    if (!contains(text, "=")) {
+      throw UsageError("{}: {} is not NAME=VALUE", flag, in_quotes(text));
+    }
+    pairs.emplace_back(trim(text.substr(0, text.find('='))), text.substr(text.find('=') + 1));
+  }
+  return pairs;
 }
 
 } // namespace assay::cli

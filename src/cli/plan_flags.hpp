@@ -21,8 +21,12 @@ void apply_run_flags(const Arguments& arguments, Plan& plan);
 /// A plan of these arms and this item, as the shared flags shape it. Throws UsageError.
 Plan plan_from_flags(std::vector<ArmSpec> arms, Item item, const Arguments& arguments);
 
-/// The plan's one item and its arms, once for each `--model` that names no arm.
+/// The plan's one item and its arms, once for each `--model` that names no arm, and each `--control-model`.
 Plan for_each_model(Plan plan, const Arguments& arguments);
+
+/// The values of a flag that are each typed as NAME=VALUE. Throws UsageError.
+std::vector<std::pair<std::string, std::string>> pairs_in(const Arguments& arguments,
+                                                          const std::string& flag);
 
 /// The whole numbers that a flag lists. Throws UsageError.
 std::vector<int> counts_in(const Arguments& arguments, const std::string& flag, int least, int most);

@@ -53,12 +53,9 @@ int run_measure(const Arguments& arguments) {
   } else if (arguments.has("--why") || arguments.has("--justify")) {
     throw UsageError("--why and --justify are about what --from carries");
   }
-  for (const std::string& text : arguments.all("--justify")) {
-    if (!contains(text, "=")) {
-      throw UsageError("--justify: {} is not VALUE=COMMAND", in_quotes(text));
-    }
-    command_of(split_words(measuring.checks[lower(text.substr(0, text.find('=')))] =
-                               text.substr(text.find('=') + 1)));
+  for (const auto& [name, command] : pairs_in(arguments, "--justify")) {
+    command_of(split_words(command));
+    measuring.checks[lower(name)] = command;
   }
   measuring.budgets = counts_in(arguments, "--image-budget", 1, 1 << 20);
   if (arguments.has("--print-plan")) {

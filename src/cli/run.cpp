@@ -44,11 +44,8 @@ Plan read(const fs::path& file, const fs::path& folder, const Arguments& argumen
   for (const char* flag : {"--only", "--skip", "--require"}) {
     checks::validate_names(check_names_in(arguments, flag));
   }
-  for (const std::string& text : arguments.all("--set")) {
-    if (!contains(text, "=")) {
-      throw UsageError("--set: {} is not NAME=VALUE", in_quotes(text));
-    }
-    given.variables[text.substr(0, text.find('='))] = text.substr(text.find('=') + 1);
+  for (const auto& [name, value] : pairs_in(arguments, "--set")) {
+    given.variables[name] = value;
   }
   for (const std::string& text : arguments.all("--model")) {
     if (const auto arm = arm_prefix(text)) {

@@ -10,7 +10,7 @@
 namespace assay::cli {
 
 struct Parameter {
-  enum class Kind { positional, optional, positionals, rest, flag, value, values };
+  enum class Kind { positional, optional, positionals, rest, flag, maybe_value, value, values };
 
   Kind kind;
   std::string name;        ///< "BASE" or "--depth".
@@ -52,6 +52,11 @@ Verb preflight_verb();
 Verb profile_measure_verb();
 Verb profile_diff_verb();
 Verb profile_lint_verb();
+Verb bench_verb();
+Verb tune_verb();
+Verb exec_verb();
+Verb import_verb();
+Verb host_verb();
 Verb report_verb();
 Verb resume_verb();
 

@@ -38,9 +38,7 @@ Reply run_command(const Errand& errand) {
         {spec.command, environment_of(spec), errand.directory, output, errors, scratch.path() / "input"});
     while (reply.ok() && !(reply.exit_status = process.wait_for(k_poll_interval))) {
       throw_if_interrupted();
-      if (errand.watch) {
-        errand.watch(process.pid());
-      }
+
       if (Clock::now() - start > errand.timeout) {
         reply = {.outcome = Outcome::hung,
                  .error = "it had not ended after " + format_duration(errand.timeout)};

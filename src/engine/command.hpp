@@ -13,8 +13,6 @@ struct Errand {
   std::string input;
   bool errors_apart = false; ///< Standard error goes to the reply's `log`, and not into its `text`.
   fs::path log;              ///< Keeps its output as it comes. May be empty.
-  /// Called now and then while it runs, with the process that all of it descends from.
-  std::function<void(pid_t)> watch;
 };
 
 /// Runs it under a supervisor, so that nothing it starts outlives it or assay. The reply has its exit status

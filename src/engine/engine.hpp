@@ -3,6 +3,7 @@
 #include "engine/dialect.hpp"
 #include "engine/log.hpp"
 #include "engine/pace.hpp"
+#include "host/sampler.hpp"
 #include "plan/secrets.hpp"
 
 namespace assay::engine {
@@ -41,6 +42,9 @@ public:
 
   /// Notes if an attached server is working on another client's request just now.
   virtual void glance() {}
+
+  /// Its processes, for telemetry.
+  virtual host::Subject subject() const = 0;
 
   /// The memory that its processes hold, mapped weights included.
   virtual std::int64_t resident_bytes() const { return 0; }

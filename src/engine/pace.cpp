@@ -41,7 +41,12 @@ Seconds Pace::estimate(const std::vector<Request>& requests) const {
   const Seconds per_prompt_token = m_per_prompt_token.value_or(per_token / 4);
   Seconds total{};
   for (const Request& request : requests) {
-    if (request.action == Action::generate || request.action == Action::embed) {
+    if (request.load) {
+      const double prompt = prompt_tokens_of({.input = {request.load->shared + request.input.text()}});
+      total += (static_cast<double>(request.texts.size()) *
+                ((prompt * per_prompt_token) + (request.max_tokens * per_token))) +
+               Seconds(request.load->schedule.empty() ? 0 : request.load->schedule.back());
+    } else if (request.action == Action::generate || request.action == Action::embed) {
       const int tokens =
           std::min(request.max_tokens, request.hang_up_after_events.value_or(request.max_tokens));
       const Seconds work = (prompt_tokens_of(request) * per_prompt_token) + (tokens * per_token);

@@ -14,6 +14,8 @@ public:
   std::vector<Reply> send(const std::vector<Request>& requests, Instant deadline,
                           std::vector<Exchange>& exchanges) override;
 
+  host::Subject subject() const override { return {host::Subject::Kind::children}; }
+
 private:
   Reply run(const Request& request, Instant deadline, std::vector<Exchange>& exchanges);
   std::optional<ArmSpec> command_for(const Request& request) const;

@@ -2,9 +2,11 @@
 
 #include "engine/command.hpp"
 #include "engine/launch.hpp"
+#include "engine/load/generator.hpp"
 #include "engine/wire.hpp"
 #include "host/family.hpp"
 #include "util/error.hpp"
+#include "util/interrupt.hpp"
 
 #include <csignal>
 
@@ -81,10 +83,33 @@ Reply Server::local_reply(const Request& request) {
   return {.outcome = Outcome::unsupported};
 }
 
+host::Subject Server::subject() const {
+  using Kind = host::Subject::Kind;
+  const bool native = m_location && m_location->site && m_location->site->is_native();
+  if (m_process || native) {
+    return {m_state.arm.spec.stop.empty() ? Kind::tree : Kind::unseen,
+            m_process ? m_process->pid() : m_location->engine().pid};
+  }
+  return {m_facts.identity.route == "container" && m_state.arm.spec.via.empty() ? Kind::unseen
+                                                                                : Kind::elsewhere};
+}
+
+Reply Server::send_load(const Request& request, Instant deadline) {
+  pause_for(request.delay.value_or(Seconds()));
+  Reply reply = generate_load({m_url, m_state.arm.api_key, *m_state.dialect, m_facts}, request,
+                              std::min<Instant>(deadline, Clock::now() + m_state.pace.patience({request})));
+  reply.error = m_state.arm.redact(std::move(reply.error));
+  m_died = m_died || reply.died();
+  m_left_work = m_left_work || !reply.ok();
+  return reply;
+}
+
 std::vector<Reply> Server::send(const std::vector<Request>& requests, Instant deadline,
                                 std::vector<Exchange>& exchanges) {
-  std::vector<Reply> replies =
-      exchange(requests, m_state.pace.patience(requests), [&] { return Clock::now() > deadline; }, exchanges);
+  const auto is_late = [&] { return Clock::now() > deadline; };
+  std::vector<Reply> replies = requests.at(0).load
+                                   ? std::vector{send_load(requests[0], deadline)}
+                                   : exchange(requests, m_state.pace.patience(requests), is_late, exchanges);
   if (replies.size() == 1 && replies[0].ok()) {
     m_state.pace.learn(replies[0]);
   }

@@ -19,6 +19,7 @@ public:
   bool healthy() override;
   void freeze(bool frozen) override;
   void glance() override;
+  host::Subject subject() const override;
   std::int64_t resident_bytes() const override;
 
 private:
@@ -28,6 +29,7 @@ private:
   void load_model(Instant deadline);
   Reply first_request(Action action, bool chat, Instant deadline);
   Inquire inquirer();
+  Reply send_load(const Request& request, Instant deadline);
   Reply local_reply(const Request& request);
   std::vector<Reply> exchange(const std::vector<Request>& requests, Seconds timeout,
                               const std::function<bool()>& give_up, std::vector<Exchange>& exchanges);

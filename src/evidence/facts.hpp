@@ -28,8 +28,8 @@ struct Facts {
   std::string engine;
   std::string version;
   std::string model; ///< The name that requests give.
+  std::string family;
   Weights weights;
-
   bool launched = false;
   std::string executable;
   std::string executable_sha256;
@@ -72,11 +72,12 @@ struct Facts {
   std::optional<int> asked_slots;
   Json asked_sampling;
 };
-ASSAY_RECORD(Facts, engine, version, model, weights, launched, executable, executable_sha256, libraries,
-             identity, sees, image_stride, image_limits, generates, may_embed, takes_grammars, takes_tools,
-             reasons, surfaces, native_options, openai_options, max_top_logprobs, context, context_bound,
-             trained_context, slots, batch, micro_batch, window, prompts_to_flush_cache, cache_bytes,
-             chat_template, adds_bos, bos, eos_id, special_tokens, asked_context, asked_slots, asked_sampling)
+ASSAY_RECORD(Facts, engine, version, model, family, weights, launched, executable, executable_sha256,
+             libraries, identity, sees, image_stride, image_limits, generates, may_embed, takes_grammars,
+             takes_tools, reasons, surfaces, native_options, openai_options, max_top_logprobs, context,
+             context_bound, trained_context, slots, batch, micro_batch, window, prompts_to_flush_cache,
+             cache_bytes, chat_template, adds_bos, bos, eos_id, special_tokens, asked_context, asked_slots,
+             asked_sampling)
 
 /// The model's name without its folder or default tag.
 std::string model_label(const Facts& facts);

@@ -43,14 +43,15 @@ struct Probe {
 ASSAY_RECORD(Probe, waves, timed, disruptive, shared, despite_budget)
 
 struct Observation {
-  std::vector<Reply> replies; ///< One for each request, in the probe's order.
-  bool together = true;       ///< Whether the arms were loaded at once.
-  Seconds launching{};        ///< The part of `took` that went on starting engines.
+  std::vector<Reply> replies;    ///< One for each request, in the probe's order.
+  bool together = true;          ///< Whether the arms were loaded at once.
+  std::optional<bool> disturbed; ///< Whether other work took much of the machine, if it was timed.
+  Seconds launching{};           ///< The part of `took` that went on starting engines.
   Seconds took{};
   std::optional<Seconds> time_left; ///< Of the budget, afterwards.
   std::string log;                  ///< The end of the log of an engine that died.
 };
-ASSAY_RECORD(Observation, replies, together, launching, took, time_left, log)
+ASSAY_RECORD(Observation, replies, together, disturbed, launching, took, time_left, log)
 
 /// The bytes behind one Reply.
 struct Exchange {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "evidence/facts.hpp"
+#include "evidence/load.hpp"
 
 namespace assay {
 
@@ -74,6 +75,9 @@ struct Reply {
   std::optional<Reading> reading;
   std::vector<std::string> signs; ///< Of another client.
 
+  std::optional<LoadResult> load;
+  std::optional<Telemetry> telemetry; ///< Of its whole wave, in the first reply of one that was timed.
+
   // Of a command.
   std::optional<int> exit_status;
   std::string log; ///< Its standard error, or where in the run's folder its output is.
@@ -100,7 +104,7 @@ struct Reply {
 };
 ASSAY_RECORD(Reply, outcome, status, error, violations, text, reasoning, tool_calls, finish, ids, steps,
              pieces, embeddings, prompt_tokens, completion_tokens, cached_tokens, accepted_drafts, truncated,
-             reading, signs, engine_load, engine_prefill, engine_decode, facts, memory_bytes, exit_status,
-             log, figures, command, path, body, body_sha256, sent, elapsed)
+             reading, signs, load, telemetry, engine_load, engine_prefill, engine_decode, facts, memory_bytes,
+             exit_status, log, figures, command, path, body, body_sha256, sent, elapsed)
 
 } // namespace assay

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "evidence/load.hpp"
 #include "plan/arm.hpp"
 #include "plan/pins.hpp"
 #include "plan/prompts.hpp"
@@ -22,9 +23,10 @@ enum class Action {
   pin,        ///< The value of `pin`.
   inspect,    ///< The arm's Facts as they now are. A launched arm need not be loaded.
   watch,      ///< Whether an attached server has another client.
+  load,       ///< Many streamed generations, as `load` says.
 };
 ASSAY_NAMES(Action, "generate", "tokenize", "detokenize", "render", "embed", "describe", "memory", "execute",
-            "benchmark", "log", "pin", "inspect", "watch")
+            "benchmark", "log", "pin", "inspect", "watch", "load")
 
 /// Which of an engine's interfaces to use. One that has only OpenAI's uses that for both.
 enum class Route { native, openai };
@@ -60,9 +62,10 @@ struct Request {
   std::optional<ArmSpec> command;
   std::optional<Seconds> timeout;
   std::optional<PinProbe> pin;
+  std::optional<Load> load;
 };
 ASSAY_RECORD(Request, action, route, input, ids, texts, max_tokens, top_logprobs, stream, stream_usage, cold,
              bare, options, forced_ids, schema, grammar, tools, tool_choice, overrides, delay, hang_up_after,
-             hang_up_after_events, command, timeout, pin)
+             hang_up_after_events, command, timeout, pin, load)
 
 } // namespace assay

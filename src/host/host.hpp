@@ -7,6 +7,7 @@
 #include "util/time.hpp"
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <sys/types.h>
 #include <vector>
@@ -26,6 +27,12 @@ struct ProcessMemory {
 
 /// Such as "macOS 26.2" or "Ubuntu 24.04, Linux 6.8".
 std::string system_name();
+/// Those that engines have kernels for, in lower case.
+std::vector<std::string> vector_instructions();
+
+/// What all the cores have been busy for, or were denied by a hypervisor, since some fixed time.
+std::optional<double> busy_cpu_seconds();
+
 std::int64_t total_memory();
 
 /// What new processes can take without pushing anything out, within any limit on this one's container.

@@ -1,9 +1,14 @@
 #include "host/host.hpp"
 
+#include "host/poller.hpp"
 #include "host/procfs.hpp"
 #include "util/text.hpp"
 
+#include <array>
 #include <cstdlib>
+#include <fstream>
+#include <poll.h>
+#include <sys/epoll.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -164,6 +169,59 @@ void adopt_orphans() {
 
 std::vector<std::string> stay_awake_command() {
   return {"systemd-inhibit", "--what=idle:sleep", "--who=assay", "--why=Measuring an engine", "cat"};
+}
+
+std::vector<std::string> vector_instructions() {
+  const std::string table = read_file_or_empty("/proc/cpuinfo");
+  const std::vector<std::string> flags = split(field(table, "flags") + " " + field(table, "Features"), ' ');
+  std::vector<std::string> known =
+      split("sse4_2 avx f16c fma avx2 avx_vnni avx512f avx512_vnni avx512_bf16 avx512_fp16 amx_int8 amx_bf16 "
+            "asimd asimddp i8mm bf16 sve sve2 sme sme2",
+            ' ');
+  std::erase_if(known, [&](const std::string& name) { return !has(flags, name); });
+  return known;
+}
+
+std::optional<double> busy_cpu_seconds() {
+  std::string name;
+  std::array<double, 8> ticks{};
+  std::ifstream stat("/proc/stat");
+  stat >> name;
+  std::ranges::for_each(ticks, [&](double& count) { stat >> count; });
+  const auto [user, nice, system, idle, waiting, interrupts, soft_interrupts, stolen] = ticks;
+  // A sandbox may give only zeros.
+  return idle > 0
+             ? std::optional(in_seconds(user + nice + system + interrupts + soft_interrupts + stolen).count())
+             : std::nullopt;
+}
+
+Poller::Poller() : m_queue(epoll_create1(EPOLL_CLOEXEC)) {}
+
+Poller::~Poller() {
+  close(m_queue);
+}
+
+void Poller::watch(int socket, bool writing, void* owner) const {
+  epoll_event event{.events = writing ? EPOLLOUT : EPOLLIN, .data = {.ptr = owner}};
+  if (epoll_ctl(m_queue, EPOLL_CTL_MOD, socket, &event) != 0) {
+    epoll_ctl(m_queue, EPOLL_CTL_ADD, socket, &event);
+  }
+}
+
+const std::vector<void*>& Poller::wait(Seconds patience) {
+  // epoll counts in milliseconds, so the last of a wait is left to a call that is finer.
+  const int milliseconds = static_cast<int>(patience.count() * 1e3);
+  if (milliseconds == 0 && patience > Seconds()) {
+    pollfd queue{.fd = m_queue, .events = POLLIN};
+    const timespec rest{.tv_nsec = static_cast<long>(patience.count() * 1e9)};
+    ppoll(&queue, 1, &rest, nullptr);
+  }
+  std::array<epoll_event, 256> events;
+  m_ready.resize(std::max(0, epoll_wait(m_queue, events.data(), events.size(), milliseconds)));
+  for (std::size_t i = 0; i < m_ready.size(); ++i) {
+    m_ready[i] = events[i].data.ptr;
+  }
+  return m_ready;
 }
 
 } // namespace assay::host

@@ -1,6 +1,7 @@
 #include "host/machine.hpp"
 
 #include "gate/hardware.hpp"
+#include "host/gpus.hpp"
 #include "host/host.hpp"
 
 #include <sys/utsname.h>
@@ -14,7 +15,27 @@ std::string machine_name() {
   return system.nodename;
 }
 
+Json describe_apple(const gate::Hardware& hardware, const std::string& system) {
+  constexpr int newest_known = 5;
+  constexpr int first_with_accelerators = 5;
+  constexpr std::pair first_system_for_them(26, 2);
+  const auto generation = hardware.apple_generation();
+  if (!generation) {
+    return {};
+  }
+  std::vector<std::string> numbers = split(system.substr(system.find(' ') + 1), '.');
+  numbers.resize(2);
+  const bool usable =
+      std::pair(std::atoi(numbers[0].c_str()), std::atoi(numbers[1].c_str())) >= first_system_for_them;
+  return Json::object(
+      {{"generation", *generation > newest_known ? fmt::format("newer than M{}", newest_known)
+                                                 : fmt::format("M{}", *generation)},
+       {"neural_accelerators",
+        *generation < first_with_accelerators ? "absent" : (usable ? "usable" : "need macOS 26.2")}});
+}
+
 Json describe_machine() {
+  const gate::Hardware hardware = gate::detect_hardware();
   utsname system{};
   uname(&system);
   return Json::object({{"name", system.nodename},
@@ -23,7 +44,11 @@ Json describe_machine() {
                        {"os", system_name()},
                        {"cpu", gate::cpu_name()},
                        {"cores", sysconf(_SC_NPROCESSORS_ONLN)},
-                       {"memory_bytes", total_memory()}});
+                       {"memory_bytes", total_memory()},
+                       {"vector_instructions", vector_instructions()},
+                       {"apple", describe_apple(hardware, system_name())},
+                       {"gpus", to_json(read_gpus())},
+                       {"hardware", gate::terms_of(hardware)}});
 }
 
 StayAwake::StayAwake() {

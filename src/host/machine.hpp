@@ -1,5 +1,6 @@
 #pragma once
 
+#include "gate/hardware.hpp"
 #include "util/json.hpp"
 #include "util/process.hpp"
 
@@ -9,7 +10,11 @@ namespace assay::host {
 
 std::string machine_name();
 
-/// This machine's name, system, architecture, CPU, cores and memory.
+/// The chip's generation and its Neural Accelerators under `system`, such as "macOS 26.2"; null for other
+/// chips.
+Json describe_apple(const gate::Hardware& hardware, const std::string& system);
+
+/// This machine's name, system, processor, memory and GPUs.
 Json describe_machine();
 
 /// Keeps the machine from sleeping while it lives, where the system has the program for that.

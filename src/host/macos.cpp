@@ -1,5 +1,6 @@
 #include "host/host.hpp"
 #include "host/inspection.hpp"
+#include "host/poller.hpp"
 #include "util/text.hpp"
 
 #include <array>
@@ -8,6 +9,7 @@
 #include <mach/mach.h>
 #include <mach/mach_time.h>
 #include <netinet/in.h>
+#include <sys/event.h>
 #include <sys/proc.h>
 #include <sys/resource.h>
 #include <sys/sysctl.h>
@@ -200,6 +202,59 @@ void adopt_orphans() {}
 
 std::vector<std::string> stay_awake_command() {
   return {"caffeinate", "-i", "cat"};
+}
+
+std::vector<std::string> vector_instructions() {
+  std::vector<std::string> found;
+  for (const auto& [name, key] : {std::pair("neon", "neon"),
+                                  {"dotprod", "arm.FEAT_DotProd"},
+                                  {"i8mm", "arm.FEAT_I8MM"},
+                                  {"bf16", "arm.FEAT_BF16"},
+                                  {"sme", "arm.FEAT_SME"},
+                                  {"sme2", "arm.FEAT_SME2"},
+                                  {"avx2", "avx2_0"},
+                                  {"avx512f", "avx512f"}}) {
+    if (system_value<int>((std::string("hw.optional.") + key).c_str()) != 0) {
+      found.emplace_back(name);
+    }
+  }
+  return found;
+}
+
+std::optional<double> busy_cpu_seconds() {
+  host_cpu_load_info_data_t load{};
+  mach_msg_type_number_t count = HOST_CPU_LOAD_INFO_COUNT;
+  if (host_statistics(mach_host_self(), HOST_CPU_LOAD_INFO, reinterpret_cast<host_info_t>(&load), &count) !=
+      KERN_SUCCESS) {
+    return std::nullopt;
+  }
+  const double ticks = 0.0 + load.cpu_ticks[CPU_STATE_USER] + load.cpu_ticks[CPU_STATE_SYSTEM] +
+                       load.cpu_ticks[CPU_STATE_NICE];
+  return ticks / static_cast<double>(sysconf(_SC_CLK_TCK));
+}
+
+Poller::Poller() : m_queue(kqueue()) {}
+
+Poller::~Poller() {
+  close(m_queue);
+}
+
+void Poller::watch(int socket, bool writing, void* owner) const {
+  std::array<struct kevent, 2> changes{};
+  EV_SET(changes.data(), socket, EVFILT_WRITE, EV_ADD | (writing ? EV_ENABLE : EV_DISABLE), 0, 0, owner);
+  EV_SET(&changes[1], socket, EVFILT_READ, EV_ADD | (writing ? EV_DISABLE : EV_ENABLE), 0, 0, owner);
+  kevent(m_queue, changes.data(), changes.size(), nullptr, 0, nullptr);
+}
+
+const std::vector<void*>& Poller::wait(Seconds patience) {
+  const auto nanoseconds = std::chrono::duration_cast<std::chrono::nanoseconds>(patience).count();
+  const timespec limit{nanoseconds / 1'000'000'000, nanoseconds % 1'000'000'000};
+  std::array<struct kevent, 256> events;
+  m_ready.resize(std::max(0, kevent(m_queue, nullptr, 0, events.data(), events.size(), &limit)));
+  for (std::size_t i = 0; i < m_ready.size(); ++i) {
+    m_ready[i] = events[i].udata;
+  }
+  return m_ready;
 }
 
 } // namespace assay::host

@@ -18,7 +18,8 @@ Metadata from_gguf(const fs::path& path) {
   const Json header = read_gguf_header(path);
   const Json tokens = header["tokenizer.ggml.tokens"];
   const auto bos_id = header["tokenizer.ggml.bos_token_id"].count();
-  Metadata metadata{.window =
+  Metadata metadata{.family = header["general.architecture"].text(),
+                    .window =
                         header[header["general.architecture"].text() + ".attention.sliding_window"].count(),
                     .adds_bos = boolean(header["tokenizer.ggml.add_bos_token"]),
                     .bos = bos_id ? tokens.at(*bos_id).text() : "",
@@ -57,7 +58,8 @@ Metadata from_folder(const fs::path& folder) {
   const Json whole = file("config.json");
   const Json config = whole.has("text_config") ? whole["text_config"] : whole;
   const Json tokenizer = file("tokenizer_config.json");
-  Metadata metadata{.window = boolean(config["use_sliding_window"]).value_or(true)
+  Metadata metadata{.family = whole["model_type"].text(),
+                    .window = boolean(config["use_sliding_window"]).value_or(true)
                                   ? config["sliding_window"].count()
                                   : std::nullopt,
                     .bos = tokenizer["bos_token"].text(),

@@ -7,6 +7,7 @@ namespace assay::model {
 
 /// What a model's files say of it. What they do not say is absent or empty.
 struct Metadata {
+  std::string family; ///< Its architecture, such as "llama".
   std::optional<int> window;
   std::optional<bool> adds_bos;
   std::string bos;

@@ -41,7 +41,14 @@ std::vector<std::string> Item::arms() const {
       names.push_back(used);
     }
   }
+  if (bench) {
+    names.insert(names.end(), bench->others.begin(), bench->others.end());
+  }
   return names;
+}
+
+Seconds parse_wait(std::string_view text) {
+  return has(std::array{"0", "0s"}, trim(text)) ? Seconds() : parse_duration(text);
 }
 
 std::int64_t parse_seed(std::string_view text) {

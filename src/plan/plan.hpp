@@ -1,6 +1,7 @@
 #pragma once
 
 #include "plan/arm.hpp"
+#include "plan/bench.hpp"
 #include "plan/known_issues.hpp"
 #include "plan/profiles.hpp"
 #include "plan/prompts.hpp"
@@ -44,6 +45,8 @@ struct Item {
   std::optional<RequestStep> request;
   std::optional<Expectations> log;
   std::optional<Preflight> preflight;
+  std::optional<Bench> bench;
+  std::optional<Tuning> tuning;
   bool fresh = false;
   bool diagnostic = false;
 
@@ -56,7 +59,7 @@ struct Item {
   bool wants(std::string_view id) const;
 };
 ASSAY_RECORD(Item, name, step, arm, base, control, checks, only, skip, require, parity, margin, rounds,
-             recorded, prompts, asking, command, request, log, preflight, fresh, diagnostic)
+             recorded, prompts, asking, command, request, log, preflight, bench, tuning, fresh, diagnostic)
 
 /// All that decides what a run asks.
 struct Plan {
@@ -65,6 +68,7 @@ struct Plan {
   std::optional<Seconds> budget;
   Seconds start_timeout{600};
   std::optional<std::int64_t> memory; ///< Bytes that engines may hold at once, if not what is available.
+  Seconds idle_wait{20};              ///< For other work to end, before timing beside it.
   bool disruptive = false;
   std::string directory; ///< Where commands run.
   std::vector<ArmSpec> arms;
@@ -80,7 +84,7 @@ struct Plan {
   /// Throws Error for a name that the plan lacks.
   const ArmSpec& arm(std::string_view name) const;
 };
-ASSAY_RECORD(Plan, seed, depth, budget, start_timeout, memory, disruptive, directory, arms, items,
+ASSAY_RECORD(Plan, seed, depth, budget, start_timeout, memory, idle_wait, disruptive, directory, arms, items,
              known_issues, title, sections, hosts, host_was_named)
 
 /// Whether one of `selectors` is the check's id or its group.
@@ -91,6 +95,9 @@ double parse_margin(std::string_view text);
 
 /// Throws UsageError.
 std::int64_t parse_seed(std::string_view text);
+
+/// A duration, which may be 0. Throws UsageError.
+Seconds parse_wait(std::string_view text);
 
 /// The ids and groups in texts that separate them by commas or spaces.
 std::vector<std::string> split_selectors(const std::vector<std::string>& texts);

@@ -38,6 +38,19 @@ Json item_table(const Item& item) {
        {"arm", "base", "control", "only", "skip", "require", "parity", "margin", "prompts"}) {
     table.set(key, all[key]);
   }
+  if (item.bench) {
+    const Json bench = all["bench"];
+    table.set("rounds", item.rounds)
+        .set("chat", item.asking.chat)
+        .set("bench", Json::object({{"others", bench["others"]},
+                                    {"prompt_tokens", bench["prompts"]},
+                                    {"context_depth", bench["depths"]},
+                                    {"concurrency", bench["concurrencies"]},
+                                    {"rate", bench["rates"]},
+                                    {"tokens", bench["tokens"]},
+                                    {"requests", bench["requests"]},
+                                    {"control", bench["is_control"]}}));
+  }
   if (item.preflight) {
     table.set("profiles", escape_variables(item.preflight->file.path))
         .set("platform", all["preflight"]["platform"]);
@@ -50,14 +63,15 @@ Json item_table(const Item& item) {
 std::string to_toml(const Plan& plan) {
   constexpr std::int64_t mebibyte = 1 << 20;
   const auto seconds = [](Seconds duration) { return fmt::format("{}s", duration.count()); };
-  std::string text = toml_lines(
-      Json::object({{"schema", 1},
-                    {"seed", plan.seed},
-                    {"depth", name_of(plan.depth)},
-                    {"budget", plan.budget ? Json(seconds(*plan.budget)) : Json()},
-                    {"start_timeout", seconds(plan.start_timeout)},
-                    {"memory", plan.memory ? Json(fmt::format("{}M", *plan.memory / mebibyte)) : Json()},
-                    {"disruptive", plan.disruptive}}));
+  std::string text = toml_lines(Json::object(
+      {{"schema", 1},
+       {"seed", plan.seed},
+       {"depth", name_of(plan.depth)},
+       {"budget", plan.budget ? Json(seconds(*plan.budget)) : Json()},
+       {"start_timeout", seconds(plan.start_timeout)},
+       {"memory", plan.memory ? Json(fmt::format("{}M", *plan.memory / mebibyte)) : Json()},
+       {"wait_idle", plan.idle_wait == Plan().idle_wait ? Json() : Json(seconds(plan.idle_wait))},
+       {"disruptive", plan.disruptive}}));
   for (const ArmSpec& arm : plan.arms) {
     text += fmt::format("\n[arms.{}]\n{}", toml_key(arm.name), toml_lines(arm_table(arm)));
   }

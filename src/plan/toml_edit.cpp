@@ -78,10 +78,12 @@ void TomlEditor::set(const Path& table, const std::string& key, const Json& valu
       }
     }
     // A table that dotted keys define is added to by another.
-std::string prefix;
-for (std::size_t i = keys.size() + 1; i > 0; --i) {
-attempts.push_back(std::string(m_text).insert(m_text.find('\n', offset_of(m_text, last)) + 1, prefix + assignment + "\n"));
-prefix.insert(0, i > 1 ? keys[i - 2] + "." : ""); }
+    std::string prefix;
+    for (std::size_t i = keys.size() + 1; i > 0; --i) {
+      attempts.push_back(std::string(m_text).insert(m_text.find('\n', offset_of(m_text, last)) + 1,
+                                                    prefix + assignment + "\n"));
+      prefix.insert(0, i > 1 ? keys[i - 2] + "." : "");
+    }
     attempts.push_back(std::string(m_text).insert(offset_of(m_text, place.region().first) + 1,
                                                   " " + assignment + (place.entries().empty() ? " " : ",")));
   }

@@ -97,7 +97,10 @@ std::vector<std::string> Variables::lookup(const std::string& name, std::set<std
 std::string Variables::expand_text(std::string_view text, std::set<std::string>* used, int depth) const {
   std::size_t bytes = 0;
   return replace_matches(placeholder_or_escape(), text, [&](const std::string& name) {
-    std::string value = name.starts_with('{') ? name : join(lookup(name, used, depth), " ");
+    if (name.starts_with('{')) {
+      return assay::has(k_late_names, name.substr(1, name.size() - 2)) ? "{" + name + "}" : name;
+    }
+    std::string value = join(lookup(name, used, depth), " ");
     if (bytes += value.size(); bytes > k_max_bytes) {
       throw UsageError("its variables expand past the limit of 1 MiB");
     }

@@ -75,26 +75,38 @@ std::string speed_phrase(const Rows& all) {
   Rows rows;
   std::ranges::copy_if(all, std::back_inserter(rows), [](const Row& row) { return in_group(row, "speed"); });
   const auto count = [&](Status status) { return std::ranges::count(rows, status, &Row::status); };
-  if (rows.empty() || count(Status::fail) > 0) {
+  const auto has_reason = [&](const char* reason) {
+    return std::ranges::count(rows, reason, &Row::reason) > 0;
+  };
+  if (rows.empty() || count(Status::fail) > 0 || has_reason("client_bound") ||
+      std::ranges::count(rows, "speed.tune", &Row::id) > 0) {
     return {};
   }
-  if (count(Status::pass) == std::ssize(rows)) {
-    std::vector<std::string> faster;
-    for (const Row& row : rows) {
-      add(faster, row.reason == "faster" ? row.id.substr(row.id.find('.') + 1) : "");
-    }
-    return faster.empty() ? "same speed" : fmt::format("faster ({})", join(faster, ", "));
+  if (has_reason("measured")) {
+    return count(Status::pass) == std::ssize(rows) ? "speed measured" : "speed only partly measured";
   }
+  if (count(Status::skip) < std::ssize(rows)) {
+    std::erase_if(rows, [](const Row& row) { return row.reason == "not_applicable"; });
+  }
+  std::vector<std::string> faster;
+  for (const Row& row : rows) {
+    add(faster, row.reason == "faster" ? row.id.substr(row.id.find('.') + 1) : "");
+  }
+  const std::string gain = faster.empty() ? "" : fmt::format("faster ({})", join(faster, ", "));
+  if (count(Status::pass) == std::ssize(rows)) {
+    return faster.empty() ? "same speed" : gain;
+  }
+  const std::string opening = faster.empty() ? "speed" : gain + "; other speed";
   if (count(Status::unresolved) == 0) {
-    return count(Status::pass) > 0 ? "speed only partly measured" : "speed not measured";
+    return opening + (count(Status::pass) > 0 ? " only partly measured" : " not measured");
   }
   double loss = 0;
   for (const Row& row : rows) {
     loss = std::max(loss, row.data["loss_ruled_out"].number().value_or(1));
   }
   return loss < 0.99
-             ? fmt::format("speed unresolved, a loss over {:.0f}% is ruled out", std::ceil(100 * loss))
-             : "speed unresolved";
+             ? fmt::format("{} unresolved, a loss over {:.0f}% is ruled out", opening, std::ceil(100 * loss))
+             : opening + " unresolved";
 }
 
 std::string blocking_phrase(const Row& row) {

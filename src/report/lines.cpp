@@ -18,6 +18,9 @@ std::string status_word(const Row& row) {
   if (row.reason == "diagnostic") {
     return "recorded";
   }
+  if (row.status == Status::skip && selects({"speed.guard", "speed.gain"}, row.id)) {
+    return row.reason == "holds" ? "skip" : replace_all(row.reason, "_", " ");
+  }
   if (row.status == Status::fail && !row.known_issue.empty()) {
     return "known issue";
   }
@@ -45,7 +48,8 @@ bool stands_out(const Row& row) {
   const bool leads = row.item.empty()
                          ? selects({"parity", "speed"}, row.id)
                          : selects({"parity.answers", "speed"}, row.id) && row.status != Status::skip;
-  return !eventless || row.blocking || row.notable || (leads && row.reason != "measured");
+  return !eventless || row.blocking || row.notable ||
+         (leads && (row.reason != "measured" || selects({"speed"}, row.id)));
 }
 
 Rows leading_rows(const Rows& all, bool reasons) {

@@ -1,3 +1,4 @@
+#include "report/figures.hpp"
 #include "report/formats.hpp"
 #include "report/lines.hpp"
 #include "report/markdown_text.hpp"
@@ -46,6 +47,9 @@ std::string to_markdown(const Result& result) {
   const Rows leading = leading_rows(result.rows, result.verdict == Verdict::unresolved);
   if (!leading.empty()) {
     text += "\n" + markdown_table(leading);
+  }
+  for (const auto& [title, table] : tables_of(result)) {
+    text += fmt::format("\n### {}\n\n{}", markdown_text(title), to_markdown(table));
   }
   for (const std::string& note : result.notes) {
     text += "\n" + markdown_text(note) + "\n";

@@ -45,6 +45,10 @@ void note_differences(const Result& result, const Item& item, std::vector<std::s
   const Facts& candidate = result.arms.at(item.arm);
   const ArmSpec& a = result.header.plan.arm(item.base);
   const ArmSpec& b = result.header.plan.arm(item.arm);
+  // A run from before identities were recorded cannot say.
+  if (base.identity.route.empty() && base.engine != k_generator_engine && base.engine != k_benchmark_engine) {
+    return;
+  }
   std::vector<std::string> found = differences(base, candidate);
   if (base.libraries != candidate.libraries && base.identity.is_seen() && candidate.identity.is_seen()) {
     found.emplace_back("the libraries loaded");
@@ -64,6 +68,9 @@ void note_differences(const Result& result, const Item& item, std::vector<std::s
     notes.push_back(fmt::format("Nothing differs between the arms: their executable, libraries and model{} "
                                 "are the same. If that is a surprise, the build is stale.",
                                 a.launched() && b.launched() ? ", flags and variables" : ""));
+  } else if (!base.executable_sha256.empty() && base.identity.route.empty()) {
+    notes.emplace_back("Nothing differs between the arms' executables, flags and variables. If that is a "
+                       "surprise, the build is stale.");
   } else {
     notes.emplace_back("Nothing that can be seen from here differs between the arms.");
   }
@@ -102,16 +109,20 @@ void note_coverage(const Result& result, std::vector<std::string>& notes) {
 }
 
 void note_speed_design(const Rows& rows, std::vector<std::string>& notes) {
-  const auto row = std::ranges::find_if(rows, [](const Row& r) { return r.data.has("interleaved"); });
+  const auto row = std::ranges::find_if(rows, [](const Row& r) { return !r.data["interleaved"].is_null(); });
   if (row == rows.end()) {
     return;
   }
   const bool launches = row->data["observation"].text() == "launch";
   notes.push_back(fmt::format(
-      "Speed: {} of baseline, null and new, {}; each observation is {}.",
+      "Speed: {} of {}, {}; each observation is {}.",
       count_of(row->data["rounds"].count().value_or(0), "round"),
+      row->against.empty() ? "the arm and its null arm" : "baseline, null and new",
       row->data["interleaved"].is_true() ? "alternating requests" : "one loaded at a time",
       launches ? "a fresh launch" : "a block of requests, so what varies between launches is not seen"));
+  if (const int disturbed = row->data["disturbed_rounds"].count().value_or(0); disturbed > 0) {
+    notes.push_back(fmt::format("Other work on this machine disturbed {} of them.", disturbed));
+  }
 }
 
 } // namespace
@@ -126,7 +137,8 @@ std::vector<std::string> notes_on(const Result& result) {
     return notes;
   }
   for (const Item& item : result.header.plan.items) {
-    if (result.arms.contains(item.base) && result.arms.contains(item.arm)) {
+    if (result.arms.contains(item.base) && result.arms.contains(item.arm) &&
+        !(item.bench && item.bench->has_several_candidates()) && &item == result.header.plan.items.data()) {
       note_differences(result, item, notes);
       note_weights(result.arms.at(item.base), result.arms.at(item.arm), notes);
       note_libraries(result.arms.at(item.base), result.arms.at(item.arm), notes);

@@ -31,9 +31,12 @@ Result read_result(const Store& store) {
       // A step that names a few checks asks for their figures.
       row.notable |= row.status == Status::pass && has(item.checks, row.id);
       row.host = result.header.host["name"].text();
-      row.against = row.arm.empty() ? item.base : "";
+      row.against = row.arm.empty() ? item.base : row.against;
       row.arm = row.arm.empty() ? item.arm : row.arm;
-      row.model = result.arms.contains(row.arm) ? model_label(result.arms.at(row.arm)) : "";
+      if (item.bench && item.bench->has_several_candidates() && !row.against.empty()) {
+        row.step = row.arm;
+      }
+      row.model = result.arms.contains(row.arm) ? model_label(result.arms.at(row.arm)) : row.model;
       result.rows.push_back(std::move(row));
     }
   }

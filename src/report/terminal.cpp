@@ -1,3 +1,4 @@
+#include "report/figures.hpp"
 #include "report/formats.hpp"
 #include "report/items.hpp"
 #include "report/lines.hpp"
@@ -59,8 +60,9 @@ Rows folded(const Rows& rows) {
   Rows shown;
   for (auto first = rows.begin(); first != rows.end();) {
     const auto end = std::find_if(first + 1, rows.end(), [&](const Row& row) {
-      return kind(row) != kind(*first) || selects({"parity"}, row.id) || row.status == Status::pass ||
-             row.reason == "diagnostic" || (row.reason == "moved" && row.headline != first->headline);
+      return kind(row) != kind(*first) || selects({"parity", "speed"}, row.id) ||
+             row.status == Status::pass || row.reason == "diagnostic" ||
+             (row.reason == "moved" && row.headline != first->headline);
     });
     std::vector<std::string> others;
     std::transform(first + 1, end, std::back_inserter(others), [](const Row& row) { return row.case_name; });
@@ -153,6 +155,9 @@ std::string to_terminal(const Result& result, bool colour) {
   text += (result.header.plan.sections.empty() ? arms_and_rows(result, colour)
                                                : facts_and_items(result, colour)) +
           "\n";
+  for (const auto& [title, table] : tables_of(result)) {
+    text += printable(title) + "\n" + aligned(table) + "\n";
+  }
   for (const std::string& note : result.notes) {
     text += wrapped(note, 0);
   }

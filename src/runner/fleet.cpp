@@ -61,6 +61,11 @@ Fleet::Fleet(const Plan& plan, Environment secrets)
       }
     }
   }
+  for (const ArmSpec& spec : plan.arms) {
+    if (!m_members.contains(spec.name)) {
+      enrol(spec, may_build);
+    }
+  }
 }
 
 void Fleet::enrol(const ArmSpec& spec, bool may_be_built) {

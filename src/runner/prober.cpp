@@ -20,7 +20,8 @@ Seconds reserve_of(Seconds budget) {
 Prober::Prober(const Plan& plan, Fleet& fleet, Seconds spent)
     : m_plan(plan), m_fleet(fleet),
       m_deadline(Clock::now() +
-                 (plan.budget ? *plan.budget - reserve_of(*plan.budget) - spent : k_no_budget)) {}
+                 (plan.budget ? *plan.budget - reserve_of(*plan.budget) - spent : k_no_budget)),
+      m_quiet(plan.idle_wait) {}
 
 bool Prober::needs_no_engine(const Probe& probe) const {
   const Wave& wave = probe.waves.at(0);
@@ -62,6 +63,26 @@ void Prober::admit(const Probe& probe, bool together) {
   }
 }
 
+std::vector<Reply> Prober::send(const Wave& wave, bool timed, std::vector<Exchange>& exchanges) {
+  engine::Engine& engine = m_fleet.server(wave.arm);
+  if (!m_left_work) {
+    engine.glance();
+  }
+  std::optional<host::Sampler> sampler;
+  if (timed) {
+    sampler.emplace(engine.subject());
+  }
+  std::vector<Reply> replies = engine.send(wave.requests, m_deadline, exchanges);
+  if (sampler) {
+    replies.at(0).telemetry = sampler->finish();
+  }
+  m_left_work =
+      m_left_work || std::ranges::any_of(replies, [&](const Reply& reply) {
+        return reply.died() || reply.outcome == Outcome::abandoned || (!reply.ok() && wave.requests[0].load);
+      });
+  return replies;
+}
+
 /// Sends the probe's waves for these arms, which fit in memory together.
 void Prober::send_waves(const Probe& probe, const std::vector<std::string>& arms,
                         std::vector<std::vector<Reply>>& replies, Observation& observation,
@@ -69,6 +90,9 @@ void Prober::send_waves(const Probe& probe, const std::vector<std::string>& arms
   const Instant start = Clock::now();
   if (probe.timed) {
     m_fleet.unload_all();
+    if (!m_quiet.await(m_deadline)) {
+      throw out_of_time();
+    }
   }
   m_fleet.load(arms, m_deadline);
   observation.launching += Clock::now() - start;
@@ -84,13 +108,7 @@ void Prober::send_waves(const Probe& probe, const std::vector<std::string>& arms
       continue;
     }
     m_fleet.give_floor_to(probe.timed ? wave.arm : "");
-    if (!m_left_work) {
-      m_fleet.server(wave.arm).glance();
-    }
-    replies[i] = m_fleet.server(wave.arm).send(wave.requests, m_deadline, exchanges);
-    m_left_work = m_left_work || std::ranges::any_of(replies[i], [](const Reply& reply) {
-                    return reply.died() || reply.outcome == Outcome::abandoned;
-                  });
+    replies[i] = send(wave, probe.timed, exchanges);
     if (const auto dead = std::ranges::find_if(replies[i], &Reply::died); dead != replies[i].end()) {
       death = Reply{.outcome = dead->outcome, .error = dead->error};
       const engine::ArmState& state = m_fleet.state(wave.arm);
@@ -104,6 +122,10 @@ void Prober::send_waves(const Probe& probe, const std::vector<std::string>& arms
 Observation Prober::attend(const Probe& probe) {
   const Instant start = Clock::now();
   const Instant deadline = probe.despite_budget ? start + k_no_budget : m_deadline;
+  // A command may itself be an assay that times something.
+  if (probe.waves[0].requests[0].command) {
+    m_quiet.release();
+  }
   Observation observation;
   if (start < deadline) {
     observation.replies = {m_fleet.attend(probe.waves[0].arm, probe.waves[0].requests[0], deadline)};
@@ -144,6 +166,15 @@ Observation Prober::carry_out(const Probe& probe, std::vector<Exchange>& exchang
   }
   for (std::vector<Reply>& wave : replies) {
     std::ranges::move(wave, std::back_inserter(observation.replies));
+  }
+  if (probe.timed) {
+    Telemetry all;
+    std::ranges::for_each(observation.replies,
+                          [&](const Reply& reply) { all.add(reply.telemetry.value_or(Telemetry())); });
+    observation.disturbed = host::was_disturbed(all);
+  }
+  if (observation.disturbed == true) {
+    m_quiet.doubt();
   }
   observation.took = Clock::now() - start;
   observation.time_left = m_plan.budget ? std::optional(m_deadline - Clock::now()) : std::nullopt;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runner/fleet.hpp"
+#include "runner/quiet.hpp"
 
 namespace assay::runner {
 
@@ -19,6 +20,7 @@ public:
 private:
   bool needs_no_engine(const Probe& probe) const;
   Observation attend(const Probe& probe);
+  std::vector<Reply> send(const Wave& wave, bool timed, std::vector<Exchange>& exchanges);
   void admit(const Probe& probe, bool together);
   void send_waves(const Probe& probe, const std::vector<std::string>& arms,
                   std::vector<std::vector<Reply>>& replies, Observation& observation,
@@ -28,6 +30,7 @@ private:
   const Plan& m_plan;
   Fleet& m_fleet;
   Instant m_deadline;
+  Quiet m_quiet;
   bool m_left_work = false; ///< A request was hung up on, and may still be running.
   std::optional<Seconds> m_last_timed_probe;
 };

@@ -10,9 +10,10 @@ namespace {
 /// How the false-alarm rate is shared among the looks. The last gets most, as it has the most data.
 constexpr std::array<double, 3> k_look_shares{0.1, 0.3, 0.6};
 
-double confidence_at(int rounds, const Looks& looks) {
+double confidence_at(int rounds, const Looks& looks, int comparisons) {
   const auto look = std::ranges::lower_bound(looks.begin(), looks.end() - 1, rounds) - looks.begin();
-  const double one_sided = k_speed_false_alarm_rate * k_look_shares.at(look) / k_speed_metrics;
+  const double one_sided =
+      k_speed_false_alarm_rate * (looks.front() == looks.back() ? 1 : k_look_shares.at(look)) / comparisons;
   return 1 - (2 * one_sided);
 }
 
@@ -30,7 +31,8 @@ std::optional<int> rounds_to_decide(const Sample& differences, double margin) {
 
 } // namespace
 
-SpeedJudgement judge_speed(const std::vector<Round>& rounds, const Looks& looks, double margin) {
+SpeedJudgement judge_speed(const std::vector<Round>& rounds, const Looks& looks, double margin,
+                           int comparisons) {
   Sample differences;
   Sample null_differences;
   for (const Round& round : rounds) {
@@ -38,7 +40,7 @@ SpeedJudgement judge_speed(const std::vector<Round>& rounds, const Looks& looks,
     null_differences.push_back(std::log(round.null / round.base));
   }
   SpeedJudgement result;
-  result.confidence = confidence_at(static_cast<int>(rounds.size()), looks);
+  result.confidence = confidence_at(static_cast<int>(rounds.size()), looks, comparisons);
   result.ratio = mean_interval(differences, result.confidence).exp();
   result.null_ratio = mean_interval(null_differences, result.confidence).exp();
 
@@ -59,6 +61,17 @@ std::array<int, 3> balanced_order(int round, int block) {
   const int first = (round + block) % 3;
   const int step = round % 2 == 0 ? 1 : 2;
   return {first, (first + step) % 3, (first + (2 * step)) % 3};
+}
+
+std::vector<std::size_t> williams_order(std::size_t arms, std::size_t turn) {
+  std::vector<std::size_t> order;
+  for (std::size_t place = 0; place < arms; ++place) {
+    order.push_back(((place % 2 == 1 ? (place + 1) / 2 : arms - (place / 2)) + (turn / 2)) % arms);
+  }
+  if (turn % 2 == 1) {
+    std::ranges::reverse(order);
+  }
+  return order;
 }
 
 } // namespace assay::stats

@@ -40,11 +40,16 @@ struct SpeedJudgement {
 };
 
 /// Needs two rounds. A run that ends between looks, for reasons other than its data, is judged at the next
-/// look's confidence.
-SpeedJudgement judge_speed(const std::vector<Round>& rounds, const Looks& looks, double margin);
+/// look's confidence. The run's `comparisons` share its false-alarm rate equally.
+SpeedJudgement judge_speed(const std::vector<Round>& rounds, const Looks& looks, double margin,
+                           int comparisons = k_speed_metrics);
 
 /// The order of three arms in one block of a round. Any three blocks in a row put each arm in each place
 /// once, and any six rounds in a row open with each of the six orders.
 std::array<int, 3> balanced_order(int round, int block);
+
+/// The same for any number of arms, by Williams's design: over twice that many turns, each arm is in each
+/// place, and follows each other arm, equally often.
+std::vector<std::size_t> williams_order(std::size_t arms, std::size_t turn);
 
 } // namespace assay::stats

@@ -1,5 +1,6 @@
 #include "workflows/outcome.hpp"
 
+#include "workflows/defaults.hpp"
 #include "workflows/profile_measure.hpp"
 
 #include <fstream>
@@ -40,6 +41,9 @@ void append_to_ledger(report::Result& result, const fs::path& ledger) {
 
 void act_on(report::Result& result) {
   const Plan& plan = result.header.plan;
+  if (!plan.items.empty() && plan.items[0].tuning) {
+    write_rule(*plan.items[0].tuning, result);
+  }
   const auto step =
       std::ranges::find_if(plan.items, [](const Item& item) { return item.preflight.has_value(); });
   if (step == plan.items.end()) {

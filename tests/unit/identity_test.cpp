@@ -22,12 +22,14 @@ TEST(Identity, NamesLibrariesWithoutTheirVersions) {
 
 TEST(Identity, FindsOllamasPayloadByItsRule) {
   const auto among = [](const Words& folders, bool macos) {
-    return ollama_payload_folder("/o/bin/ollama", "/work", macos, [&](const fs::path& f) { return has(folders, f.string()); });
+    return ollama_payload_folder("/o/bin/ollama", "/work", macos,
+                                 [&](const fs::path& f) { return has(folders, f.string()); });
   };
   const Words both{"/o/bin/lib/ollama", "/o/lib/ollama"};
   EXPECT_EQ(among(both, true), "/o/bin/lib/ollama");
   EXPECT_EQ(among(both, false), "/o/lib/ollama");
-  EXPECT_EQ(among({"/o/bin", "/work/dist/linux_amd64/lib/ollama"}, false), "/work/dist/linux_amd64/lib/ollama");
+  EXPECT_EQ(among({"/o/bin", "/work/dist/linux_amd64/lib/ollama"}, false),
+            "/work/dist/linux_amd64/lib/ollama");
   EXPECT_EQ(among({"/o/bin", "/work/build/lib/ollama"}, true), "/o/bin");
   EXPECT_EQ(among({}, false), "/o/bin");
 }
@@ -43,26 +45,30 @@ TEST(Identity, ABackEndThatIsOnlyMappedIsNotInUse) {
   host::ProcessView view{.mapped = {"/o/libggml-cuda.so", "/l/libcuda.so.1"}};
   EXPECT_EQ(devices_opened_by({view}), Words{"cpu"});
   const Words shipped{"libggml-cuda.so", "mlx_metal_v3/", "llama-server", "libggml-cpu-x64.so"};
-  EXPECT_EQ(unexercised_payloads("/o", shipped, {view}, {"cpu"}), (Words{"libggml-cuda", "mlx_metal_v3", "llama-server"}));
+  EXPECT_EQ(unexercised_payloads("/o", shipped, {view}, {"cpu"}),
+            (Words{"libggml-cuda", "mlx_metal_v3", "llama-server"}));
   view.open = {"/dev/nvidia0"};
   view.executable = "/o/llama-server";
   EXPECT_EQ(unexercised_payloads("/o", shipped, {view}, devices_opened_by({view})), Words{"mlx_metal_v3"});
 }
 
 TEST(Identity, FindsTheContainerThatPublishesAPort) {
-  const std::string listing = "a\ti:1\t0.0.0.0:11435->11434/tcp, [::]:11435->11434/tcp\n"
-                              "b\ti:2\t127.0.0.1:9000-9002->8000-8002/tcp\nc\ti:3\t\nd\ti:4\t10.0.0.5:7000->80/tcp\n";
+  const std::string listing =
+      "a\ti:1\t0.0.0.0:11435->11434/tcp, [::]:11435->11434/tcp\n"
+      "b\ti:2\t127.0.0.1:9000-9002->8000-8002/tcp\nc\ti:3\t\nd\ti:4\t10.0.0.5:7000->80/tcp\n";
   EXPECT_EQ(find_container(listing, "", 11435)->port, 11434);
   EXPECT_EQ(find_container(listing, "", 9001)->port, 8001);
   EXPECT_EQ(find_container(listing, "c", 8080)->port, 8080);
-  EXPECT_FALSE(find_container(listing, "", 11434) || find_container(listing, "", 7000) || find_container(listing, "a", 9001));
+  EXPECT_FALSE(find_container(listing, "", 11434) || find_container(listing, "", 7000) ||
+               find_container(listing, "a", 9001));
 }
 
 TEST(Procfs, AListenerOnAnotherInterfaceIsNotLoopbacks) {
   const auto sockets = host::procfs::sockets_on("0: 0100007F:1F90 00000000:0000 0A 0:0 0:0 0 0 0 11 1\n"
                                                 "1: 0500000A:1F90 00000000:0000 0A 0:0 0:0 0 0 0 12 1\n"
                                                 "2: 0100007F:1F90 0100007F:9C40 01 0:0 0:0 0 0 0 13 1\n"
-                                                "3: 0100007F:9C40 0100007F:1F90 01 0:0 0:0 0 0 0 14 1\n", 8080);
+                                                "3: 0100007F:9C40 0100007F:1F90 01 0:0 0:0 0 0 0 14 1\n",
+                                                8080);
   EXPECT_EQ(sockets.listening, Words{"socket:[11]"});
   EXPECT_EQ(sockets.connections, 1);
 }
@@ -76,15 +82,18 @@ const std::string k_start = "msg=\"Listening on 127.0.0.1:11437 (version 0.34.0)
 
 std::string mlx_load(const std::string& model, const std::string& build) {
   return fmt::format("msg=\"starting mlx runner subprocess\" model={} port=1\n"
-                     "msg=\"MLX engine initialized\" \"MLX version\"={} device=gpu\n", model, build);
+                     "msg=\"MLX engine initialized\" \"MLX version\"={} device=gpu\n",
+                     model, build);
 }
 
 TEST(LogWindow, NeitherAnOldLineNorAnotherModelAnswers) {
-  const std::string log = k_start + mlx_load("m", "old") + k_start + mlx_load("m:latest", "own") + mlx_load("m2", "other");
+  const std::string log =
+      k_start + mlx_load("m", "old") + k_start + mlx_load("m:latest", "own") + mlx_load("m2", "other");
   EXPECT_EQ(shipped_pin("mlx_build", log).value, Json("own"));
   EXPECT_EQ(shipped_pin("mlx_build", log, "m2").value, Json("other"));
   EXPECT_FALSE(shipped_pin("mlx_build", log + k_start));
-  EXPECT_FALSE(shipped_pin("mlx_build", log + "msg=\"Listening on 127.0.0.1:11435 (version 0.34.0)\"\n" + mlx_load("m", "x")));
+  EXPECT_FALSE(shipped_pin("mlx_build", log + "msg=\"Listening on 127.0.0.1:11435 (version 0.34.0)\"\n" +
+                                            mlx_load("m", "x")));
 }
 
 TEST(LogWindow, AnAbsenceCountsOnlyAfterThisServersStart) {
@@ -95,8 +104,12 @@ TEST(LogWindow, AnAbsenceCountsOnlyAfterThisServersStart) {
 }
 
 TEST(LogWindow, KeepsWhetherAPixelBoundIsCustom) {
-  const std::string load = k_start + "msg=\"starting llama-server\" cmd=\"x --model y\" model=m\nload_hparams: patch_size: 16\n";
-  EXPECT_EQ(shipped_pin("image_min_pixels", load + "load_hparams: image_min_pixels:   1048576 (custom value)\n").value, Json("1048576 (custom value)"));
+  const std::string load =
+      k_start + "msg=\"starting llama-server\" cmd=\"x --model y\" model=m\nload_hparams: patch_size: 16\n";
+  EXPECT_EQ(
+      shipped_pin("image_min_pixels", load + "load_hparams: image_min_pixels:   1048576 (custom value)\n")
+          .value,
+      Json("1048576 (custom value)"));
   EXPECT_EQ(shipped_pin("image_min_pixels", load).value, Json("none"));
 }
 
@@ -109,10 +122,11 @@ TEST(Digests, AreKeptOnlyWhileTheStampHolds) {
   const TemporaryFolder cache;
   setenv("XDG_CACHE_HOME", cache.path().c_str(), 1);
   const auto digest = [](std::string stamp, const char* content, bool changes_meanwhile = false) {
-    return host::remembered_digest([&] { return stamp; }, [&] {
-      stamp += changes_meanwhile ? "'" : "";
-      return sha256(content);
-    });
+    return host::remembered_digest([&] { return stamp; },
+                                   [&] {
+                                     stamp += changes_meanwhile ? "'" : "";
+                                     return sha256(content);
+                                   });
   };
   EXPECT_EQ(digest("1", "a"), sha256("a"));
   EXPECT_EQ(digest("1", "b"), sha256("a"));

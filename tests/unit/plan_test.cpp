@@ -25,7 +25,9 @@ TEST(Variables, AValueIsFilledInOnce) {
 }
 
 TEST(Hardware, AChipThatIsYetToComeIsNewer) {
-  const auto is = [](const char* cpu, std::string_view term) { return gate::is_hardware({.os = "macos", .cpu = cpu}, term); };
+  const auto is = [](const char* cpu, std::string_view term) {
+    return gate::is_hardware({.os = "macos", .cpu = cpu}, term);
+  };
   EXPECT_TRUE(is("Apple M12 Max", "Apple M5 or newer"));
   EXPECT_FALSE(is("Apple M12 Max", "M1") || is("Apple M4 Pro", "apple m5 OR newer"));
   EXPECT_TRUE(is("Apple M1 Ultra", "M1  ultra") && !is("Apple M1 Max", "M1 Ultra"));
@@ -48,8 +50,10 @@ TEST(Csv, ReadsATableAsSpreadsheetsSaveIt) {
 }
 
 TEST(Csv, SaysWhatIsWrongAndWhere) {
-  EXPECT_TRUE(test::refuses([] { recorded("model;decode_tok_s\nm;1,234\n"); }, ":2: decode_tok_s: the comma"));
-  EXPECT_TRUE(test::refuses([] { recorded("model,decode_tok_s\n\nm,fast\n"); }, R"(:3: decode_tok_s: "fast" is not a number)"));
+  EXPECT_TRUE(
+      test::refuses([] { recorded("model;decode_tok_s\nm;1,234\n"); }, ":2: decode_tok_s: the comma"));
+  EXPECT_TRUE(test::refuses([] { recorded("model,decode_tok_s\n\nm,fast\n"); },
+                            R"(:3: decode_tok_s: "fast" is not a number)"));
   EXPECT_TRUE(test::refuses([] { recorded("model,decode_toks\nm,1\n"); }, R"(did you mean "decode_toks")"));
   EXPECT_TRUE(test::refuses([] { recorded("model,decode_tok_s\n\"m,1\n"); }, ":2: a quotation mark"));
 }

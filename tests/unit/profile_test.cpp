@@ -12,7 +12,9 @@ ProfileFile profiles(const std::string& text) {
 }
 
 std::string profile(const std::string& name, const std::string& build, const std::string& values) {
-  return fmt::format("[profiles.{0}]\nplatform = 'p'\nversion = '1'\npins.mlx_build = '{1}'\n[profiles.{0}.models.m]\n{2}\n", name, build, values);
+  return fmt::format(
+      "[profiles.{0}]\nplatform = 'p'\nversion = '1'\npins.mlx_build = '{1}'\n[profiles.{0}.models.m]\n{2}\n",
+      name, build, values);
 }
 
 TEST(Profiles, BuildsMatchOnSevenDigitsOfACleanCommit) {
@@ -24,14 +26,19 @@ TEST(Profiles, BuildsMatchOnSevenDigitsOfACleanCommit) {
 }
 
 TEST(Profiles, MistakesAreRefusedWithTheirLine) {
-  EXPECT_TRUE(test::refuses([] { profiles(profile("a", "1", "prefx = 1")); }, R"(:6: profiles.a.models.m.prefx: unknown key; did you mean "prefix"?)"));
-  EXPECT_TRUE(test::refuses([] { profiles(profile("a", "1", "prefix = {value = 1, carried = 'b'}")); }, R"(needs "why")"));
+  EXPECT_TRUE(test::refuses([] { profiles(profile("a", "1", "prefx = 1")); },
+                            R"(:6: profiles.a.models.m.prefx: unknown key; did you mean "prefix"?)"));
+  EXPECT_TRUE(test::refuses([] { profiles(profile("a", "1", "prefix = {value = 1, carried = 'b'}")); },
+                            R"(needs "why")"));
   EXPECT_TRUE(test::refuses([] { profiles(profile("a", "1", "ladder.99999x1 = 1")); }, "at most 8192"));
 }
 
 TEST(Profiles, LintFindsEachInconsistency) {
-  const std::string sound = "prefix = 13\nstride = 32\nimage_max_pixels = '4194304'\nscaling = 'dynamic'\nladder = {256x144 = 68, 512x288 = 146}\n";
-  const auto lint = [](const std::string& text) { return join(workflows::lint_profiles(profiles(text)), "\n"); };
+  const std::string sound = "prefix = 13\nstride = 32\nimage_max_pixels = '4194304'\nscaling = "
+                            "'dynamic'\nladder = {256x144 = 68, 512x288 = 146}\n";
+  const auto lint = [](const std::string& text) {
+    return join(workflows::lint_profiles(profiles(text)), "\n");
+  };
   EXPECT_EQ(lint(profile("a", "1234567", sound) + profile("b", "7654321", sound)), "");
   for (const auto& [text, finding] : std::vector<std::pair<std::string, std::string>>{
            {profile("a", "1234567", sound) + profile("b", "12345678", sound), "no pin tells them apart"},
@@ -48,8 +55,10 @@ TEST(Profiles, LintFindsEachInconsistency) {
 }
 
 TEST(Profiles, DiffCountsOnlyWhatBothMeasured) {
-  const ProfileFile file = profiles(profile("a", "1234567", "prefix = 13\nstride = 32\nladder.256x144 = 68") +
-                                    profile("b", "7654321", "prefix = 13\nstride = {value = 32, carried = 'a', why = 'w'}\nladder.256x144 = 69"));
+  const ProfileFile file =
+      profiles(profile("a", "1234567", "prefix = 13\nstride = 32\nladder.256x144 = 68") +
+               profile("b", "7654321",
+                       "prefix = 13\nstride = {value = 32, carried = 'a', why = 'w'}\nladder.256x144 = 69"));
   const workflows::ProfileDiff diff = workflows::diff_profiles(file, file.named("a"), file.named("B"));
   EXPECT_EQ(diff.compared, 2);
   ASSERT_EQ(diff.moved.size(), 1);

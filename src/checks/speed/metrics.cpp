@@ -46,7 +46,7 @@ double typical(const Metric& metric, const std::vector<stats::Round>& rounds, do
   stats::Sample speeds;
   std::ranges::transform(rounds, std::back_inserter(speeds), arm);
   const double speed = stats::geometric_mean(speeds);
-  return metric.is_time ? 1000 / speed : speed;
+  return metric.in_unit(speed);
 }
 
 /// In the metric's own unit: for a time, new over base is the inverse of the speed ratio.
@@ -121,14 +121,15 @@ Row speed_row(const Metric& metric, const std::vector<stats::Round>& rounds, con
     row.summary = "the replies did not stream, or came without token counts";
     return row;
   }
-  const char* unit = metric.is_time ? "ms" : "tokens/s";
+  const char* unit = metric.unit();
   const double base = typical(metric, rounds, &stats::Round::base);
   const double candidate = typical(metric, rounds, &stats::Round::candidate);
   const stats::Round middle = medians_of(rounds);
-  const auto shown = [&](double speed) { return metric.is_time ? 1000 / speed : speed; };
+
   row.summary = design.says_medians
                     ? fmt::format("medians of base / new / null {:.1f} / {:.1f} / {:.1f} {}",
-                                  shown(middle.base), shown(middle.candidate), shown(middle.null), unit)
+                                  metric.in_unit(middle.base), metric.in_unit(middle.candidate),
+                                  metric.in_unit(middle.null), unit)
                     : fmt::format("{:.1f} to {:.1f} {}", base, candidate, unit);
   row.data = Json::object({{"unit", unit},
                            {"better", metric.is_time ? "lower" : "higher"},
@@ -136,20 +137,20 @@ Row speed_row(const Metric& metric, const std::vector<stats::Round>& rounds, con
                            {"null", typical(metric, rounds, &stats::Round::null)},
                            {"new", candidate},
                            {"margin", design.margin},
-                           {"rounds", rounds.size()},
-                           {"observation", design.fresh_launches ? "launch" : "block"},
-                           {"interleaved", design.interleaved},
-                           {"medians", Json::object({{"base", shown(middle.base)},
-                                                     {"new", shown(middle.candidate)},
-                                                     {"null", shown(middle.null)}})}});
-  add_recorded(design.recorded, metric.name, middle.candidate, row);
+
+                           {"medians", Json::object({{"base", metric.in_unit(middle.base)},
+                                                     {"new", metric.in_unit(middle.candidate)},
+                                                     {"null", metric.in_unit(middle.null)}})}});
+  add_design(design, rounds.size(), row);
+  add_recorded(design.recorded, metric.key(), middle.candidate, row);
   if (rounds.size() < 2) {
     row.status = Status::unresolved;
     row.reason = "one_round";
     row.summary += "; one round gives no interval, so nothing is ruled out; allow more time";
     return row;
   }
-  const stats::SpeedJudgement judgement = stats::judge_speed(rounds, design.looks, design.margin);
+  const stats::SpeedJudgement judgement =
+      stats::judge_speed(rounds, design.looks, design.margin, design.comparisons);
   const stats::Interval ratio = in_unit(metric, judgement.ratio);
   const stats::Interval null = in_unit(metric, judgement.null_ratio);
   row.data.update(Json::object({{"ratio", ratio.estimate},
@@ -211,19 +212,33 @@ bool is_decided(const Rows& rows) {
          std::ranges::count(rows, Status::unresolved, &Row::status) == 0;
 }
 
-Rows rows_after_death(const Item& item, bool of_candidate, const Reply& reply, const std::string& log) {
+Rows rows_after_death(const std::string& arm, bool of_candidate, const Reply& reply, const std::string& log) {
   Rows rows;
   for (const Metric& metric : k_metrics) {
-    rows.push_back(
-        {.id = metric.id,
-         .status = of_candidate ? Status::fail : Status::skip,
-         .change = of_candidate ? Change::regression : Change::none,
-         .reason = "died",
-         .summary = fmt::format("on arm {}, {}", of_candidate ? item.arm : item.base, reply.trouble()),
-         .details = log.empty() ? std::vector<std::string>() : split(log, '\n'),
-         .headline = of_candidate ? "the engine died" : ""});
+    rows.push_back({.id = metric.id,
+                    .status = of_candidate ? Status::fail : Status::skip,
+                    .change = of_candidate ? Change::regression : Change::none,
+                    .reason = "died",
+                    .summary = fmt::format("on arm {}, {}", arm, reply.trouble()),
+                    .details = log.empty() ? std::vector<std::string>() : split(log, '\n'),
+                    .headline = of_candidate ? "the engine died" : ""});
   }
   return rows;
+}
+
+const Metric& metric_called(std::string_view key) {
+  static const std::array of_loads{
+      Metric{"speed.throughput", "throughput", Shape::long_reply, false, nullptr},
+      Metric{"speed.request", "a request", Shape::long_reply, true, nullptr}};
+  const auto* found = std::ranges::find(k_metrics, key, &Metric::key);
+  return found != k_metrics.end() ? *found : of_loads.at(key == "throughput" ? 0 : 1);
+}
+
+void add_design(const SpeedDesign& design, std::size_t rounds, Row& row) {
+  row.data.update(Json::object({{"rounds", rounds},
+                                {"observation", design.fresh_launches ? "launch" : "block"},
+                                {"interleaved", design.interleaved},
+                                {"disturbed_rounds", design.disturbed_rounds}}));
 }
 
 } // namespace assay::checks

@@ -19,9 +19,17 @@ struct Metric {
 
   /// A speed, from socket times and the engine's token counts; absent if the reply cannot give one.
   std::optional<double> (*speed_of)(const Reply& reply);
+
+  /// Such as "ttft".
+  std::string key() const { return std::string(id).substr(std::string_view("speed.").size()); }
+  const char* unit() const { return is_time ? "ms" : "tokens/s"; }
+  double in_unit(double speed) const { return is_time ? 1000 / speed : speed; }
 };
 
 extern const std::array<Metric, stats::k_speed_metrics> k_metrics;
+
+/// One of those, or "throughput" or "request", which only a load gives.
+const Metric& metric_called(std::string_view key);
 
 inline stats::Looks looks_at(Depth depth) {
   return by_depth<stats::Looks>(depth, {2, 3, 4}, {3, 6, 12}, {6, 12, 30});
@@ -38,6 +46,8 @@ struct SpeedDesign {
   bool interleaved = true;
   std::optional<Recorded> recorded;
   bool says_medians = false;
+  int comparisons = stats::k_speed_metrics; ///< That share the false-alarm rate.
+  int disturbed_rounds = 0;
 };
 
 SpeedDesign design_of(const Context& context);
@@ -51,9 +61,12 @@ stats::Round medians_of(const std::vector<stats::Round>& rounds);
 bool is_decided(const Rows& rows);
 
 /// The rows for timing that ended as an arm failed a request.
-Rows rows_after_death(const Item& item, bool of_candidate, const Reply& reply, const std::string& log);
+Rows rows_after_death(const std::string& arm, bool of_candidate, const Reply& reply, const std::string& log);
 
 /// Says how the speed stands to the one that was recorded for this metric, if any.
 void add_recorded(const std::optional<Recorded>& recorded, const std::string& metric, double speed, Row& row);
+
+/// Says how the rounds were measured, and how many of them other work disturbed.
+void add_design(const SpeedDesign& design, std::size_t rounds, Row& row);
 
 } // namespace assay::checks

@@ -3,7 +3,7 @@
 #include "checks/common/abilities.hpp"
 #include "checks/common/prose.hpp"
 #include "checks/groups.hpp"
-#include "checks/speed/benchmark.hpp"
+#include "checks/speed/bench.hpp"
 #include "checks/speed/metrics.hpp"
 #include "util/text.hpp"
 
@@ -138,11 +138,15 @@ private:
     std::vector<Slot> slots;
     const Observation observation = co_await m_context.observe(plan_round(round, slots));
     m_measuring += observation.took - observation.launching;
+    m_design.disturbed_rounds += observation.disturbed == true ? 1 : 0;
+    for (std::size_t i = 0; i < slots.size(); ++i) {
+      m_telemetry.at(slots[i].arm).add(observation.replies.at(i).telemetry.value_or(Telemetry()));
+    }
     m_design.interleaved = m_design.interleaved && observation.together;
     for (std::size_t i = 0; i < slots.size(); ++i) {
       if (observation.replies.at(i).died()) {
-        co_return rows_after_death(m_context.item(), slots[i].arm == 2, observation.replies[i],
-                                   observation.log);
+        co_return rows_after_death((slots[i].arm == 2 ? m_candidate : m_base).name, slots[i].arm == 2,
+                                   observation.replies[i], observation.log);
       }
     }
     for (std::size_t m = 0; m < k_metrics.size(); ++m) {
@@ -166,6 +170,9 @@ private:
     for (std::size_t m = 0; m < k_metrics.size(); ++m) {
       if (m_context.item().wants(k_metrics.at(m).id)) {
         result.push_back(speed_row(k_metrics.at(m), m_rounds.at(m), m_design));
+        result.back().data.set("telemetry", Json::object({{"base", m_telemetry[0].summary()},
+                                                          {"null", m_telemetry[1].summary()},
+                                                          {"new", m_telemetry[2].summary()}}));
       }
     }
     return result;
@@ -187,15 +194,17 @@ private:
   Workload m_workload;
   Seconds m_measuring{};
   std::vector<Shape> m_shapes;
+  std::array<Telemetry, 3> m_telemetry;
   std::array<std::vector<stats::Round>, stats::k_speed_metrics> m_rounds;
 };
 
 Task<Rows> run(Context& context) {
+  if (context.item().bench || context.plan().arm(context.item().arm).is_benchmark()) {
+    co_return co_await run_bench(context);
+  }
   Arm candidate = co_await meet(context, context.item().arm);
   Arm base = co_await meet(context, context.item().base);
-  if (base.is_program()) {
-    co_return co_await time_benchmarks(context);
-  }
+
   if (!base.facts.generates || !candidate.facts.generates) {
     co_return Rows{{.id = "speed.decode",
                     .status = Status::skip,
@@ -209,12 +218,14 @@ Task<Rows> run(Context& context) {
 } // namespace
 
 Checks speed_checks() {
-  return {{.questions = {{"speed.prefill", "Does the new arm read a prompt as fast?"},
-                         {"speed.decode", "Does it generate as fast?"},
-                         {"speed.ttft", "Does the first token of a short prompt come as soon?"}},
-           .stage = Stage::speed,
-           .needs_base = true,
-           .run = run}};
+  return {
+      {.questions = {{"speed.prefill", "Does the new arm read a prompt as fast?"},
+                     {"speed.decode", "Does it generate as fast?"},
+                     {"speed.ttft", "Does the first token of a short prompt come as soon?"},
+                     {"speed.throughput", "Under `bench`, do all its streams together generate as fast?"}},
+       .stage = Stage::speed,
+       .needs_base = true,
+       .run = run}};
 }
 
 } // namespace assay::checks

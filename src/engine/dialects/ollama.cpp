@@ -73,6 +73,7 @@ Facts describe(const Inquire& inquire, const ArmSpec& arm) {
                                                        : launch_count(arm, {}, "OLLAMA_CONTEXT_LENGTH");
   Facts facts{.version = inquire("/api/version", {}).json["version"].text(),
               .model = model,
+              .family = architecture,
               .weights = weights_of(model, shown.json["modelfile"].text()),
               .generates = !embeds,
               .may_embed = embeds,

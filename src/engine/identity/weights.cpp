@@ -81,6 +81,7 @@ void add_metadata(const model::Metadata& metadata, Facts& facts) {
   if (metadata.special_tokens.empty() && !metadata.eos_id) {
     return;
   }
+  facts.family = metadata.family;
   facts.window = metadata.window;
   facts.adds_bos = metadata.adds_bos;
   facts.bos = metadata.bos;

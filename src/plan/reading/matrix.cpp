@@ -9,7 +9,7 @@ namespace {
 constexpr std::size_t k_max_cells = 1000;
 
 /// A value that is a table sets several variables together.
-Cell with_value(Cell cell, const std::string& name, const TomlValue& value, bool varies) {
+Combination with_value(Combination cell, const std::string& name, const TomlValue& value, bool varies) {
   for (const auto& entry : value.json().is_object() ? value.entries() : std::vector{std::pair(name, value)}) {
     const std::string& variable = entry.first;
     const std::string text = entry.second.placed([&] {
@@ -25,9 +25,10 @@ Cell with_value(Cell cell, const std::string& name, const TomlValue& value, bool
   return cell;
 }
 
-std::vector<Cell> along(const std::vector<Cell>& cells, const std::string& name, const TomlValue& axis) {
-  std::vector<Cell> result;
-  for (const Cell& cell : cells) {
+std::vector<Combination> along(const std::vector<Combination>& cells, const std::string& name,
+                               const TomlValue& axis) {
+  std::vector<Combination> result;
+  for (const Combination& cell : cells) {
     std::vector<TomlValue> values = axis.items();
     if (values.empty()) {
       axis.refuse("it lists no value, so the step would not run");
@@ -45,7 +46,7 @@ std::vector<Cell> along(const std::vector<Cell>& cells, const std::string& name,
 
 } // namespace
 
-std::vector<Cell> multiply(std::vector<Cell> cells, const TomlValue& table) {
+std::vector<Combination> multiply(std::vector<Combination> cells, const TomlValue& table) {
   if (table["models"]) {
     cells = along(cells, "model", table["models"]);
   }

@@ -136,6 +136,7 @@ private:
     read("depth", m_plan.depth, parse_enum<Depth>);
     read("budget", m_plan.budget, parse_duration);
     read("start_timeout", m_plan.start_timeout, parse_duration);
+    read("wait_idle", m_plan.idle_wait, parse_wait);
     read("memory", m_plan.memory, parse_bytes);
     m_plan.directory = fs::current_path().string();
     read("directory", m_plan.directory, [](const std::string& folder) {
@@ -195,7 +196,7 @@ private:
     Items items;
     for (std::size_t n = 0; n < steps.size(); ++n) {
       const TomlValue& step = steps[n].allow(keys_of("step"));
-      for (Cell& cell : multiply(multiply({{variables}}, item), step)) {
+      for (Combination& cell : multiply(multiply({{variables}}, item), step)) {
         Fields fields(step, item, cell.variables, inherited);
         fields.raw("models");
         fields.raw("matrix");

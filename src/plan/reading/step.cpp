@@ -164,7 +164,7 @@ void read_checks(Fields& step, const Files& files, Item& item) {
     item.margin = margin.parsed(parse_margin);
   }
   if (const TomlValue rounds = step["rounds"]) {
-    item.rounds = count_in(rounds, 2, 1000);
+    item.rounds = count_in(rounds, 1, 1000);
   }
   if (step.has("recorded")) {
     item.recorded = read_recorded_speeds(step, files);
@@ -177,6 +177,27 @@ void read_checks(Fields& step, const Files& files, Item& item) {
     item.require.emplace_back("identity.profile");
   }
   item.prompts = read_prompts_of(step, "prompts", item.asking.chat, files);
+}
+
+Bench read_bench(const TomlValue& table) {
+  table.allow(keys_of("bench"));
+  const auto counts = [&](const char* key) {
+    std::vector<int> values;
+    std::ranges::transform(table[key].items(), std::back_inserter(values), &TomlValue::count);
+    return values;
+  };
+  const auto count = [&](const char* key) {
+    return table[key] ? std::optional(table[key].count()) : std::nullopt;
+  };
+  Bench bench{.prompts = counts("prompt_tokens"),
+              .depths = counts("context_depth"),
+              .concurrencies = counts("concurrency"),
+              .tokens = count("tokens"),
+              .requests = count("requests"),
+              .is_control = table["control"].flag()};
+  std::ranges::transform(table["rate"].items(), std::back_inserter(bench.rates), &TomlValue::number);
+  table.placed([&] { validate_load(bench); });
+  return bench;
 }
 
 /// "run", "ask" or "checks". What a step says itself decides before what it inherits.
@@ -228,6 +249,16 @@ Item read_step(Fields& step, const ArmTable& arms, const std::vector<std::string
     item.request = read_request(step, files, item.prompts.size() + item.asking.prompt_lengths.size());
   } else {
     read_checks(step, files, item);
+  }
+  if (const TomlValue table = kind == "checks" ? step["bench"] : TomlValue()) {
+    item.bench = read_bench(table);
+    for (const TomlValue& other : table["others"].items()) {
+      if (!item.compares()) {
+        other.refuse("further arms need a base");
+      }
+      item.bench->others.push_back(arms.resolve(other, step, varying, plan.arms));
+    }
+    item.only = item.only.empty() && item.checks.empty() ? std::vector<std::string>{"speed"} : item.only;
   }
   step.require_all_read(kind == "ask" ? "a request" : "checks");
   return item;

@@ -1,0 +1,171 @@
+#include "checks/speed/rounds.hpp"
+
+#include "checks/common/prose.hpp"
+
+#include <cmath>
+
+namespace assay::checks {
+
+namespace {
+
+constexpr int k_opening_words = 6;
+constexpr int k_warm_up_tokens = 4;
+constexpr Seconds k_open_loop_time{5};
+/// An attached server cannot be frozen, and its threads spin for 200 ms after a request.
+constexpr Seconds k_settle{0.25};
+
+int requests_for(const Cell& cell, const Bench& bench) {
+  if (cell.rate) {
+    return bench.requests.value_or(std::max(8, static_cast<int>(*cell.rate * k_open_loop_time.count())));
+  }
+  return std::max(cell.concurrency, bench.requests.value_or(2 * cell.concurrency));
+}
+
+std::vector<double> poisson_times(stats::Random& random, double rate, int count) {
+  constexpr std::size_t steps = std::size_t{1} << 30U;
+  std::vector<double> times{0};
+  while (std::ssize(times) < count) {
+    times.push_back(times.back() - (std::log(static_cast<double>(random.below(steps) + 1) / steps) / rate));
+  }
+  return times;
+}
+
+struct Slot {
+  std::size_t cell;
+  std::size_t arm;
+  bool is_timed;
+};
+
+} // namespace
+
+std::vector<Cell> cells_of(const Bench& bench, Depth depth) {
+  const auto or_else = [](const std::vector<int>& values, int fallback) {
+    return values.empty() ? std::vector{fallback} : values;
+  };
+  std::vector<Cell> cells;
+  for (const int prompt : or_else(bench.prompts, by_depth(depth, 128, 512, 512))) {
+    for (const int cached : or_else(bench.depths, 0)) {
+      for (const int concurrency :
+           bench.rates.empty() ? or_else(bench.concurrencies, 1) : bench.concurrencies) {
+        cells.push_back({prompt, cached, concurrency});
+      }
+      for (const double rate : bench.rates) {
+        cells.push_back({prompt, cached, 1, rate});
+      }
+    }
+  }
+  return cells;
+}
+
+Rounds::Rounds(Context& context, const Arm& base, const std::vector<std::string>& others,
+               std::vector<Cell> cells, std::string_view purpose)
+    : m_context(context), m_is_program(base.is_program()),
+      m_is_chat(context.item().asking.chat.value_or(!base.raw.works)),
+      m_names{base.name, base.name + std::string(k_null_suffix)},
+      m_cells(m_is_program ? std::vector<Cell>(1) : std::move(cells)), m_random(context.random(purpose)) {
+  m_names.insert(m_names.end(), others.begin(), others.end());
+  m_measurements.assign(m_cells.size(), std::vector<Measurements>(m_names.size()));
+}
+
+/// Arms may share a server, so every request of every arm has an opening of its own.
+Request Rounds::load_for(const Cell& cell, const std::string& shared, const std::string& body, int requests,
+                         int tokens) {
+  Request request{.action = Action::load,
+                  .input = m_is_chat ? chat_prompt(body) : Prompt{body},
+                  .max_tokens = tokens,
+                  .cold = cell.depth == 0,
+                  .options = Json::object({{"ignore_eos", true}}),
+                  .load = Load{shared, cell.concurrency}};
+  while (std::ssize(request.texts) < requests) {
+    request.texts.push_back(nonce(m_random, k_opening_words));
+  }
+  return request;
+}
+
+Task<std::optional<Rounds::Death>> Rounds::add_round() {
+  const Bench bench = m_context.item().bench.value_or(Bench());
+  const int tokens = bench.tokens.value_or(by_depth(m_context.depth(), 32, 128, 128));
+  Probe probe{.timed = true};
+  std::vector<Slot> slots;
+  const auto add = [&](Slot slot, Request request) {
+    const std::string& name = m_names[slot.arm];
+    const bool attached = !m_context.plan().arm(m_names[slot.arm == k_null ? k_base : slot.arm]).launched();
+    request.delay = attached && !slot.is_timed ? std::optional(k_settle) : std::nullopt;
+    probe.waves.push_back({name, {std::move(request)}});
+    slots.push_back(slot);
+  };
+  for (std::size_t c = 0; c < m_cells.size(); ++c) {
+    const Cell& cell = m_cells[c];
+    const std::vector<std::size_t> order = stats::williams_order(m_names.size(), m_count + c);
+    const int requests = requests_for(cell, bench);
+    const std::string body =
+        m_is_program ? "" : " " + prose(m_random, std::max(1, cell.prompt - k_opening_words));
+    const std::vector<double> schedule =
+        cell.rate ? poisson_times(m_random, *cell.rate, requests) : std::vector<double>();
+    // A benchmark warms itself up, but its first run also reads the model from disk and compiles kernels.
+    for (const std::size_t arm : m_is_program && !m_warmed ? order : std::vector<std::size_t>()) {
+      add({c, arm, false}, {.action = Action::benchmark});
+    }
+    for (const std::size_t arm : order) {
+      if (m_is_program) {
+        add({c, arm, true}, {.action = Action::benchmark});
+        continue;
+      }
+      // This warms up the shape and, at a depth, leaves the context in every slot.
+      const std::string shared = cell.depth > 0
+                                     ? fmt::format("{} {} ", nonce(m_random, k_opening_words),
+                                                   prose(m_random, std::max(1, cell.depth - k_opening_words)))
+                                     : "";
+      add({c, arm, false}, load_for(cell, shared, cell.depth > 0 ? "." : std::string(head(body, 400)),
+                                    cell.concurrency, k_warm_up_tokens));
+      Request timed = load_for(cell, shared, body, requests, tokens);
+      timed.load->schedule = schedule;
+      add({c, arm, true}, std::move(timed));
+    }
+  }
+  const Observation observation = co_await m_context.observe(probe);
+  for (std::size_t i = 0; i < slots.size(); ++i) {
+    if (observation.replies.at(i).died()) {
+      co_return Death{slots[i].arm, observation.replies[i], observation.log};
+    }
+  }
+  for (std::size_t i = 0; i < slots.size(); ++i) {
+    if (slots[i].is_timed) {
+      m_measurements[slots[i].cell][slots[i].arm].add(m_count, m_cells[slots[i].cell], tokens,
+                                                      observation.replies[i],
+                                                      m_is_program ? nullptr : &observation.replies[i - 1]);
+    }
+  }
+  m_disturbed += observation.disturbed == true ? 1 : 0;
+  m_interleaved = m_interleaved && observation.together;
+  m_warmed = true;
+  ++m_count;
+  co_return std::nullopt;
+}
+
+std::vector<stats::Round> Rounds::paired(std::size_t cell, std::size_t arm, const std::string& metric) const {
+  const auto speeds_of = [&](std::size_t index) {
+    const auto& speeds = of(cell, index).speeds;
+    return speeds.contains(metric) ? speeds.at(metric) : std::map<int, double>();
+  };
+  const auto null = speeds_of(k_null);
+  const auto own = speeds_of(arm);
+  std::vector<stats::Round> rounds;
+  for (const auto& [round, base] : speeds_of(k_base)) {
+    if (null.contains(round) && own.contains(round)) {
+      rounds.push_back({base, null.at(round), own.at(round)});
+    }
+  }
+  return rounds;
+}
+
+SpeedDesign Rounds::design(int comparisons) const {
+  SpeedDesign design = design_of(m_context);
+  design.comparisons = comparisons;
+  design.interleaved = m_interleaved;
+  design.disturbed_rounds = m_disturbed;
+  design.fresh_launches = m_context.plan().arm(m_names[k_base]).launched();
+  return design;
+}
+
+} // namespace assay::checks

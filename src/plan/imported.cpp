@@ -1,0 +1,127 @@
+#include "plan/imported.hpp"
+
+#include "util/csv.hpp"
+
+namespace assay {
+
+namespace {
+
+using Round = std::map<std::string, const Csv::Row*>; ///< By arm, in lower case.
+
+struct Experiment {
+  std::string model;
+  std::string label;
+  std::map<std::string, Round> rounds;
+};
+
+/// A spreadsheet may have turned 512 into 512.0.
+std::string key_in(const Csv& table, const Csv::Row& row, const std::string& column) {
+  const std::string text = column.empty() ? "" : table.text(row, column);
+  const auto number = parse_number(replace_all(text, ",", "."));
+  return number && (text.ends_with(".0") || text.ends_with(",0") || text.ends_with(".00"))
+             ? fmt::format("{}", *number)
+             : text;
+}
+
+std::vector<Experiment> experiments_in(const Csv& table, const RoundsLayout& layout,
+                                       std::vector<std::string>& arms) {
+  std::vector<Experiment> experiments;
+  std::map<std::string, std::size_t> places;
+  for (const Csv::Row& row : table.rows()) {
+    std::vector<std::string> labels;
+    for (const std::string& column : layout.groups) {
+      labels.push_back(fmt::format("{} {}", column, key_in(table, row, column)));
+    }
+    const Experiment own{key_in(table, row, layout.model), join(labels, ", ")};
+    const auto [place, is_new] = places.emplace(lower(own.model + "\n" + own.label), experiments.size());
+    Experiment& experiment = is_new ? experiments.emplace_back(own) : experiments[place->second];
+    const std::string arm = lower(table.text(row, layout.arm));
+    const std::string round = lower(key_in(table, row, layout.round));
+    if (arm.empty() || round.empty()) {
+      table.refuse(row, "the row names no arm or no round");
+    }
+    if (const auto [earlier, added] = experiment.rounds[round].emplace(arm, &row); !added) {
+      table.refuse(row, fmt::format("line {} already has arm {} in round {}; name the columns that tell them "
+                                    "apart with --column model=NAME "
+                                    "and --column group=NAME",
+                                    earlier->second->line, in_quotes(arm), in_quotes(round)));
+    }
+    if (!has(arms, arm)) {
+      arms.push_back(arm);
+    }
+    if (constexpr std::size_t max_arms = 64; arms.size() > max_arms) {
+      table.refuse(row, fmt::format("more than the limit of {} arms", max_arms));
+    }
+  }
+  return experiments;
+}
+
+/// As a speed, so that higher is faster.
+std::optional<double> speed_in(const Csv& table, const RoundsLayout& layout, const Round& round,
+                               const std::string& arm, const std::string& metric) {
+  const auto row = round.find(lower(arm));
+  if (row == round.end() ||
+      (!layout.status.empty() && lower(table.text(*row->second, layout.status)) != "ok")) {
+    return std::nullopt;
+  }
+  const auto value = table.number(*row->second, layout.metrics.at(metric));
+  if (value && *value <= 0) {
+    table.refuse(*row->second, fmt::format("{} is not above zero; leave the cell empty if the run failed",
+                                           layout.metrics.at(metric)));
+  }
+  return value && metric == "ttft" ? 1000 / *value : value;
+}
+
+} // namespace
+
+std::vector<ImportedSeries> read_rounds(const fs::path& file, const RoundsLayout& layout) {
+  std::vector<std::string> columns = layout.groups;
+  columns.insert(columns.end(), {layout.arm, layout.round, layout.model, layout.status});
+  std::ranges::transform(layout.metrics, std::back_inserter(columns),
+                         [](const auto& entry) { return entry.second; });
+  std::erase(columns, "");
+  const Csv table(file, columns);
+  std::vector<std::string> arms;
+  const std::vector<Experiment> experiments = experiments_in(table, layout, arms);
+  std::vector<std::string> named = layout.candidates;
+  named.insert(named.end(), {layout.base, layout.null});
+  for (const std::string& name : named) {
+    if (!name.empty() && !has(arms, lower(name))) {
+      throw UsageError("{}: no row has the arm {}{}", file.string(), in_quotes(name),
+                       arms.empty() ? "" : suggestion(name, arms));
+    }
+  }
+  std::erase_if(
+      arms, [&](const std::string& arm) { return arm == lower(layout.base) || arm == lower(layout.null); });
+  const std::vector<std::string>& candidates = layout.candidates.empty() ? arms : layout.candidates;
+  if (candidates.empty()) {
+    throw UsageError("{}: it has no arm to hold against {}", file.string(), in_quotes(layout.base));
+  }
+
+  std::vector<ImportedSeries> all;
+  for (const Experiment& experiment : experiments) {
+    for (const std::string& arm : candidates) {
+      for (const auto& entry : layout.metrics) {
+        ImportedSeries& series = all.emplace_back(
+            ImportedSeries{experiment.model, experiment.label, entry.first, layout.base, arm});
+        for (const auto& numbered : experiment.rounds) {
+          const auto speed = [&](const std::string& name) {
+            return speed_in(table, layout, numbered.second, name, entry.first);
+          };
+          if (!speed(layout.base) || !speed(arm) || (!layout.null.empty() && !speed(layout.null))) {
+            ++series.left_out;
+            continue;
+          }
+          series.base.push_back(*speed(layout.base));
+          series.candidate.push_back(*speed(arm));
+          if (!layout.null.empty()) {
+            series.null.push_back(*speed(layout.null));
+          }
+        }
+      }
+    }
+  }
+  return all;
+}
+
+} // namespace assay
