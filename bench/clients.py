@@ -62,7 +62,9 @@ def cost_of(command: list[object]) -> Cost:
     if process.returncode not in (0, 3):
         sys.exit(f"{command[0]} failed:\n{output[-2000:]}{errors[-2000:]}")
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return Cost(after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, max(samples), output, folder)
+    return Cost(
+        after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, max(samples), output, folder
+    )
 
 
 def paced(first: float, gap: float) -> AbstractContextManager[str]:
@@ -84,7 +86,9 @@ Client = Callable[[str, int, int], tuple[Cost, list[float]]]
 def run_assay(url: str, streams: int, requests: int, tokens: int = TOKENS) -> tuple[Cost, Any]:
     """Half of the requests are the null arm's."""
     load = ["--concurrency", streams, "--requests", requests // 2, "--tokens", tokens, "--prompt-tokens", 32]
-    cost = cost_of([BUILD / "assay", "bench", url, "--chat", *load, "--rounds", 1, "--wait-idle", 0, "--json"])
+    cost = cost_of(
+        [BUILD / "assay", "bench", url, "--chat", *load, "--rounds", 1, "--wait-idle", 0, "--json"]
+    )
     rows = [row for row in json.loads(cost.output)["checks"] if row["id"] == "speed.decode"]
     return cost, list(rows[0]["data"]["figures"].values())
 
@@ -117,7 +121,8 @@ def guidellm(url: str, streams: int, requests: int) -> tuple[Cost, list[float]]:
 def aiperf(url: str, streams: int, requests: int) -> tuple[Cost, list[float]]:
     flags = (
         f"profile -m m --url {url} --endpoint-type chat --streaming --concurrency {streams} --request-count "
-        f"{requests} --isl 32 --osl {TOKENS} --no-gpu-telemetry --no-server-metrics --ui none --artifact-dir a"
+        f"{requests} --isl 32 --osl {TOKENS} --no-gpu-telemetry --no-server-metrics --ui none "
+        "--artifact-dir a"
     )
     cost = cost_of([peer("aiperf"), *flags.split(), "--tokenizer", models.downloaded()])
     times = json.loads((cost.folder / "a" / "profile_export_aiperf.json").read_text())["time_to_first_token"]
@@ -130,7 +135,8 @@ def lateness(url: str) -> Any:
 
 def report(name: str, value: float, target: float, at_most: bool = True) -> bool:
     holds = value <= target if at_most else value >= target
-    print(f"{'met   ' if holds else 'MISSED'} {name}: {value:,.3f} ({'at most' if at_most else 'at least'} {target:,})")
+    bound = f"{'at most' if at_most else 'at least'} {target:,}"
+    print(f"{'met   ' if holds else 'MISSED'} {name}: {value:,.3f} ({bound})")
     return holds
 
 
@@ -153,11 +159,15 @@ def main() -> None:
             per_token[name] = (many.cpu - few.cpu) / ((REQUESTS - 2 * STREAMS) * TOKENS)
             memory[name] = many.memory
             late = lateness(url)
-            print(
-                f"| {name} | {few.cpu - 2 * STREAMS * TOKENS * per_token[name]:.2f} s | {1e6 * per_token[name]:.1f} µs "
-                f"| {many.memory:,.1f} MiB | {median:.2f} / {tail:.2f} ms | {late['p50']:.2f} / {late['p99']:.2f} ms |",
-                flush=True,
-            )
+            cells = [
+                name,
+                f"{few.cpu - 2 * STREAMS * TOKENS * per_token[name]:.2f} s",
+                f"{1e6 * per_token[name]:.1f} µs",
+                f"{many.memory:,.1f} MiB",
+                f"{median:.2f} / {tail:.2f} ms",
+                f"{late['p50']:.2f} / {late['p99']:.2f} ms",
+            ]
+            print("|", " | ".join(cells), "|", flush=True)
         _, (_, tail) = assay(url, 64, 2560)
         late = lateness(url)
     with paced(0, 0) as url:
@@ -165,13 +175,21 @@ def main() -> None:
     starts = []
     for _ in range(40):
         start = time.perf_counter()
-        subprocess.run([BUILD / "assay", "exec", "--defaults", os.devnull, "--explain"], capture_output=True, check=True)
+        subprocess.run(
+            [BUILD / "assay", "exec", "--defaults", os.devnull, "--explain"], capture_output=True, check=True
+        )
         starts.append(1000 * (time.perf_counter() - start))
 
     results = [
         report("CPU a token, over the bare reader's", per_token["assay"] / per_token["bare reader"], 1.5),
-        report("events a second, unpaced", min(arm["tokens"] / arm["seconds"] for arm in arms), 1_000_000, False),
-        report(f"first-token error in ms, p99 of 64 streams (the server's own: {late['p99']:.2f})", tail - FIRST_MS, 1),
+        report(
+            "events a second, unpaced", min(arm["tokens"] / arm["seconds"] for arm in arms), 1_000_000, False
+        ),
+        report(
+            f"first-token error in ms, p99 of 64 streams (the server's own: {late['p99']:.2f})",
+            tail - FIRST_MS,
+            1,
+        ),
         report("start-up in ms, median", statistics.median(starts), 20),
     ]
     if "AIPerf" in memory:

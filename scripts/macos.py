@@ -9,14 +9,27 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 SOURCES = Path(__file__).resolve().parent.parent / "src"
-SYSTEM_HEADER = re.compile(r'#include (<(sys/|mach/|netinet/|dlfcn|fcntl|poll|spawn|unistd)|"host/inspection)')
+SYSTEM_HEADER = re.compile(
+    r'#include (<(sys/|mach/|netinet/|dlfcn|fcntl|poll|spawn|unistd)|"host/inspection)'
+)
 
 
 def compiles(source: Path) -> bool:
     with tempfile.TemporaryDirectory() as folder:
         flags = ["-target", "aarch64-macos", "-std=c++20", "-Wall", "-Werror", "-O0", "-g0", f"-I{SOURCES}"]
         libraries = ["-idirafter", f"{os.environ['CONDA_PREFIX']}/include"]
-        command = [sys.executable, "-m", "ziglang", "c++", *flags, *libraries, "-c", source, "-o", f"{folder}/o.o"]
+        command = [
+            sys.executable,
+            "-m",
+            "ziglang",
+            "c++",
+            *flags,
+            *libraries,
+            "-c",
+            source,
+            "-o",
+            f"{folder}/o.o",
+        ]
         return subprocess.run([str(word) for word in command], check=False).returncode == 0
 
 

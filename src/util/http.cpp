@@ -68,6 +68,10 @@ private:
     curl_easy_setopt(m_easy, CURLOPT_URL, m_call.url.c_str());
     curl_easy_setopt(m_easy, CURLOPT_PROTOCOLS_STR, "http,https");
     curl_easy_setopt(m_easy, CURLOPT_NOPROXY, "localhost,127.0.0.1,::1");
+    // OpenSSL takes this by itself, and libcurl does not.
+    if (const char* authorities = std::getenv("SSL_CERT_FILE")) {
+      curl_easy_setopt(m_easy, CURLOPT_CAINFO, authorities);
+    }
     curl_easy_setopt(m_easy, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(m_easy, CURLOPT_FORBID_REUSE, 1L);
     curl_easy_setopt(m_easy, CURLOPT_WRITEFUNCTION, &Transfer::on_bytes);

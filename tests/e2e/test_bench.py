@@ -42,14 +42,29 @@ def test_cold_prefill_is_not_passed_off_as_cached(assay):
 
 @pytest.mark.parametrize("arm", [lambda: arms.ollama("tiny"), lambda: arms.mlx(models.tiny_folder())])
 def test_the_other_dialects_are_timed(assay, arm):
-    run = assay("bench", arm(), "--prompt-tokens", "16", "--tokens", "4", "--requests", "1", "--rounds", "1", "--wait-idle", "0")
+    run = assay(
+        "bench",
+        arm(),
+        "--prompt-tokens",
+        "16",
+        "--tokens",
+        "4",
+        "--requests",
+        "1",
+        "--rounds",
+        "1",
+        "--wait-idle",
+        "0",
+    )
     assert {row["status"] for row in run.rows("speed")} == {"pass"}
     assert figures(run, "16 tokens")["prompt_tokens"] >= 14
 
 
 def test_each_arm_is_held_against_the_first(assay):
     fast, slow = arms.stand_in("--rate 400"), arms.stand_in("--rate 40")
-    run = assay("bench", fast, fast, slow, *SMALL, "--only", "speed.decode", "--requests", "1", "--rounds", "4")
+    run = assay(
+        "bench", fast, fast, slow, *SMALL, "--only", "speed.decode", "--requests", "1", "--rounds", "4"
+    )
     assert run.code == 1
     assert run.row("speed.decode", arm="new2")["reason"] == "slower"
     assert run.row("speed.decode", arm="new")["against"] == "base"
@@ -65,13 +80,30 @@ def test_latency_counts_from_when_a_request_was_due(assay):
 @pytest.mark.skipif(sys.platform != "linux", reason="the paced server is built on Linux")
 def test_a_run_in_which_assay_is_the_bottleneck_is_void(assay):
     with serving([str(Path(ASSAY).with_name("paced_server")), "{port}", "0", "0"]) as url:
-        run = assay("bench", url, *SMALL, "--rate", "10000", "--requests", "400", "--tokens", "20000", "--rounds", "1")
+        run = assay(
+            "bench",
+            url,
+            "--prompt-tokens",
+            "8",
+            "--wait-idle",
+            "0",
+            "--rate",
+            "10000",
+            "--requests",
+            "400",
+            "--tokens",
+            "20000",
+            "--rounds",
+            "1",
+        )
     assert (run.code, run.row("speed.ttft")["reason"]) == (3, "client_bound")
 
 
 def test_a_load_goes_over_tls_only_to_a_trusted_server(assay, tmp_path):
     key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
-    request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost -addext subjectAltName=DNS:localhost"
+    request = (
+        "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost -addext subjectAltName=DNS:localhost"
+    )
     engines.run(*request.split(), "-keyout", key, "-out", certificate)
     port = engines.free_port()
     flags = f"--port {port} --ssl-key-file {key} --ssl-cert-file {certificate}"
@@ -89,7 +121,18 @@ def test_llama_bench_is_an_arm_with_a_control_model_and_a_recorded_speed(assay, 
     (tmp_path / "then.csv").write_text("Model;decode_tok_s\ntiny;100,5\ntiny-q4_0;200\n")
     arm = f"{engines.llama_program('llama-bench')} -m {{model}} -p 16 -n 4 -r 1"
     named = ["--model", models.gguf("tiny"), "--control-model", models.gguf("tiny-q4_0")]
-    words = ["bench", arm, f"{arm} -o json", *named, "--recorded", "then.csv", "--rounds", "2", "--wait-idle", "0"]
+    words = [
+        "bench",
+        arm,
+        f"{arm} -o json",
+        *named,
+        "--recorded",
+        "then.csv",
+        "--rounds",
+        "2",
+        "--wait-idle",
+        "0",
+    ]
     run = assay(*words)
     assert [row["data"]["recorded"]["value"] for row in run.rows("speed.decode")] == [100.5, 200]
     assert all("not interleaved" in row["summary"] for row in run.rows("speed.decode"))
@@ -112,7 +155,10 @@ def test_two_runs_do_not_time_at_once(assay):
 
 
 def test_rounds_that_other_work_disturbed_are_marked(assay):
-    hogs = [subprocess.Popen([sys.executable, "-c", "while True: pass"]) for _ in range(assay("host").json["host"]["cores"])]
+    hogs = [
+        subprocess.Popen([sys.executable, "-c", "while True: pass"])
+        for _ in range(assay("host").json["host"]["cores"])
+    ]
     try:
         assert assay("host").json["idle"] is False
         run = assay("bench", arms.stand_in("--rate 40"), *SMALL, "--rounds", "1")

@@ -26,9 +26,14 @@ def test_the_seed_s_rule(assay, chip, value):
     assert assay("exec", "--defaults", SEED, "--hardware", chip).json["environment"].get(VARIABLE) == value
 
 
-@pytest.mark.parametrize(("own", "seen"), [({}, "1000\n"), ({VARIABLE: "10"}, "10\n"), ({VARIABLE: ""}, "\n")])
+@pytest.mark.parametrize(
+    ("own", "seen"), [({}, "1000\n"), ({VARIABLE: "10"}, "10\n"), ({VARIABLE: ""}, "\n")]
+)
 def test_an_operator_s_value_wins_even_if_empty(assay, own, seen):
-    assert assay.text("exec", "--defaults", SEED, "--hardware", "M2", "--", "printenv", VARIABLE, **own).stdout == seen
+    assert (
+        assay.text("exec", "--defaults", SEED, "--hardware", "M2", "--", "printenv", VARIABLE, **own).stdout
+        == seen
+    )
 
 
 def test_exec_becomes_the_engine_and_prints_lines_that_do_the_same(assay, tmp_path):
@@ -40,7 +45,9 @@ def test_exec_becomes_the_engine_and_prints_lines_that_do_the_same(assay, tmp_pa
     assert process.communicate()[0] == f"{process.pid} it's $1 50% serve -x 2 --json\n"
     assert process.returncode == 7
     lines = assay.text(*words, "--print", "--", "./engine", "-x=3").stdout
-    assert subprocess.run(["sh", "-c", lines], cwd=tmp_path, capture_output=True, text=True).stdout.endswith("50% -x=3\n")
+    assert subprocess.run(["sh", "-c", lines], cwd=tmp_path, capture_output=True, text=True).stdout.endswith(
+        "50% -x=3\n"
+    )
     assert 'Environment="A=it\'s $1 50%%"' in assay.text(*words, "--print", "systemd").stdout
     assert "the operator has set A" in assay.text(*words, "--explain", A="").stdout
 
@@ -60,8 +67,15 @@ def test_tune_refuses_what_is_idle_damaging_or_worse_under_load(assay, tmp_path)
     assert 1 < rule["gain"]["low"] < rule["gain"]["ratio"] < rule["gain"]["high"]
     assert (tmp_path / rule["run"] / "run.sqlite").exists()
     command = ["--", *shlex.split(arms.stand_in())]
-    assert assay.text("exec", "--defaults", "defaults.toml", "--print", *command).stdout.startswith("export STAND_IN_MODE=quick\n")
-    assert "export" not in assay.text("exec", "--defaults", "defaults.toml", "--hardware", "M4", "--print", *command).stdout
+    assert assay.text("exec", "--defaults", "defaults.toml", "--print", *command).stdout.startswith(
+        "export STAND_IN_MODE=quick\n"
+    )
+    assert (
+        "export"
+        not in assay.text(
+            "exec", "--defaults", "defaults.toml", "--hardware", "M4", "--print", *command
+        ).stdout
+    )
 
 
 def test_a_knob_that_does_nothing_yields_no_rule(assay, tmp_path):
@@ -80,11 +94,23 @@ def test_tune_finds_the_gain_on_llama_server_and_exec_applies_it(assay, tmp_path
 
     def words(*flags, **environment):
         server = [engines.llama_program(), *flags]
-        return assay.text("exec", "--defaults", "defaults.toml", "--print", "--", *server, **environment).stdout
+        return assay.text(
+            "exec", "--defaults", "defaults.toml", "--print", "--", *server, **environment
+        ).stdout
 
     assert "-t 2" in words()
     assert "-t 2" not in words("--threads", "1") + words(LLAMA_ARG_THREADS="1")
-    assert assay("check", f"{ASSAY} exec --defaults defaults.toml -- {arms.tiny()}", "--only", "identity", "--out", "c").code == 0
+    assert (
+        assay(
+            "check",
+            f"{ASSAY} exec --defaults defaults.toml -- {arms.tiny()}",
+            "--only",
+            "identity",
+            "--out",
+            "c",
+        ).code
+        == 0
+    )
     assert "n_threads = 2" in (tmp_path / "c" / "logs" / "main-1.log").read_text()
 
 
@@ -99,12 +125,15 @@ PROGRAM = r"""
 #include <assay_gate.h>
 #include <stdio.h>
 #include <stdlib.h>
-static void show(const char* name, const char* value, void* context) { printf("%s %s=%s\n", (char*)context, name, value); }
+static void show(const char* name, const char* value, void* context) {
+  printf("%s %s=%s\n", (char*)context, name, value);
+}
 int main(int argc, char** argv) {
   char message[200];
   const struct assay_gate_hardware mac = {"macos", "arm64", "Apple M3 Max", 16, NULL};
   const char* const environment[] = {"B=", NULL};
-  assay_gate_decide("[[rules]]\nhardware = 'M1 to M4'\nset = {A = 1, B = 2}", &mac, NULL, NULL, environment, show, "pure", NULL, 0);
+  const char* rules = "[[rules]]\nhardware = 'M1 to M4'\nset = {A = 1, B = 2}";
+  assay_gate_decide(rules, &mac, NULL, NULL, environment, show, "pure", NULL, 0);
   const int count = assay_gate_apply(argv[argc - 1], "mine", NULL, message, sizeof message);
   printf("%d %s\n", count, count < 0 ? message : getenv("HERE"));
 }

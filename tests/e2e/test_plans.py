@@ -67,7 +67,9 @@ def test_commands(assay, plan):
 
 
 def test_a_failure_with_a_link_does_not_block(assay, plan):
-    text = "[[items]]\nname = '1. a'\nrun = 'false'\n[[known_issues]]\nitem = 1\nlink = 'https://example.org/7'"
+    text = (
+        "[[items]]\nname = '1. a'\nrun = 'false'\n[[known_issues]]\nitem = 1\nlink = 'https://example.org/7'"
+    )
     run = assay("run", plan(text))
     assert run.code == 0
     assert "example.org/7" in (run.folder / "report.md").read_text()
@@ -79,10 +81,12 @@ def test_a_plan_that_judges_nothing_does_not_pass(assay, plan, item):
 
 
 def test_the_command_line_is_over_the_host_and_that_over_the_plan(assay, plan):
+    system = "macos" if sys.platform == "darwin" else "linux"
     file = plan(
         "variables = {a = 'plan', b = 'plan', c = 'plan'}\nfacts.seen = 'echo {a} {b} {c}'\n"
-        f"hosts.here = {{hardware = '{'macos' if sys.platform == 'darwin' else 'linux'}', variables.b = 'here'}}\n"
-        "hosts.there = {hardware = 'Apple M99', variables = {b = 'there', c = 'there'}}\n[[items]]\nrun = 'true'"
+        f"hosts.here = {{hardware = '{system}', variables.b = 'here'}}\n"
+        "hosts.there = {hardware = 'Apple M99', variables = {b = 'there', c = 'there'}}\n"
+        "[[items]]\nrun = 'true'"
     )
     assert assay("run", file, "--set", "c=typed").json["facts"] == {"seen": "plan here typed"}
     assert assay("run", file, "--host", "there").json["facts"] == {"seen": "plan there there"}
@@ -96,7 +100,7 @@ MISTAKES = [
     ("arm = 'server'\nchecks = 'parity'", "needs a baseline"),
     ("arm = 'server'\ncontains = 'x'", ":6: items[1].contains: it has no meaning for checks"),
     ("lacks = 'x'\nsteps = [{arm = 'server'}]", ":5: items[1].lacks: it has no meaning for any step"),
-    ("run = 'true'\nmatches = '('", ":6: items[1].matches: \"(\" is not a pattern"),
+    ("run = 'true'\nmatches = '('", ':6: items[1].matches: "(" is not a pattern'),
     ("run = 'a | b'", ":5:"),
     ("run = 'true'\nneeds = 'later'", 'no earlier item is called "later"'),
     ("run = 'true'\nhosts = 'M5 or nwer'", "names no hardware"),
@@ -141,7 +145,8 @@ def test_a_log_answers_only_for_its_own_step(assay, plan):
         "run",
         plan(
             f"[arms.a]\ncommand = '{arms.tiny('-lv 4')}'\n"
-            "[[items]]\narm = 'a'\nask = 'Hi'\nmax_tokens = 2\nflags = '-fa {fa}'\nmatrix.fa = ['on', 'off']\n"
+            "[[items]]\narm = 'a'\nask = 'Hi'\nmax_tokens = 2\nflags = '-fa {fa}'\n"
+            "matrix.fa = ['on', 'off']\n"
             "log.matches = 'flash_attn\\s*= enabled'\n"
         ),
     )
@@ -161,8 +166,8 @@ def test_requests_that_do_not_overlap_prove_nothing(assay, plan):
     run = assay(
         "run",
         plan(
-            f"[arms.a]\ncommand = '{arms.tiny('-np 1')}'\n[[items]]\nbase = 'a'\narm = 'a'\nchecks = 'parity'\n"
-            "concurrency = 2\nprompt_lengths = [30, 31]\nmax_tokens = 8\n"
+            f"[arms.a]\ncommand = '{arms.tiny('-np 1')}'\n[[items]]\nbase = 'a'\narm = 'a'\n"
+            "checks = 'parity'\nconcurrency = 2\nprompt_lengths = [30, 31]\nmax_tokens = 8\n"
         ),
     )
     assert (run.code, run.row("parity.answers")["reason"]) == (3, "no_overlap")

@@ -50,7 +50,9 @@ def test_measure_then_preflight_passes(assay, measure, preflight, tmp_path, arm,
     run = preflight(arm(), "--ledger", "deployed.jsonl")
     assert run.code == 0
     assert pins <= {row["case"] for row in run.rows("identity.pin", status="pass")}
-    assert {"digest", "template", "devices"} <= {row["case"] for row in run.rows("identity.model", status="pass")}
+    assert {"digest", "template", "devices"} <= {
+        row["case"] for row in run.rows("identity.model", status="pass")
+    }
     assert run.row("parity.canary")["status"] == "pass"
     assert assay("profile", "lint", *FILE).code == 0
     entry = json.loads((tmp_path / "deployed.jsonl").read_text())
@@ -196,7 +198,12 @@ def test_what_cannot_be_measured_is_carried_if_justified(assay, measure, preflig
 
     new = measure(new_build, "--from", old, "--why", "same image", "--justify", "driver=true")
     written = tomllib.loads((tmp_path / "profiles.toml").read_text())["profiles"][new]
-    assert written["pins"]["driver"] == {"value": "550.1", "carried": old, "why": "same image", "check": "true"}
+    assert written["pins"]["driver"] == {
+        "value": "550.1",
+        "carried": old,
+        "why": "same image",
+        "check": "true",
+    }
     assert written["models"]["tiny-q4_0.gguf"]["digest"]["carried"] == old
     run = preflight(new_build)
     assert (run.code, run.row("identity.pin", case="driver")["reason"]) == (0, "carried")

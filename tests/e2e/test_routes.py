@@ -2,7 +2,6 @@
 
 import json
 import os
-import shlex
 import shutil
 import sys
 import threading
@@ -19,7 +18,9 @@ SLOTS = "[[probes]]\nname = 'slots'\nlog = 'server'\npattern = 'n_slots = (\\d+)
 
 
 def served(arm, log="/dev/null"):
-    return serving(["sh", "-c", f"OLLAMA_HOST=127.0.0.1:{{port}} LLAMA_ARG_PORT={{port}} exec env {arm} >>{log} 2>&1"])
+    return serving(
+        ["sh", "-c", f"OLLAMA_HOST=127.0.0.1:{{port}} LLAMA_ARG_PORT={{port}} exec env {arm} >>{log} 2>&1"]
+    )
 
 
 def forwarded(url):
@@ -56,9 +57,14 @@ def test_every_route_reads_the_same_identity(assay, tmp_path):
         assert "sha256" not in remote.json["arms"][0]["weights"]
 
         ports = f"0.0.0.0:{outside.split(':')[-1]}->{url.split(':')[-1]}/tcp"
-        docker = f"case $1 in ps) printf 'web\\tllm:1\\t{ports}\\n';; exec) shift 3; exec \"$@\";; logs) cat {log};; esac"
+        listing = f"printf 'web\\tllm:1\\t{ports}\\n'"
+        docker = f'case $1 in ps) {listing};; exec) shift 3; exec "$@";; logs) cat {log};; esac'
         container = assay("preflight", outside, *FILE, **tool(tmp_path, "docker", docker))
-        assert (container.code, identity(container)["route"], identity(container)["image"]) == (0, "container", "llm:1")
+        assert (container.code, identity(container)["route"], identity(container)["image"]) == (
+            0,
+            "container",
+            "llm:1",
+        )
 
         shutil.copy(log, tmp_path / "old.log")
         stale = assay("preflight", url, *FILE, "--log", "old.log")
@@ -83,7 +89,9 @@ def another_client(url, model):
 
     def send():
         while not done.is_set():
-            request = urllib.request.Request(f"{url}/v1/completions", body, {"Content-Type": "application/json"})
+            request = urllib.request.Request(
+                f"{url}/v1/completions", body, {"Content-Type": "application/json"}
+            )
             urllib.request.urlopen(request, timeout=60).read()
             time.sleep(0.3)
 
@@ -117,5 +125,5 @@ def test_a_second_client_voids_the_measurement(assay, arm, model, direct):
 
 def test_compare_says_when_nothing_differs(assay):
     assert assay.quick_parity(arms.tiny(), arms.tiny()).json["notes"][0].startswith("Nothing differs")
-    notes = assay.quick_parity(arms.tiny(), f"A=1 {shlex.join(shlex.split(arms.tiny('-ub 256')))}").json["notes"]
+    notes = assay.quick_parity(arms.tiny(), f"A=1 {arms.tiny('-ub 256')}").json["notes"]
     assert notes[0] == "The arms differ in: flags, variables."

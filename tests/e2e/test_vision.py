@@ -11,6 +11,7 @@ FILE = ["--profiles", "profiles.toml"]
 full = pytest.mark.full
 
 
+@full
 def test_the_ladder_names_a_changed_image_size_limit(assay):
     flags = [*FILE, "--only", "identity,tokens.image"]
     measured = assay("profile", "measure", arms.seeing("-lv 4"), *flags)
@@ -42,15 +43,24 @@ def test_a_check_passes_the_healthy_engine_and_fails_the_faulty(assay, check, fa
 
 @full
 def test_parity_with_images_sees_a_damaged_projector(assay):
-    assert assay("compare", arms.seeing(layers=12), arms.seeing("-ub 64", layers=12), "--only", "vision.parity").code == 0
-    assert assay("compare", arms.seeing(layers=12), arms.seeing(layers=1), "--only", "vision.parity").code == 1
+    assert (
+        assay(
+            "compare", arms.seeing(layers=12), arms.seeing("-ub 64", layers=12), "--only", "vision.parity"
+        ).code
+        == 0
+    )
+    assert (
+        assay("compare", arms.seeing(layers=12), arms.seeing(layers=1), "--only", "vision.parity").code == 1
+    )
 
 
 def drawings_in(run):
     """The marks of each image that the run asked a task about."""
     with closing(sqlite3.connect(run.folder / "run.sqlite")) as database:
         probes = database.execute("SELECT probe FROM probes WHERE key LIKE '%vision.score%' ORDER BY rowid")
-        return [json.loads(probe)["waves"][0]["requests"][0]["input"]["images"][0]["marks"] for (probe,) in probes]
+        return [
+            json.loads(probe)["waves"][0]["requests"][0]["input"]["images"][0]["marks"] for (probe,) in probes
+        ]
 
 
 def scene_answer(marks, shift):
@@ -58,7 +68,12 @@ def scene_answer(marks, shift):
     objects = []
     for shape, label in zip(marks[::2], marks[1::2], strict=True):
         box = shape["box"]
-        corners = [box["top"] / 1.08, (box["left"] + shift) / 1.92, box["bottom"] / 1.08, (box["right"] + shift) / 1.92]
+        corners = [
+            box["top"] / 1.08,
+            (box["left"] + shift) / 1.92,
+            box["bottom"] / 1.08,
+            (box["right"] + shift) / 1.92,
+        ]
         objects.append({"label": label["text"], "box_2d": corners})
     return json.dumps({"objects": objects})
 

@@ -18,8 +18,7 @@ Task<bool> time_group(Context& context, const Arm& start, const TunedModel& mode
   while (!group.empty()) {
     std::vector<std::string> names;
     std::ranges::transform(group, std::back_inserter(names), [&](std::size_t i) { return model.arms[i]; });
-    Rounds rounds(context, start, names, {cells_of(*context.item().bench, context.depth())[0]},
-                  purpose + join(names, " "));
+    Rounds rounds(context, start, names, {tuned_cell(context)}, purpose + join(names, " "));
     Unanswered casualty{Unanswered::Why::not_working};
     try {
       if (const auto death = co_await rounds.add_round()) {
@@ -57,6 +56,11 @@ Task<bool> time_group(Context& context, const Arm& start, const TunedModel& mode
 }
 
 } // namespace
+
+Cell tuned_cell(const Context& context) {
+  const Cell first = cells_of(*context.item().bench, context.depth())[0];
+  return {first.prompt, first.depth};
+}
 
 Task<Curve> screen(Context& context, const std::vector<Arm>& starts) {
   const Tuning& tuning = *context.item().tuning;

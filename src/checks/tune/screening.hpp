@@ -5,6 +5,9 @@
 
 namespace assay::checks {
 
+/// The load that a setting is to speed up: one stream.
+Cell tuned_cell(const Context& context);
+
 /// Times every setting once on each model that is no control, and the contenders a few times more. `starts`
 /// has each model's arm as it was given.
 Task<Curve> screen(Context& context, const std::vector<Arm>& starts);

@@ -103,8 +103,7 @@ private:
 
   std::vector<Cell> cells() const {
     const Bench& bench = *m_context.item().bench;
-    std::vector<Cell> result{cells_of(bench, m_context.depth())[0]};
-    result[0].concurrency = 1;
+    std::vector<Cell> result{tuned_cell(m_context)};
     for (const int concurrency :
          bench.concurrencies.empty() ? std::vector{k_default_concurrency} : bench.concurrencies) {
       if (concurrency > 1) {
