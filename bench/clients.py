@@ -161,7 +161,7 @@ def main() -> None:
             late = lateness(url)
             cells = [
                 name,
-                f"{few.cpu - 2 * STREAMS * TOKENS * per_token[name]:.2f} s",
+                f"{max(0, few.cpu - 2 * STREAMS * TOKENS * per_token[name]):.2f} s",
                 f"{1e6 * per_token[name]:.1f} µs",
                 f"{many.memory:,.1f} MiB",
                 f"{median:.2f} / {tail:.2f} ms",

@@ -27,9 +27,9 @@ bool must_be_answered(const Row& row, std::span<const Row> rows, const Item& ite
   if (has(k_gating, row.reason) || (item.preflight && row.reason == "budget")) {
     return true;
   }
-  if (selects({"identity.exclusive", "identity.stable"}, row.id) && !selects(item.require, row.id)) {
-    return false;
-  }
+  // Requiring a group asks for none of these, which most arms cannot answer.
+const bool is_incidental = selects({"identity.exclusive", "identity.stable"}, row.id) || (row.id == "tokens.image" && row.reason == "not_applicable");
+if (is_incidental && !has(item.require, row.id) && !has(item.checks, row.id)) { return false; }
   if (selects(item.require, row.id) || leaves_a_gap(row, rows, item)) {
     return true;
   }

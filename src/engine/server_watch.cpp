@@ -17,6 +17,7 @@ constexpr Seconds k_look_interval{0.05};
 constexpr double k_busy_cores = 0.2;
 constexpr Seconds k_long_queue{2};
 constexpr int k_log_looks = 20;
+constexpr Seconds k_reload_patience{600};
 
 Seconds cpu_time_of(const Location& location) {
   Seconds total{};
@@ -103,7 +104,9 @@ Reading Server::pin(const PinProbe& probe) {
 }
 
 Reply Server::inspect() {
-  try {
+// A model that has since been unloaded would seem to have left its device.
+first_request(m_facts.generates ? Action::generate : Action::embed, false, Clock::now() + k_reload_patience);
+try {
     return {.facts = identify(m_state.dialect->describe(inquirer(), m_state.arm.spec))};
   } catch (const UsageError& error) {
     return {.outcome = Outcome::broken, .error = error.what()};

@@ -79,8 +79,11 @@ ASSAY_RECORD(Facts, engine, version, model, family, weights, launched, executabl
              cache_bytes, chat_template, adds_bos, bos, eos_id, special_tokens, asked_context, asked_slots,
              asked_sampling)
 
-/// The model's name without its folder or default tag.
+/// The model's name without its folder.
 std::string model_label(const Facts& facts);
+
+/// "m" for Ollama's "m:latest", which is the same model.
+std::string without_default_tag(std::string model);
 
 /// What is known of both and differs, such as "version", "libggml-cpu" or "chat template".
 std::vector<std::string> differences(const Facts& a, const Facts& b);

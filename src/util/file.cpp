@@ -99,7 +99,7 @@ TemporaryFolder::~TemporaryFolder() {
 }
 
 FileLock::FileLock(const fs::path& path, const std::function<void()>& waiting)
-    : m_descriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
+    : m_descriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
   if (m_descriptor < 0) {
     throw Error("{}: cannot lock it: {}", path.string(), std::strerror(errno));
   }

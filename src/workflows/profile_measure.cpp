@@ -27,7 +27,7 @@ Profile measured_in(const report::Result& result, const ProfileFile& file, Readi
     }
     const auto reading = from_json<Reading>(row.data["reading"]);
     const bool is_pin = file.is_pin(row.case_name);
-    PinnedValues& values = is_pin ? profile.pins : profile.models[row.model].values;
+    PinnedValues& values = is_pin ? profile.pins : profile.models[without_default_tag(row.model)].values;
     // One model may show a payload that another does not load.
     if (reading || !values.contains(row.case_name)) {
       values[row.case_name] = {.value = reading.value, .unobservable = reading.absent};

@@ -31,8 +31,6 @@ Task<Row> look_for_others(Context& context, std::string name) {
   if (context.plan().arm(name).launched()) {
     co_return Row{.id = k_exclusive,
                   .arm = name,
-                  .status = Status::skip,
-                  .reason = "not_applicable",
                   .summary = "assay launched it, on a port of its own"};
   }
   std::vector<std::string> signs = (co_await watch_at_start(context, name)).signs;

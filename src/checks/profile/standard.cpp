@@ -121,7 +121,7 @@ std::vector<const Profile*> best_profiles(const Preflight& preflight, const Fact
 const ModelProfile* model_in(const Profile& profile, const Facts& facts) {
   const ModelProfile* same_digest = nullptr;
   for (const auto& [name, model] : profile.models) {
-    if (lower(model_label({.model = name})) == lower(model_label(facts))) {
+    if (lower(without_default_tag(name)) == lower(without_default_tag(model_label(facts)))) {
       return &model;
     }
     if (model.values.contains("digest") && model.values.at("digest").value == Json(facts.weights.sha256)) {

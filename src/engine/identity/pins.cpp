@@ -19,7 +19,7 @@ ServerLog since_start(ServerLog log, const LogAnchors& anchors, int port) {
 }
 
 ServerLog latest_load(ServerLog log, const std::string& anchor, const Facts& facts) {
-  const std::string name = Pattern::literal(model_label(facts));
+  const std::string name = Pattern::literal(without_default_tag(facts.model));
   const Pattern own(fmt::format(R"(\bmodel="?{}(:latest)?"?(\s|$))", name) +
                     (facts.weights.sha256.empty() ? "" : "|" + facts.weights.sha256));
   const std::vector<Pattern::Match> loads = Pattern(anchor).find_all(*log.text);
