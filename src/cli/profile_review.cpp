@@ -25,7 +25,8 @@ Json describe_moves(const std::vector<ProfileDiff::Move>& moves, const char* wor
     const auto shown = [](const Json& value) { return value.is_null() ? "none" : checks::value_text(value); };
     const std::string change =
         name == "canary" ? "its distributions shifted" : fmt::format("{} to {}", shown(from), shown(to));
-    text += printable(fmt::format("  {:14}{}: {}", word, trim(model + " " + name), change)) + "\n";
+    text +=
+        printable(fmt::format("  {:14}{}: {}", word, trim(fmt::format("{} {}", model, name)), change)) + "\n";
     list.push(Json::object({{"model", model}, {"name", name}, {"from", from}, {"to", to}}));
   }
   return list;

@@ -104,9 +104,10 @@ Reading Server::pin(const PinProbe& probe) {
 }
 
 Reply Server::inspect() {
-// A model that has since been unloaded would seem to have left its device.
-first_request(m_facts.generates ? Action::generate : Action::embed, false, Clock::now() + k_reload_patience);
-try {
+  // A model that has since been unloaded would seem to have left its device.
+  first_request(m_facts.generates ? Action::generate : Action::embed, false,
+                Clock::now() + k_reload_patience);
+  try {
     return {.facts = identify(m_state.dialect->describe(inquirer(), m_state.arm.spec))};
   } catch (const UsageError& error) {
     return {.outcome = Outcome::broken, .error = error.what()};

@@ -4,15 +4,16 @@ namespace assay {
 
 std::string model_label(const Facts& facts) {
   std::string name = facts.weights.name.empty() ? facts.model : facts.weights.name;
-const bool is_path = name.starts_with('/') || name.starts_with('.') || name.ends_with(".gguf");
+  const bool is_path = name.starts_with('/') || name.starts_with('.') || name.ends_with(".gguf");
   name.resize(name.size() - (is_path && name.size() > 1 && name.ends_with('/') ? 1 : 0));
   return is_path && fs::path(name).has_filename() ? fs::path(name).filename().string() : name;
 }
 
 std::string without_default_tag(std::string model) {
-constexpr std::string_view tag = ":latest";
-model.resize(model.size() - (model.ends_with(tag) ? tag.size() : 0));
-return model; }
+  constexpr std::string_view tag = ":latest";
+  model.resize(model.size() - (model.ends_with(tag) ? tag.size() : 0));
+  return model;
+}
 
 std::vector<std::string> differences(const Facts& a, const Facts& b) {
   std::vector<std::string> found;

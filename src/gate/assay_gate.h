@@ -17,7 +17,8 @@ extern "C" {
 
 /* Sets the variables for this machine. One that is already set, even to nothing, is left alone. Call it
  * before any thread is started. */
-int assay_gate_apply(const char* rules, const char* engine, const char* family, char* message, size_t message_size);
+int assay_gate_apply(const char* rules, const char* engine, const char* family, char* message,
+                     size_t message_size);
 
 struct assay_gate_hardware {
   const char* os;           /* "linux" or "macos" */
@@ -29,9 +30,10 @@ struct assay_gate_hardware {
 
 /* The decision alone: it reads nothing but its arguments. `environment` is as `environ`, or NULL. `set` is
  * called for each variable that applies. */
-int assay_gate_decide(const char* rules, const struct assay_gate_hardware* hardware, const char* engine, const char* family,
-                      const char* const* environment, void (*set)(const char* name, const char* value, void* context),
-                      void* context, char* message, size_t message_size);
+int assay_gate_decide(const char* rules, const struct assay_gate_hardware* hardware, const char* engine,
+                      const char* family, const char* const* environment,
+                      void (*set)(const char* name, const char* value, void* context), void* context,
+                      char* message, size_t message_size);
 
 #ifdef __cplusplus
 }

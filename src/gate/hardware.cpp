@@ -97,7 +97,7 @@ Hardware detect_hardware() {
                     .cpu = cpu_name(),
                     .cores = static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN))};
   const Nvml nvml;
-  for (const Nvml::Device device : nvml.devices()) {
+  for (Nvml::Device device : nvml.devices()) {
     hardware.gpus.push_back(nvml.name(device));
   }
   std::ranges::copy(amd_gpu_names(), std::back_inserter(hardware.gpus));

@@ -18,15 +18,15 @@ std::string machine_name() {
 Json describe_apple(const gate::Hardware& hardware, const std::string& system) {
   constexpr int newest_known = 5;
   constexpr int first_with_accelerators = 5;
-  constexpr std::pair first_system_for_them(26, 2);
+  constexpr std::pair first_system_for_them(26.0, 2.0);
   const auto generation = hardware.apple_generation();
   if (!generation) {
     return {};
   }
   std::vector<std::string> numbers = split(system.substr(system.find(' ') + 1), '.');
   numbers.resize(2);
-  const bool usable =
-      std::pair(std::atoi(numbers[0].c_str()), std::atoi(numbers[1].c_str())) >= first_system_for_them;
+  const bool usable = std::pair(parse_number(numbers[0]).value_or(0), parse_number(numbers[1]).value_or(0)) >=
+                      first_system_for_them;
   return Json::object(
       {{"generation", *generation > newest_known ? fmt::format("newer than M{}", newest_known)
                                                  : fmt::format("M{}", *generation)},

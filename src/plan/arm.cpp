@@ -72,8 +72,9 @@ ArmSpec command_of(const std::vector<std::string>& words) {
 }
 
 bool ArmSpec::is_generator() const {
-  return !is_benchmark() &&
-         std::ranges::any_of(command, [](const std::string& word) { return contains(word, "{prompt}") && !contains(word, "{{prompt}}"); });
+  return !is_benchmark() && std::ranges::any_of(command, [](const std::string& word) {
+    return contains(word, "{prompt}") && !contains(word, "{{prompt}}");
+  });
 }
 
 ArmSpec parse_arm(const std::string& name, std::string_view text) {

@@ -29,6 +29,7 @@ std::vector<Experiment> experiments_in(const Csv& table, const RoundsLayout& lay
   std::map<std::string, std::size_t> places;
   for (const Csv::Row& row : table.rows()) {
     std::vector<std::string> labels;
+    labels.reserve(layout.groups.size());
     for (const std::string& column : layout.groups) {
       labels.push_back(fmt::format("{} {}", column, key_in(table, row, column)));
     }

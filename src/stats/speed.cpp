@@ -65,6 +65,7 @@ std::array<int, 3> balanced_order(int round, int block) {
 
 std::vector<std::size_t> williams_order(std::size_t arms, std::size_t turn) {
   std::vector<std::size_t> order;
+  order.reserve(arms);
   for (std::size_t place = 0; place < arms; ++place) {
     order.push_back(((place % 2 == 1 ? (place + 1) / 2 : arms - (place / 2)) + (turn / 2)) % arms);
   }

@@ -63,6 +63,7 @@ public:
     }
     std::ranges::stable_sort(m_findings, {}, &std::pair<int, std::string>::first);
     std::vector<std::string> lines;
+    lines.reserve(m_findings.size());
     for (const auto& [line, text] : m_findings) {
       lines.push_back(fmt::format("{}:{}: {}", m_file.path, line, text));
     }

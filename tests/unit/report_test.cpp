@@ -48,14 +48,17 @@ TEST(Verdict, WhatIsOpenBlocksOnlyIfRequiredAndIsSaid) {
 }
 
 TEST(Verdict, RequiringAGroupAsksNoImagesOfATextModel) {
-const Rows rows{row("tokens.text", Status::pass), {.id = "tokens.image", .status = Status::skip, .reason = "not_applicable"}};
-EXPECT_EQ(concluded(rows, {"tokens"}).verdict, Verdict::pass);
-EXPECT_EQ(concluded(rows, {"tokens.image"}).verdict, Verdict::unresolved); }
+  const Rows rows{row("tokens.text", Status::pass),
+                  {.id = "tokens.image", .status = Status::skip, .reason = "not_applicable"}};
+  EXPECT_EQ(concluded(rows, {"tokens"}).verdict, Verdict::pass);
+  EXPECT_EQ(concluded(rows, {"tokens.image"}).verdict, Verdict::unresolved);
+}
 
 TEST(Verdict, AnotherClientVoidsAllButIdentity) {
-const Row contended{.id = "identity.exclusive", .status = Status::unresolved, .reason = "contended"};
-EXPECT_EQ(concluded({row("tokens.count", Status::fail), contended}).verdict, Verdict::unresolved);
-EXPECT_EQ(concluded({row("identity.pin", Status::fail), contended}).verdict, Verdict::fail); }
+  const Row contended{.id = "identity.exclusive", .status = Status::unresolved, .reason = "contended"};
+  EXPECT_EQ(concluded({row("tokens.count", Status::fail), contended}).verdict, Verdict::unresolved);
+  EXPECT_EQ(concluded({row("identity.pin", Status::fail), contended}).verdict, Verdict::fail);
+}
 
 TEST(Verdict, ARunThatAnsweredNothingNeverPasses) {
   EXPECT_EQ(concluded({row("identity.start", Status::pass), row("api.stop", Status::skip)}).verdict,

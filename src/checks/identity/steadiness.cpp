@@ -29,9 +29,7 @@ Task<Row> recheck(Context& context, std::string name) {
 
 Task<Row> look_for_others(Context& context, std::string name) {
   if (context.plan().arm(name).launched()) {
-    co_return Row{.id = k_exclusive,
-                  .arm = name,
-                  .summary = "assay launched it, on a port of its own"};
+    co_return Row{.id = k_exclusive, .arm = name, .summary = "assay launched it, on a port of its own"};
   }
   std::vector<std::string> signs = (co_await watch_at_start(context, name)).signs;
   context.activity = {"watching for other clients"};

@@ -32,8 +32,10 @@ public:
       : m_context(context), m_item(context.item()), m_base(std::move(base)),
         m_candidate(std::move(candidate)), m_own(!own.empty()),
         m_programs(m_base.is_program() || m_candidate.is_program()),
-        m_rule(m_programs ? ParityRule::exact : m_item.parity),
-        m_prompts(m_own ? std::move(own) : parity_corpus()) {
+        m_rule(m_programs ? ParityRule::exact : m_item.parity), m_prompts(std::move(own)) {
+    if (!m_own) {
+      m_prompts = parity_corpus();
+    }
     m_prompts.resize(m_programs && !m_own ? k_generator_prompts : m_prompts.size());
   }
 
@@ -137,6 +139,7 @@ private:
                            [&](const Prompt& p) { return request_for(p); });
     Replies replies = co_await ask_in_waves(m_context, m_base.name, requests);
     std::vector<Baseline> baselines;
+    baselines.reserve(requests.size());
     for (std::size_t i = 0; i < requests.size(); ++i) {
       baselines.push_back({requests[i], std::move(replies.all[i])});
     }

@@ -114,6 +114,7 @@ Rows imported_rows(const Context& context) {
   Rows rows;
   for (const ImportedSeries& series : all) {
     std::vector<stats::Round> rounds;
+    rounds.reserve(series.base.size());
     for (std::size_t i = 0; i < series.base.size(); ++i) {
       rounds.push_back(
           {series.base[i], series.null.empty() ? series.base[i] : series.null.at(i), series.candidate.at(i)});

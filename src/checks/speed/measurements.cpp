@@ -79,7 +79,8 @@ void Measurements::add(int round, const Cell& cell, int length, const Reply& rep
       samples["decode"].push_back(*speed);
     }
     // An engine's clock also starts at the first token.
-if (timing.engine_decode > Seconds() && timing.tokens > 1) { samples["engine_decode"].push_back((timing.tokens - 1) / timing.engine_decode->count());
+    if (timing.engine_decode > Seconds() && timing.tokens > 1) {
+      samples["engine_decode"].push_back((timing.tokens - 1) / timing.engine_decode->count());
     }
     if (timing.events == 0 || timing.first <= Seconds()) {
       continue;

@@ -300,6 +300,7 @@ Task<Trial> confirm(Context& context, const std::vector<Arm>& starts, std::size_
 Task<Rows> run(Context& context) {
   const Tuning& tuning = *context.item().tuning;
   std::vector<Arm> starts;
+  starts.reserve(tuning.models.size());
   for (const TunedModel& model : tuning.models) {
     starts.push_back(co_await meet(context, model.arms[0]));
   }

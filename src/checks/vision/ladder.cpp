@@ -178,6 +178,7 @@ Rows hold_to(const ModelProfile& expected, const Readings& readings) {
 
 Row summary_of(const Readings& readings, const std::vector<std::string>& names) {
   std::vector<std::string> parts;
+  parts.reserve(names.size());
   for (const std::string& name : names) {
     parts.push_back(fmt::format("{} {}", last_part(name),
                                 readings.at(name) ? value_text(readings.at(name).value) : "none"));
@@ -280,6 +281,7 @@ Miss diagnose_ladder(const PinnedValues& expected, const Readings& seen, const s
   std::vector<double> then;
   std::vector<double> now;
   std::vector<double> deltas;
+  deltas.reserve(rungs.size());
   for (const auto& [area, counts] : rungs) {
     deltas.push_back(now.emplace_back(counts.second) - then.emplace_back(counts.first));
   }

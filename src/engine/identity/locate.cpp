@@ -133,8 +133,12 @@ Location locate(const ArmSpec& arm, const std::string& url, const Facts& facts) 
     place = look_in({arm.via.empty() ? "native" : "prefix", "", host, port_of(url)}, facts);
   }
   // What assay launched with no stop command is no container, unless the command itself runs one.
-const auto names_tool = [](const std::string& word) { return contains(word, "docker") || contains(word, "podman"); };
-if (!place.site && (!arm.launched() || !arm.stop.empty() || !arm.container.empty() || std::ranges::any_of(arm.command, names_tool))) { place = look_in_container(*host, arm, port_of(url), facts).value_or(place);
+  const auto names_tool = [](const std::string& word) {
+    return contains(word, "docker") || contains(word, "podman");
+  };
+  if (!place.site && (!arm.launched() || !arm.stop.empty() || !arm.container.empty() ||
+                      std::ranges::any_of(arm.command, names_tool))) {
+    place = look_in_container(*host, arm, port_of(url), facts).value_or(place);
   }
   place.route = place.site || !place.image.empty() ? place.route : "remote";
   return place;

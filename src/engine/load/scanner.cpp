@@ -116,7 +116,8 @@ int Scanner::feed(std::string_view bytes) {
     }
     const std::string_view part = bytes.substr(0, m_state == State::chunk ? m_left : bytes.size());
     bytes.remove_prefix(part.size());
-    if (m_state == State::chunk && (m_left -= part.size()) == 0) {
+    m_left -= m_state == State::chunk ? part.size() : 0;
+    if (m_state == State::chunk && m_left == 0) {
       m_state = m_chunked ? State::chunk_size : State::complete;
     }
     events += read_body(part);

@@ -174,6 +174,7 @@ private:
       std::ranges::find(m_plan.sections, name, &Section::name)->left_out = "--skip-item leaves it out";
     }
     std::vector<std::string> chosen;
+    chosen.reserve(m_given.items.size());
     for (const std::string& text : m_given.items) {
       chosen.push_back(section_called(m_plan.sections, text, "item").name);
     }
