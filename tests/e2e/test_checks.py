@@ -165,6 +165,7 @@ def test_embeddings(assay, check, case, fault):
     assert (run.code, run.row(check, case=case)["change"]) == (1, "regression")
 
 
+@full
 def test_tool_calls_are_parsed_in_any_key_order(assay):
     store = models.ollama_with_template("tools")
     assert statuses(assay("check", arms.ollama(store), "--only", "tools.parse"), "tools") == {"pass"}

@@ -108,6 +108,7 @@ def test_strict_rules_pass_a_rerun_and_fail_other_text(assay, rule):
     assert assay.quick_parity(arms.tiny(), arms.llama("", "tiny-q4_0"), "--parity", rule).code == 1
 
 
+@full
 def test_a_trusted_control_widens_the_noise(assay):
     changed = arms.tiny("-ctk q4_0 -ctv q4_0")
     assert assay.quick_parity(arms.tiny(), changed).code == 1

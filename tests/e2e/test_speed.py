@@ -36,6 +36,7 @@ def test_tokens_are_counted_and_not_chunks(assay):
     assert 0.7 < run.row("speed")["data"]["ratio"] < 1.4
 
 
+@full
 def test_attached_arms_are_timed_in_blocks_and_the_report_says_so(assay):
     with serving([*arms.stand_in().split(), "--port", "{port}"]) as url:
         run = assay("compare", url, url, "--only", "speed.ttft", "--depth", "quick", "--margin", "60%")
