@@ -37,6 +37,7 @@ int run(const Arguments& arguments) {
   pause_for(span);
   const Telemetry telemetry = sampler.finish();
   const Json host = host::describe_machine();
+  const std::string platform = own_platform();
   const auto listed = [](const Json& list) { return join(from_json<std::vector<std::string>>(list), ", "); };
   report::Table table{{"system", host["os"].text() + ", " + host["architecture"].text()},
                       {"cpu", fmt::format("{}, {} cores", host["cpu"].text(), host["cores"].dump())},
@@ -55,7 +56,7 @@ int run(const Arguments& arguments) {
   }
   const auto busy = telemetry.rate("other_cpu_seconds");
   table.insert(table.end(),
-               {{"platform", own_platform()},
+               {{"platform", platform},
                 {"in rules", listed(host["hardware"])},
                 {"telemetry", join(readable, ", ")},
                 {"now", busy ? fmt::format("{}: other work takes {:.2f} cores",
@@ -63,7 +64,7 @@ int run(const Arguments& arguments) {
                              : "not known"}});
   print(arguments, "host",
         Json::object({{"host", host},
-                      {"platform", own_platform()},
+                      {"platform", platform},
                       {"idle", busy ? Json(!host::was_disturbed(telemetry)) : Json()},
                       {"telemetry", telemetry.summary()}}),
         report::aligned(table));

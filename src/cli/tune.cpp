@@ -48,6 +48,11 @@ Tuning tuning_of(const ArmSpec& arm, const Arguments& arguments) {
   return tuning;
 }
 
+/// Without such a flag, an engine has no default to compare with.
+bool names_model(const std::string& flag) {
+  return flag == "-m" || flag == "--model";
+}
+
 int run(const Arguments& arguments) {
   const ArmSpec arm = timed_arm("start", *arguments.get("ARM"), arguments);
   Item item = timing_step(arguments);
@@ -70,14 +75,10 @@ int run(const Arguments& arguments) {
     for (std::size_t i = 1; i < tuning.grid.size(); ++i) {
       model.arms.push_back(add(tuning.label(tuning.grid[i]), tuning.settings(tuning.grid[i])));
     }
-    // Without the flag that names its model, an engine has no default to compare with.
-    const auto is_optional = [](const Knob& knob) {
-      return knob.start && knob.name != "-m" && knob.name != "--model";
-    };
+    const auto is_optional = [](const Knob& knob) { return knob.start && !names_model(knob.name); };
     if (std::ranges::any_of(tuning.knobs, is_optional)) {
       auto kept = tuning.settings(tuning.grid[0]);
-      std::erase_if(kept,
-                    [](const auto& setting) { return setting.first != "-m" && setting.first != "--model"; });
+      std::erase_if(kept, [](const auto& setting) { return !names_model(setting.first); });
       model.default_arm = add("default", kept);
     }
   }

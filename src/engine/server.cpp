@@ -85,8 +85,7 @@ Reply Server::local_reply(const Request& request) {
 
 host::Subject Server::subject() const {
   using Kind = host::Subject::Kind;
-  const bool native = m_location && m_location->site && m_location->site->is_native();
-  if (m_process || native) {
+  if (m_process || is_seen_natively()) {
     return {m_state.arm.spec.stop.empty() ? Kind::tree : Kind::unseen,
             m_process ? m_process->pid() : m_location->engine().pid};
   }

@@ -29,6 +29,7 @@ private:
   void load_model(Instant deadline);
   Reply first_request(Action action, bool chat, Instant deadline);
   Inquire inquirer();
+  bool is_seen_natively() const { return m_location && m_location->site && m_location->site->is_native(); }
   Reply send_load(const Request& request, Instant deadline);
   Reply local_reply(const Request& request);
   std::vector<Reply> exchange(const std::vector<Request>& requests, Seconds timeout,

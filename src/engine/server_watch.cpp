@@ -142,7 +142,7 @@ bool Server::is_queued() {
 }
 
 Reply Server::watch() {
-  const bool native = m_location && m_location->site && m_location->site->is_native();
+  const bool native = is_seen_natively();
   pause_for(k_settle);
   const Instant start = Clock::now();
   const auto before = workload();

@@ -36,17 +36,18 @@ Json describe_apple(const gate::Hardware& hardware, const std::string& system) {
 
 Json describe_machine() {
   const gate::Hardware hardware = gate::detect_hardware();
+  const std::string os = system_name();
   utsname system{};
   uname(&system);
   return Json::object({{"name", system.nodename},
                        {"system", std::string(system.sysname) + " " + system.release},
                        {"architecture", system.machine},
-                       {"os", system_name()},
-                       {"cpu", gate::cpu_name()},
-                       {"cores", sysconf(_SC_NPROCESSORS_ONLN)},
+                       {"os", os},
+                       {"cpu", hardware.cpu},
+                       {"cores", hardware.cores},
                        {"memory_bytes", total_memory()},
                        {"vector_instructions", vector_instructions()},
-                       {"apple", describe_apple(hardware, system_name())},
+                       {"apple", describe_apple(hardware, os)},
                        {"gpus", to_json(read_gpus())},
                        {"hardware", gate::terms_of(hardware)}});
 }

@@ -75,7 +75,8 @@ void Measurements::add(int round, const Cell& cell, int length, const Reply& rep
   double generated = 0;
   for (const Timing& timing : reply.load->timings) {
     generated += timing.tokens;
-    if (const auto speed = decode_speed(timing)) {
+    const auto speed = decode_speed(timing);
+    if (speed) {
       samples["decode"].push_back(*speed);
     }
     // An engine's clock also starts at the first token.
@@ -92,7 +93,7 @@ void Measurements::add(int round, const Cell& cell, int length, const Reply& rep
     timings.push_back(timing);
     samples["ttft"].push_back(1 / timing.first.count());
     // Replies may end early, so a request's time is that of one which runs to a common length.
-    if (const auto speed = decode_speed(timing)) {
+    if (speed) {
       samples["request"].push_back(1 / (timing.first.count() + ((length - 1) / *speed)));
     }
     if (cell.is_alone() && timing.prompt_tokens) {

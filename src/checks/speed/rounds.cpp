@@ -11,8 +11,6 @@ namespace {
 constexpr int k_opening_words = 6;
 constexpr int k_warm_up_tokens = 4;
 constexpr Seconds k_open_loop_time{5};
-/// An attached server cannot be frozen, and its threads spin for 200 ms after a request.
-constexpr Seconds k_settle{0.25};
 
 int requests_for(const Cell& cell, const Bench& bench) {
   if (cell.rate) {
@@ -103,7 +101,7 @@ Task<std::optional<Rounds::Death>> Rounds::add_round() {
     const std::vector<double> schedule =
         cell.rate ? poisson_times(m_random, *cell.rate, requests) : std::vector<double>();
     // A benchmark warms itself up, but its first run also reads the model from disk and compiles kernels.
-    for (const std::size_t arm : m_is_program && !m_warmed ? order : std::vector<std::size_t>()) {
+    for (const std::size_t arm : m_is_program&& m_count == 0 ? order : std::vector<std::size_t>()) {
       add({c, arm, false}, {.action = Action::benchmark});
     }
     for (const std::size_t arm : order) {
@@ -138,7 +136,6 @@ Task<std::optional<Rounds::Death>> Rounds::add_round() {
   }
   m_disturbed += observation.disturbed == true ? 1 : 0;
   m_interleaved = m_interleaved && observation.together;
-  m_warmed = true;
   ++m_count;
   co_return std::nullopt;
 }

@@ -5,6 +5,9 @@
 
 namespace assay::checks {
 
+/// An attached server cannot be frozen, and its threads spin for 200 ms after a request.
+constexpr Seconds k_settle{0.25};
+
 /// The shapes of load that a step asks for.
 std::vector<Cell> cells_of(const Bench& bench, Depth depth);
 
@@ -71,7 +74,6 @@ private:
   std::vector<std::vector<Measurements>> m_measurements;
   int m_count = 0;
   int m_disturbed = 0;
-  bool m_warmed = false;
   bool m_interleaved = true;
 };
 

@@ -5,6 +5,7 @@
 #include "checks/groups.hpp"
 #include "checks/speed/bench.hpp"
 #include "checks/speed/metrics.hpp"
+#include "checks/speed/rounds.hpp"
 #include "util/text.hpp"
 
 #include <fmt/format.h>
@@ -22,9 +23,6 @@ constexpr int k_pilot_tokens = 12;
 /// Where loading is slow, a round measures for about this share of it.
 constexpr double k_share_of_load_time = 0.2;
 constexpr int k_blocks_per_cycle = 3;
-
-/// An attached server cannot be frozen, and its threads spin for 200 ms after a request.
-constexpr Seconds k_settle{0.25};
 
 /// With no budget given, a standard run that is past its second look stops after this long, loading aside.
 constexpr Seconds k_standard_measuring_time{65};

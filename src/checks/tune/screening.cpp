@@ -109,21 +109,22 @@ Rows screening_rows(const Tuning& tuning, const Curve& curve) {
                                            100 * effect),
                     .data = Json::object({{"live", live}, {"effect", std::expm1(curve.effect_of(knob))}})});
   }
+  const std::vector<std::size_t> plateau = curve.plateau();
   Json points = Json::array();
   for (std::size_t i = 0; i < curve.points.size(); ++i) {
     const Point& point = curve.points[i];
     points.push(Json::object({{"setting", tuning.label(tuning.grid[i])},
                               {"ratio", point.trouble.empty() ? Json(std::exp(point.gain())) : Json()},
                               {"rounds", point.gains.size()},
-                              {"plateau", has(curve.plateau(), i)},
+                              {"plateau", has(plateau, i)},
                               {"trouble", point.trouble}}));
   }
-  rows.push_back({.id = "speed.curve",
-                  .reason = "measured",
-                  .summary = fmt::format("{} of {} are on the plateau; one round's noise is {:.1f}%",
-                                         curve.plateau().size(), count_of(points.items().size(), "setting"),
-                                         100 * curve.noise()),
-                  .data = Json::object({{"points", points}, {"noise", curve.noise()}})});
+  rows.push_back(
+      {.id = "speed.curve",
+       .reason = "measured",
+       .summary = fmt::format("{} of {} are on the plateau; one round's noise is {:.1f}%", plateau.size(),
+                              count_of(points.items().size(), "setting"), 100 * curve.noise()),
+       .data = Json::object({{"points", points}, {"noise", curve.noise()}})});
   return rows;
 }
 
