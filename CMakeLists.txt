@@ -19,6 +19,7 @@ add_subdirectory(src)
 
 if(ASSAY_TESTS)
   enable_testing()
+  add_subdirectory(tests/tools)
   add_subdirectory(tests/unit)
   if(LINUX)
     add_subdirectory(bench)

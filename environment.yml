@@ -16,6 +16,7 @@ dependencies:
   - freetype=2.14.3
   - libboost-headers=1.91.0
   - libcurl=8.23.0
+  - libhwy=1.4.0
   - libpng=1.6.59
   - libutf8proc=2.11.3
   - nlohmann_json=3.12.0
@@ -23,6 +24,7 @@ dependencies:
   - pcre2=10.47
   - sqlite=3.53.4
   - sqlitecpp=3.3.3
+  - tbb-devel=2023.1.0
   - tomlplusplus=3.3.0
   - zlib=1.3.2
   - zstd=1.5.7

@@ -20,9 +20,13 @@ set_target_properties(assay_gate_c PROPERTIES OUTPUT_NAME assay_gate SOVERSION 1
                       PUBLIC_HEADER gate/assay_gate.h)
 assay_layer(host USES util gate LIBRARIES Threads::Threads EXCLUDE ${other_platform})
 assay_layer(model USES util)
+assay_layer(reference USES model LIBRARIES hwy::hwy TBB::tbb ${CMAKE_DL_LIBS})
+# Whatever the build's type, the kernels need their loops made vectors.
+set_source_files_properties(reference/cpu/cpu.cpp PROPERTIES COMPILE_OPTIONS
+                            "-O3;-fopenmp-simd;-fno-math-errno;-fno-trapping-math;-U_GLIBCXX_ASSERTIONS")
 assay_layer(image USES util LIBRARIES Freetype::Freetype PNG::PNG)
 assay_embed(image k_font ${ASSAY_FONT})
-assay_layer(plan USES gate image stats LIBRARIES tomlplusplus::tomlplusplus)
+assay_layer(plan USES gate image reference stats LIBRARIES tomlplusplus::tomlplusplus)
 assay_embed(plan k_plan_schema ${PROJECT_SOURCE_DIR}/schema/plan.schema.json)
 assay_embed(plan k_shipped_pins ${PROJECT_SOURCE_DIR}/data/pins.toml)
 assay_layer(evidence USES plan LIBRARIES SQLiteCpp)

@@ -16,6 +16,8 @@ Checks parity_checks();
 Checks speed_checks();
 Checks tune_checks();
 Checks tokens_checks();
+Checks vocabulary_checks();
+Checks reference_checks();
 Checks api_protocol_checks();
 Checks api_text_checks();
 Checks options_effect_checks();

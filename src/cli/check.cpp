@@ -17,7 +17,8 @@ Verb check_verb() {
           "An arm is a command in quotes, or the URL of a running server:\n"
           "  assay check 'llama-server -m model.gguf -c 2048'\n"
           "  assay check http://localhost:11434 --model smollm2",
-          with_plan_flags({{Parameter::Kind::positional, "ARM", "ARM", "The engine"}}), run};
+          with_plan_flags({{Parameter::Kind::positional, "ARM", "ARM", "The engine"}, reference_flag()}),
+          run};
 }
 
 } // namespace assay::cli

@@ -30,6 +30,7 @@ Verb compare_verb() {
               {Kind::positional, "NEW", "ARM", "The arm in question"},
               {Kind::value, "--parity", "noise|ties|exact", "What counts as the same answer (noise)"},
               {Kind::value, "--control", "ARM", "An arm that you trust to differ from BASE only by noise"},
+              reference_flag(),
               {Kind::value, "--margin", "PERCENT", "The loss of speed that is tolerated (5%)"},
           }),
           run};

@@ -76,6 +76,8 @@ std::vector<Parameter> with_run_flags(std::vector<Parameter> own) {
           {Kind::value, "--start-timeout", "TIME", "How long an engine may take to load (10m)"},
           {Kind::value, "--memory", "SIZE", "What the engines may hold at once, such as 48G"},
           {Kind::value, "--wait-idle", "TIME", "How long to wait for other work to end before timing (20s)"},
+          {Kind::value, "--reference-budget", "TIME", "How long the reference may take for one arm (5m)"},
+          {Kind::value, "--device", "auto|cpu|cuda", "Where the reference computes (auto)"},
           {Kind::flag, "--disruptive", "",
            "Also send overflow, cancel and soak traffic to a server given by URL"},
           {Kind::value, "--seed", "N", "Decides the generated prompts and the order of timing (1)"},
@@ -108,7 +110,14 @@ std::vector<Parameter> with_plan_flags(std::vector<Parameter> own) {
   return with_run_flags(std::move(own));
 }
 
+Parameter reference_flag() {
+  return {Kind::value, "--reference", "ARM", "An arm that you trust, in place of assay's own reference"};
+}
+
 Plan plan_from_flags(std::vector<ArmSpec> arms, Item item, const Arguments& arguments) {
+  if (const auto trusted = arguments.get("--reference")) {
+    item.reference = arms.emplace_back(parse_arm("reference", *trusted)).name;
+  }
   for (ArmSpec& arm : arms) {
     arm.model = value_for(arm, arms, arguments, "--model");
     arm.engine = value_for(arm, arms, arguments, "--engine");
@@ -137,6 +146,8 @@ void apply_run_flags(const Arguments& arguments, Plan& plan) {
   read_flag(arguments, "--start-timeout", plan.start_timeout, parse_duration);
   read_flag(arguments, "--memory", plan.memory, parse_bytes);
   read_flag(arguments, "--wait-idle", plan.idle_wait, parse_wait);
+  read_flag(arguments, "--reference-budget", plan.reference_budget, parse_duration);
+  read_flag(arguments, "--device", plan.device, parse_enum<reference::Device>);
   read_flag(arguments, "--seed", plan.seed, parse_seed);
   if (const auto file = arguments.get("--known-issues")) {
     std::ranges::move(parse_known_issues(TomlValue::read(*file).allow({"known_issues"})["known_issues"],
@@ -170,6 +181,7 @@ Plan for_each_model(Plan plan, const Arguments& arguments) {
     step.arm = renamed(item.arm);
     step.base = renamed(item.base);
     step.control = renamed(item.control);
+    step.reference = renamed(item.reference);
     if (step.bench) {
       std::ranges::transform(item.bench->others, step.bench->others.begin(), renamed);
       step.bench->is_control = !model.empty() && plan.items.size() > subjects;

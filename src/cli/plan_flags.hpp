@@ -15,6 +15,9 @@ std::vector<Parameter> with_run_flags(std::vector<Parameter> own);
 /// The same with those that describe arms and prompts.
 std::vector<Parameter> with_plan_flags(std::vector<Parameter> own);
 
+/// For the verbs that run the reference's checks. `plan_from_flags` reads it.
+Parameter reference_flag();
+
 /// Lays the flags of `with_run_flags` that are about the whole run over the plan. Throws UsageError.
 void apply_run_flags(const Arguments& arguments, Plan& plan);
 

@@ -56,6 +56,7 @@ Verb bench_verb();
 Verb tune_verb();
 Verb exec_verb();
 Verb import_verb();
+Verb score_verb();
 Verb host_verb();
 Verb report_verb();
 Verb resume_verb();

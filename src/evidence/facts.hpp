@@ -20,8 +20,10 @@ struct Weights {
   std::vector<std::string> files; ///< Those that were hashed, if they are on this machine.
   std::string manifest;           ///< The digest of all that an Ollama tag stands for.
   std::string projector_sha256;
+  std::string local;      ///< The file or folder on this machine that the engine loaded.
+  std::string altered_by; ///< What makes the model more than that file, such as an adapter.
 };
-ASSAY_RECORD(Weights, name, bytes, sha256, source, path, files, manifest, projector_sha256)
+ASSAY_RECORD(Weights, name, bytes, sha256, source, path, files, manifest, projector_sha256, local, altered_by)
 
 /// What an arm is, from its own account and from its processes. What is not known is absent or empty.
 struct Facts {

@@ -2,6 +2,7 @@
 
 #include "evidence/facts.hpp"
 #include "evidence/load.hpp"
+#include "reference/question.hpp"
 
 namespace assay {
 
@@ -75,6 +76,7 @@ struct Reply {
   std::optional<Reading> reading;
   std::vector<std::string> signs; ///< Of another client.
 
+  std::optional<reference::Answer> consulted;
   std::optional<LoadResult> load;
   std::optional<Telemetry> telemetry; ///< Of its whole wave, in the first reply of one that was timed.
 
@@ -104,7 +106,7 @@ struct Reply {
 };
 ASSAY_RECORD(Reply, outcome, status, error, violations, text, reasoning, tool_calls, finish, ids, steps,
              pieces, embeddings, prompt_tokens, completion_tokens, cached_tokens, accepted_drafts, truncated,
-             reading, signs, load, telemetry, engine_load, engine_prefill, engine_decode, facts, memory_bytes,
-             exit_status, log, figures, command, path, body, body_sha256, sent, elapsed)
+             reading, signs, consulted, load, telemetry, engine_load, engine_prefill, engine_decode, facts,
+             memory_bytes, exit_status, log, figures, command, path, body, body_sha256, sent, elapsed)
 
 } // namespace assay

@@ -4,6 +4,7 @@
 #include "plan/arm.hpp"
 #include "plan/pins.hpp"
 #include "plan/prompts.hpp"
+#include "reference/question.hpp"
 
 #include <optional>
 
@@ -24,9 +25,10 @@ enum class Action {
   inspect,    ///< The arm's Facts as they now are. A launched arm need not be loaded.
   watch,      ///< Whether an attached server has another client.
   load,       ///< Many streamed generations, as `load` says.
+  consult,    ///< `question`, put to the reference in a wave for no arm.
 };
 ASSAY_NAMES(Action, "generate", "tokenize", "detokenize", "render", "embed", "describe", "memory", "execute",
-            "benchmark", "log", "pin", "inspect", "watch", "load")
+            "benchmark", "log", "pin", "inspect", "watch", "load", "consult")
 
 /// Which of an engine's interfaces to use. One that has only OpenAI's uses that for both.
 enum class Route { native, openai };
@@ -63,9 +65,10 @@ struct Request {
   std::optional<Seconds> timeout;
   std::optional<PinProbe> pin;
   std::optional<Load> load;
+  std::optional<reference::Question> question;
 };
 ASSAY_RECORD(Request, action, route, input, ids, texts, max_tokens, top_logprobs, stream, stream_usage, cold,
              bare, options, forced_ids, schema, grammar, tools, tool_choice, overrides, delay, hang_up_after,
-             hang_up_after_events, command, timeout, pin, load)
+             hang_up_after_events, command, timeout, pin, load, question)
 
 } // namespace assay

@@ -36,7 +36,7 @@ double parse_margin(std::string_view text) {
 
 std::vector<std::string> Item::arms() const {
   std::vector<std::string> names;
-  for (const std::string& used : {base, arm, control}) {
+  for (const std::string& used : {base, arm, control, reference}) {
     if (!used.empty() && !has(names, used)) {
       names.push_back(used);
     }

@@ -6,6 +6,7 @@
 #include "plan/profiles.hpp"
 #include "plan/prompts.hpp"
 #include "plan/steps.hpp"
+#include "reference/question.hpp"
 
 #include <cstdint>
 #include <optional>
@@ -31,6 +32,7 @@ struct Item {
   std::string arm;
   std::string base;
   std::string control;
+  std::string reference;           ///< An arm that stands in for the reference.
   std::vector<std::string> checks; ///< Run, and to be answered wherever they apply.
   std::vector<std::string> only;
   std::vector<std::string> skip;
@@ -58,8 +60,9 @@ struct Item {
   /// Whether the check with this id is among those chosen.
   bool wants(std::string_view id) const;
 };
-ASSAY_RECORD(Item, name, step, arm, base, control, checks, only, skip, require, parity, margin, rounds,
-             recorded, prompts, asking, command, request, log, preflight, bench, tuning, fresh, diagnostic)
+ASSAY_RECORD(Item, name, step, arm, base, control, reference, checks, only, skip, require, parity, margin,
+             rounds, recorded, prompts, asking, command, request, log, preflight, bench, tuning, fresh,
+             diagnostic)
 
 /// All that decides what a run asks.
 struct Plan {
@@ -67,8 +70,10 @@ struct Plan {
   Depth depth = Depth::standard;
   std::optional<Seconds> budget;
   Seconds start_timeout{600};
-  std::optional<std::int64_t> memory; ///< Bytes that engines may hold at once, if not what is available.
-  Seconds idle_wait{20};              ///< For other work to end, before timing beside it.
+  std::optional<std::int64_t> memory;      ///< Bytes that engines may hold at once, if not what is available.
+  Seconds idle_wait{20};                   ///< For other work to end, before timing beside it.
+  std::optional<Seconds> reference_budget; ///< For each check that uses the reference, if not the depth's.
+  reference::Device device = reference::Device::automatic;
   bool disruptive = false;
   std::string directory; ///< Where commands run.
   std::vector<ArmSpec> arms;
@@ -84,8 +89,8 @@ struct Plan {
   /// Throws Error for a name that the plan lacks.
   const ArmSpec& arm(std::string_view name) const;
 };
-ASSAY_RECORD(Plan, seed, depth, budget, start_timeout, memory, idle_wait, disruptive, directory, arms, items,
-             known_issues, title, sections, hosts, host_was_named)
+ASSAY_RECORD(Plan, seed, depth, budget, start_timeout, memory, idle_wait, reference_budget, device,
+             disruptive, directory, arms, items, known_issues, title, sections, hosts, host_was_named)
 
 /// Whether one of `selectors` is the check's id or its group.
 bool selects(const std::vector<std::string>& selectors, std::string_view id);

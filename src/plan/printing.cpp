@@ -35,7 +35,7 @@ Json item_table(const Item& item) {
   const Json all = to_json(item);
   Json table = Json::object();
   for (const char* key :
-       {"arm", "base", "control", "only", "skip", "require", "parity", "margin", "prompts"}) {
+       {"arm", "base", "control", "reference", "only", "skip", "require", "parity", "margin", "prompts"}) {
     table.set(key, all[key]);
   }
   if (item.bench) {
@@ -71,6 +71,8 @@ std::string to_toml(const Plan& plan) {
        {"start_timeout", seconds(plan.start_timeout)},
        {"memory", plan.memory ? Json(fmt::format("{}M", *plan.memory / mebibyte)) : Json()},
        {"wait_idle", plan.idle_wait == Plan().idle_wait ? Json() : Json(seconds(plan.idle_wait))},
+       {"reference_budget", plan.reference_budget ? Json(seconds(*plan.reference_budget)) : Json()},
+       {"device", plan.device == Plan().device ? Json() : Json(name_of(plan.device))},
        {"disruptive", plan.disruptive}}));
   for (const ArmSpec& arm : plan.arms) {
     text += fmt::format("\n[arms.{}]\n{}", toml_key(arm.name), toml_lines(arm_table(arm)));

@@ -34,7 +34,9 @@ int launches_of(const Plan& plan, const Item& item, std::set<std::string>& loade
   int launches = 0;
   for (const std::string& name : item.arms()) {
     const ArmSpec& arm = plan.arm(name);
-    const int turns = name == item.base ? 2 : (name == item.control ? 0 : (item.compares() ? 1 : 2));
+    const int turns = name == item.base
+                          ? 2
+                          : (name == item.control || name == item.reference ? 0 : (item.compares() ? 1 : 2));
     if (arm.is_benchmark()) {
       launches += turns * (rounds + 1);
     } else if (arm.is_generator()) {

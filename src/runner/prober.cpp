@@ -26,7 +26,7 @@ Prober::Prober(const Plan& plan, Fleet& fleet, Seconds spent)
 bool Prober::needs_no_engine(const Probe& probe) const {
   const Wave& wave = probe.waves.at(0);
   const Action action = wave.requests.at(0).action;
-  return action == Action::execute || action == Action::log ||
+  return action == Action::execute || action == Action::log || action == Action::consult ||
          (action == Action::inspect && !m_fleet.is_attached(wave.arm));
 }
 
@@ -123,17 +123,20 @@ Observation Prober::attend(const Probe& probe) {
   const Instant start = Clock::now();
   const Instant deadline = probe.despite_budget ? start + k_no_budget : m_deadline;
   // A command may itself be an assay that times something.
-  if (probe.waves[0].requests[0].command) {
+  const Request& request = probe.waves[0].requests[0];
+  if (request.command) {
     m_quiet.release();
   }
   Observation observation;
   if (start < deadline) {
-    observation.replies = {m_fleet.attend(probe.waves[0].arm, probe.waves[0].requests[0], deadline)};
+    observation.replies = {request.question ? m_consultant.consult(*request.question, deadline)
+                                            : m_fleet.attend(probe.waves[0].arm, request, deadline)};
   }
   if (Clock::now() >= deadline) {
     throw out_of_time();
   }
   observation.took = Clock::now() - start;
+  observation.time_left = m_plan.budget ? std::optional(m_deadline - Clock::now()) : std::nullopt;
   return observation;
 }
 

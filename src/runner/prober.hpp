@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runner/consultant.hpp"
 #include "runner/fleet.hpp"
 #include "runner/quiet.hpp"
 
@@ -31,6 +32,7 @@ private:
   Fleet& m_fleet;
   Instant m_deadline;
   Quiet m_quiet;
+  Consultant m_consultant;
   bool m_left_work = false; ///< A request was hung up on, and may still be running.
   std::optional<Seconds> m_last_timed_probe;
 };

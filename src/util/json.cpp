@@ -57,6 +57,42 @@ bool nests_too_deep(std::string_view text) {
   return depth > Json::k_max_depth;
 }
 
+template <typename Tree>
+std::optional<Tree> parsed(std::string_view text, std::string* error) {
+  std::string cause = fmt::format("nested more than {} deep", Json::k_max_depth);
+  if (!nests_too_deep(text)) {
+    try {
+      return std::optional<Tree>(std::in_place, Tree::parse(text));
+    } catch (const Node::exception& exception) {
+      const std::string_view message = exception.what();
+      cause = message.substr(message.find("] ") + 2);
+    }
+  }
+  if (error != nullptr) {
+    *error = cause;
+  }
+  return std::nullopt;
+}
+
+/// An ordered object searches all its keys on each insertion, which keys known to differ can do without.
+Node in_order(const nlohmann::json& tree) {
+  if (!tree.is_structured()) {
+    return tree;
+  }
+  Node node = tree.is_array() ? Node::array() : Node::object();
+  if (tree.is_object()) {
+    node.get_ref<Node::object_t&>().reserve(tree.size());
+  }
+  for (const auto& member : tree.items()) {
+    if (tree.is_array()) {
+      node.push_back(in_order(member.value()));
+    } else {
+      node.get_ref<Node::object_t&>().emplace_back(member.key(), in_order(member.value()));
+    }
+  }
+  return node;
+}
+
 } // namespace
 
 Json::Json(bool value) : m_node(std::make_shared<Node>(value)) {}
@@ -86,19 +122,13 @@ Json Json::array(std::initializer_list<Json> items) {
 }
 
 std::optional<Json> Json::parse(std::string_view text, std::string* error) {
-  std::string cause = fmt::format("nested more than {} deep", k_max_depth);
-  if (!nests_too_deep(text)) {
-    try {
-      return Access::own(Node::parse(text));
-    } catch (const Node::exception& exception) {
-      const std::string_view message = exception.what();
-      cause = message.substr(message.find("] ") + 2);
-    }
-  }
-  if (error != nullptr) {
-    *error = cause;
-  }
-  return std::nullopt;
+  auto node = parsed<Node>(text, error);
+  return node ? std::optional(Access::own(std::move(*node))) : std::nullopt;
+}
+
+std::optional<Json> Json::parse_sorted(std::string_view text, std::string* error) {
+  const auto node = parsed<nlohmann::json>(text, error);
+  return node ? std::optional(Access::own(in_order(*node))) : std::nullopt;
 }
 
 std::string_view Json::type() const {

@@ -46,6 +46,9 @@ public:
   /// Absent, with the cause in `error`, if `text` is not JSON or nests deeper than `k_max_depth`.
   static std::optional<Json> parse(std::string_view text, std::string* error = nullptr);
 
+  /// The same with each object's keys sorted, which stays quick for an object of very many.
+  static std::optional<Json> parse_sorted(std::string_view text, std::string* error = nullptr);
+
   /// "null", "boolean", "number", "string", "array" or "object".
   std::string_view type() const;
   bool is_null() const { return type() == "null"; }

@@ -1,5 +1,8 @@
 #include "util/utf8.hpp"
 
+#include <array>
+#include <cstdlib>
+#include <memory>
 #include <utf8proc.h>
 
 namespace assay {
@@ -36,6 +39,22 @@ std::optional<std::size_t> find_invalid_utf8(std::string_view text) {
     at += character.bytes.size();
   }
   return std::nullopt;
+}
+
+std::string utf8_of(char32_t code) {
+  std::array<utf8proc_uint8_t, 4> bytes{};
+  return {bytes.begin(),
+          bytes.begin() + utf8proc_encode_char(static_cast<utf8proc_int32_t>(code), bytes.data())};
+}
+
+std::string normal_form(std::string_view text, bool composed, bool compatible) {
+  const int options = UTF8PROC_STABLE | (composed ? UTF8PROC_COMPOSE : UTF8PROC_DECOMPOSE) |
+                      (compatible ? UTF8PROC_COMPAT : 0);
+  utf8proc_uint8_t* result = nullptr;
+  const auto size = utf8proc_map(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text),
+                                 &result, static_cast<utf8proc_option_t>(options));
+  const std::unique_ptr<utf8proc_uint8_t, decltype(&std::free)> owner(result, std::free);
+  return size < 0 ? std::string(text) : std::string(result, result + size);
 }
 
 } // namespace assay

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -17,5 +18,10 @@ std::vector<Character> characters(std::string_view text);
 
 /// The offset of the first byte that is not valid UTF-8.
 std::optional<std::size_t> find_invalid_utf8(std::string_view text);
+
+std::string utf8_of(char32_t code);
+
+/// Unicode's NFD, or with `composed` its NFC; `compatible` makes them NFKD and NFKC. Needs valid UTF-8.
+std::string normal_form(std::string_view text, bool composed, bool compatible);
 
 } // namespace assay

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-ASSAY = os.environ.get("ASSAY_PROGRAM") or Path(__file__).parents[2] / "build" / "assay"
+ASSAY = Path(os.environ.get("ASSAY_PROGRAM") or Path(__file__).parents[2] / "build" / "assay")
 
 
 def pytest_collection_modifyitems(config, items):

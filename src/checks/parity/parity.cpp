@@ -5,6 +5,7 @@
 #include "checks/groups.hpp"
 #include "checks/parity/corpus.hpp"
 #include "checks/parity/judge.hpp"
+#include "checks/reference/arbiter.hpp"
 
 #include <algorithm>
 
@@ -28,11 +29,14 @@ constexpr int k_passes = 4;
 class Parity {
 public:
   /// `own` is the user's prompts, if there are any.
-  Parity(Context& context, Arm base, Arm candidate, std::vector<Prompt> own)
+  Parity(Context& context, Arm base, Arm candidate, std::vector<Prompt> own, bool arbitrated)
       : m_context(context), m_item(context.item()), m_base(std::move(base)),
         m_candidate(std::move(candidate)), m_own(!own.empty()),
         m_programs(m_base.is_program() || m_candidate.is_program()),
         m_rule(m_programs ? ParityRule::exact : m_item.parity), m_prompts(std::move(own)) {
+    if (arbitrated && !m_programs) {
+      m_arbiter.emplace(context, m_base, m_candidate);
+    }
     if (!m_own) {
       m_prompts = parity_corpus();
     }
@@ -89,6 +93,10 @@ private:
     rows.push_back(judge_output(m_traces, m_base.facts.engine == m_candidate.facts.engine));
     for (Row& row : rows) {
       row.change = row.status == Status::fail ? Change::regression : Change::none;
+    }
+    if (m_arbiter) {
+      const Row nearer = m_arbiter->rule(rows[0], m_rule == ParityRule::noise);
+      rows.insert(rows.begin() + 1, nearer);
     }
     return rows;
   }
@@ -176,12 +184,17 @@ private:
     m_asked = std::min(m_asked + count, m_prompts.size());
     std::vector<Prompt> prompts(first, m_prompts.begin() + static_cast<std::ptrdiff_t>(m_asked));
     std::vector<Baseline> baselines = co_await ask_base(std::move(prompts));
+    const std::size_t heard = m_traces.size();
     Task<bool> asking = m_item.asking.concurrency > 1 ? ask_together(baselines)
                                                       : follow_all(m_candidate, baselines, m_traces);
     const bool alive = co_await asking;
     if (alive && m_rule == ParityRule::noise && !needs_no_controls(m_traces)) {
       std::erase_if(baselines, [](const Baseline& baseline) { return !baseline.reply.ok(); });
       co_await measure_noise(std::move(baselines));
+    }
+    if (alive && m_arbiter && !needs_no_controls(m_traces)) {
+      co_await m_arbiter->hear(m_traces, heard);
+      m_controls[3] = m_arbiter->envelope();
     }
     co_return alive;
   }
@@ -240,7 +253,8 @@ private:
   std::size_t m_asked = 0;
   bool m_borrowed = false;
   std::vector<Trace> m_traces;
-  std::vector<Control> m_controls{{"split prefill"}, {"batching"}, {"the control arm"}};
+  std::vector<Control> m_controls{{"split prefill"}, {"batching"}, {"the control arm"}, {}};
+  std::optional<Arbiter> m_arbiter;
 };
 
 Task<Rows> run(Context& context) {
@@ -256,13 +270,15 @@ Task<Rows> run(Context& context) {
   if (!own) {
     co_return Rows{no_exact_prompts(k_parity_answers)};
   }
-  co_return co_await compare_answers(context, std::move(base), std::move(candidate), std::move(*own));
+  const bool arbitrated = !selects(context.item().skip, k_reference_nearer);
+  Parity parity(context, std::move(base), std::move(candidate), std::move(*own), arbitrated);
+  co_return co_await parity.run();
 }
 
 } // namespace
 
 Task<Rows> compare_answers(Context& context, Arm base, Arm candidate, std::vector<Prompt> prompts) {
-  Parity parity(context, std::move(base), std::move(candidate), std::move(prompts));
+  Parity parity(context, std::move(base), std::move(candidate), std::move(prompts), false);
   co_return co_await parity.run();
 }
 
@@ -272,7 +288,9 @@ Checks parity_checks() {
                       "Do both arms give the same distributions at every position, within measured noise?"},
                      {k_parity_prompt, "Do both arms make the same number of tokens of each prompt?"},
                      {k_parity_output,
-                      "Is the new arm free of errors, loops and empty output that the baseline lacks?"}},
+                      "Is the new arm free of errors, loops and empty output that the baseline lacks?"},
+                     {k_reference_nearer,
+                      "Where the arms differ, is the new one no farther from the reference?"}},
        .stage = Stage::parity,
        .needs_base = true,
        .run = run}};

@@ -2,6 +2,7 @@
 
 #include "engine/dialects/openai.hpp"
 #include "engine/wire.hpp"
+#include "model/tokenizer/tokenizer.hpp"
 #include "util/text.hpp"
 #include "util/utf8.hpp"
 
@@ -67,28 +68,11 @@ std::optional<WireRequest> encode(const Request& request, const Facts& facts) {
   return WireRequest{wire->path, body.update(thinking_switch(request))};
 }
 
-/// Undoes byte-level BPE's spelling, in which the 68 unprintable bytes stand as U+0100 onwards.
-std::optional<int> byte_spelt_as(char32_t code) {
-  const auto printable_byte = [](char32_t c) {
-    return (c > 0x20 && c < 0x7f) || (c > 0xa0 && c < 0x100 && c != 0xad);
-  };
-  if (printable_byte(code)) {
-    return static_cast<int>(code);
-  }
-  char32_t stand_in = 0x100;
-  for (int byte = 0; byte < 0x100; ++byte) {
-    if (!printable_byte(byte) && stand_in++ == code) {
-      return byte;
-    }
-  }
-  return std::nullopt;
-}
-
 Token from_vocabulary_spelling(const Token& token, bool byte_level) {
   std::vector<int> bytes;
   if (byte_level) {
     for (const Character& character : characters(token.text)) {
-      bytes.push_back(byte_spelt_as(character.code.value_or(0)).value_or('?'));
+      bytes.push_back(model::byte_spelt_as(character.code.value_or(0)).value_or('?'));
     }
   } else if (token.text.size() == 6 && token.text.starts_with("<0x")) {
     bytes.push_back(static_cast<int>(parse_number(token.text.substr(1, 4)).value_or(0)));
@@ -102,8 +86,9 @@ Token from_vocabulary_spelling(const Token& token, bool byte_level) {
 bool is_byte_level(const std::vector<Step>& steps) {
   return std::ranges::none_of(steps, [](const Step& step) {
     return std::ranges::any_of(step.top, [](const Token& token) {
-      return std::ranges::any_of(characters(token.text),
-                                 [](const Character& c) { return !byte_spelt_as(c.code.value_or(0)); });
+      return std::ranges::any_of(characters(token.text), [](const Character& c) {
+        return !model::byte_spelt_as(c.code.value_or(0));
+      });
     });
   });
 }

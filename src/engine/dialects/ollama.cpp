@@ -34,7 +34,8 @@ Weights weights_of(const std::string& model, const std::string& modelfile) {
       return {.name = model,
               .sha256 = line.substr(line.rfind(marker) + marker.size()),
               .source = "engine",
-              .path = line.substr(from.size())};
+              .path = line.substr(from.size()),
+              .altered_by = contains(modelfile, "\nADAPTER ") ? "an ADAPTER" : ""};
     }
   }
   return {.name = model};

@@ -2,6 +2,7 @@
 
 #include "engine/wire.hpp"
 #include "model/metadata.hpp"
+#include "model/stores.hpp"
 #include "util/pattern.hpp"
 
 namespace assay::engine {
@@ -97,6 +98,35 @@ void add_metadata(const model::Metadata& metadata, Facts& facts) {
   }
 }
 
+/// A repository's name stands for its cached files only where the engine is known to have been given it.
+std::optional<fs::path> cached_repository(const host::ProcessView& engine, const Facts& facts) {
+  const std::string& name = facts.weights.name;
+  if ((facts.engine != "mlx-lm" && !has(engine.arguments, name)) || has(engine.arguments, "--revision")) {
+    return std::nullopt;
+  }
+  return model::in_hub_cache(name, [&](const std::string& key) {
+    return engine.environment.contains(key) ? engine.environment.at(key) : "";
+  });
+}
+
+void add_local_path(const Location& location, const fs::path& path, Facts& facts) {
+  const host::ProcessView& engine = location.engine();
+  std::error_code error;
+  const auto found = fs::exists(path, error) ? std::optional(path) : cached_repository(engine, facts);
+  if (!found || !location.site->is_native()) {
+    return;
+  }
+  const std::vector<fs::path> files = weight_files(*location.site, *found);
+  if (std::ranges::none_of(
+          files, [&](const fs::path& file) { return changed_since_loading(location, facts, file); })) {
+    facts.weights.local = found->lexically_normal().string();
+  }
+  static const Pattern alters("^--(lora|control-vector|adapter|quantization|hf-overrides)");
+  for (const std::string& word : engine.arguments) {
+    facts.weights.altered_by = alters.is_in(word) ? word.substr(0, word.find('=')) : facts.weights.altered_by;
+  }
+}
+
 void add_projector(const Location& location, Facts& facts) {
   const host::ProcessView& engine = location.engine();
   const ArmSpec started{.command = engine.arguments, .env = engine.environment};
@@ -129,6 +159,9 @@ void add_weights(const Location& location, Facts& facts) {
     add_metadata(metadata_of(location, path), facts);
   } else if (weights.source.empty()) {
     facts.weights.source = "not hashed: the engine does not say where they are";
+  }
+  if (!name.empty()) {
+    add_local_path(location, path, facts);
   }
   add_projector(location, facts);
 }

@@ -137,6 +137,8 @@ private:
     read("budget", m_plan.budget, parse_duration);
     read("start_timeout", m_plan.start_timeout, parse_duration);
     read("wait_idle", m_plan.idle_wait, parse_wait);
+    read("reference_budget", m_plan.reference_budget, parse_duration);
+    read("device", m_plan.device, parse_enum<reference::Device>);
     read("memory", m_plan.memory, parse_bytes);
     m_plan.directory = fs::current_path().string();
     read("directory", m_plan.directory, [](const std::string& folder) {

@@ -234,6 +234,7 @@ Item read_step(Fields& step, const ArmTable& arms, const std::vector<std::string
   item.base = kind == "checks" ? arm("base") : "";
   item.arm = arm("arm");
   item.control = item.compares() ? arm("control") : "";
+  item.reference = kind == "checks" ? arm("reference") : "";
   item.asking = read_asking(step);
   if (const TomlValue log = step.raw("log")) {
     log.allow(keys_of("expectations"));

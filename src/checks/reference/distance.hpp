@@ -1,0 +1,21 @@
+#pragma once
+
+// Whether an arm lies within the envelope. docs/reference.md gives the rules and their reasons.
+
+#include "checks/common/trial.hpp"
+#include "checks/reference/passage.hpp"
+#include "stats/summary.hpp"
+
+namespace assay::checks {
+
+/// Healthy engines lie near one envelope from the reference, and the mildest damage worth catching near ten.
+constexpr double k_envelopes_allowed = 3;
+
+/// The arm's distance from one course for each passage, in envelopes. Absent with under three that have
+/// lists.
+std::optional<stats::Interval> envelopes_from(const Passages& passages,
+                                              const reference::Predictions& courses);
+
+Finding judge_distance(const Passages& passages);
+
+} // namespace assay::checks

@@ -1,0 +1,125 @@
+// The engine's tokens against those that the model's own files give.
+
+#include "checks/common/cases.hpp"
+#include "checks/groups.hpp"
+#include "checks/reference/oracle.hpp"
+
+namespace assay::checks {
+
+namespace {
+
+constexpr std::size_t k_most_added_tokens = 40;
+
+/// Each opens with a letter and is in Unicode's composed form, where correct tokenizers may otherwise differ.
+const std::vector<std::pair<std::string, std::string>> k_texts{
+    {"prose",
+     "It's the harbourmaster's view that they'll UNDERSTAND, well-meaning or not: \"we've waited\"."},
+    {"code",
+     "def tide(hour):\n    if hour >= 12:\n\t\treturn {\"high\": xs[-1] ** 2}  # x~y\n\n\nprint(tide_at)"},
+    {"numbers", "In 1987 some 1,204,330 visitors paid 3.75 each, or 4516237.50 in all, at 09:30."},
+    {"scripts", "Grüße aus Köln, привет из Тулы, γειά σου, 今日は晴れです, 안녕하세요, مرحبا بكم, नमस्ते 🦩"},
+};
+
+std::string some_ids(const std::vector<int>& ids, std::size_t from) {
+  std::vector<std::string> shown;
+  for (std::size_t i = from; i < std::min(ids.size(), from + 4); ++i) {
+    shown.push_back(std::to_string(ids[i]));
+  }
+  return shown.empty() ? "the end" : join(shown, ", ");
+}
+
+Task<Finding> same_ids(Trial& trial, std::string text) {
+  const reference::Question question{.texts = {text}};
+  const reference::Tokenization own = (co_await consult(trial.context, trial.arm, question)).tokenization;
+  const Request request{.action = Action::tokenize, .input = {text}};
+  std::vector<int> seen = (co_await trial.ask(request)).ids;
+  std::vector<int> expected = own.texts.at(0);
+  constexpr const char* cause =
+      "The engine cuts text into words, or merges them, otherwise than the model's tokenizer.";
+  if (seen.empty()) {
+    const int count = co_await trial.count_tokens(text);
+    const auto surplus = count - std::ssize(expected);
+    if (surplus != 0 && (own.bos_is_stated || surplus != (own.adds_bos ? -1 : 1))) {
+      co_return failed("other_count", count_of(expected.size(), "token"), std::to_string(count), cause);
+    }
+    co_return passed(
+        fmt::format("{}, as the model's tokenizer makes; the ids cannot be seen", count_of(count, "token")));
+  }
+  // The BOS is tokens.bos's concern.
+  for (std::vector<int>* ids : {&seen, &expected}) {
+    ids->erase(ids->begin(), std::ranges::find_if(*ids, [&](int id) { return id != own.bos; }));
+  }
+  // Where ids come from a reply's context, those of the reply follow the prompt's.
+  seen.resize(trial.arm.token_ids ? seen.size() : std::min(seen.size(), expected.size()));
+  if (seen != expected) {
+    const auto at = static_cast<std::size_t>(std::ranges::mismatch(seen, expected).in1 - seen.begin());
+    co_return failed("other_ids", fmt::format("ids {} from token {} on", some_ids(expected, at), at + 1),
+                     some_ids(seen, at), cause);
+  }
+  co_return passed(fmt::format("the same {} as the model's tokenizer", count_of(expected.size(), "id")));
+}
+
+Cases id_cases(const Arm& arm, const Context& /*context*/) {
+  Cases cases;
+  for (const auto& [name, text] : k_texts) {
+    cases.push_back({name, with(same_ids, text)});
+  }
+  cases.resize(arm.facts.weights.local.empty() ? 1 : cases.size());
+  return only_if(arm.raw.works, cases);
+}
+
+Task<Finding> added_tokens(Trial& trial) {
+  const reference::Question question{.texts = {"a"}};
+  reference::Tokenization own = (co_await consult(trial.context, trial.arm, question)).tokenization;
+  if (!own.conflicts.empty()) {
+    Finding finding =
+        failed("files_disagree", "the model's files to agree", "that " + own.conflicts[0],
+               "The files come from different revisions, and engines differ on which they believe.");
+    finding.data.set("conflicts", own.conflicts);
+    finding.marks = own.conflicts;
+    co_return finding;
+  }
+  if (own.unlisted.empty()) {
+    co_return passed("the model's files agree on its added tokens");
+  }
+  const Json data = Json::object({{"unlisted", own.unlisted}});
+  const std::size_t unlisted = own.unlisted.size();
+  own.unlisted.resize(std::min(unlisted, k_most_added_tokens));
+  const int opening = co_await trial.count_tokens("a");
+  for (const std::string& token : own.unlisted) {
+    trial.forget();
+    if (const int count = co_await trial.count_tokens("a" + token) - opening; count != 1) {
+      Finding finding =
+          failed("unregistered", in_quotes(token) + " to be one token", std::to_string(count),
+                 "tokenizer.json lacks it, and the engine does not read the file that adds it.");
+      finding.data = data;
+      co_return finding;
+    }
+  }
+  Finding finding =
+      passed(fmt::format("tokenizer.json lacks {} that another file adds, such as {}; the engine knows them",
+                         count_of(unlisted, "token"), in_quotes(own.unlisted[0])),
+             data);
+  finding.notable = true;
+  co_return finding;
+}
+
+/// A GGUF is one file, and so cannot disagree with another.
+Cases added_cases(const Arm& arm, const Context& /*context*/) {
+  const std::string& path = arm.facts.weights.local;
+  const bool is_folder = !path.empty() && !path.ends_with(".gguf") && arm.facts.engine != "ollama" &&
+                         arm.facts.engine != "llama-server";
+  return only_if(arm.raw.works && is_folder, {{"", added_tokens}});
+}
+
+} // namespace
+
+Checks vocabulary_checks() {
+  return {case_check("tokens.ids", "Does it make the same tokens of a text as the model's own tokenizer?",
+                     id_cases),
+          case_check("tokens.added",
+                     "Do the model's files agree on its added tokens, and does the engine know them?",
+                     added_cases)};
+}
+
+} // namespace assay::checks

@@ -1,0 +1,127 @@
+#include "model/tokenizer/vocabulary.hpp"
+#include "util/text.hpp"
+
+namespace assay::model {
+
+namespace {
+
+enum TokenType { unknown_type = 2, control_type = 3, user_type = 4 };
+
+/// A GGUF names its way of cutting text into words. The expressions are those of the models' own tokenizers.
+struct Cutting {
+  std::vector<std::string> names;
+  std::vector<std::string> expressions;
+  bool whole_words = false;
+  bool adds_bos = false;
+};
+
+std::string contraction() {
+  return "(?i:'s|'t|'re|'ve|'m|'ll|'d)";
+}
+
+/// The family of expressions that descends from GPT-4's.
+std::string words(const std::string& letters, const std::string& digits) {
+  return fmt::format(
+      R"({0}|[^\r\n\p{{L}}\p{{N}}]?[{1}]+|{2}| ?[^\s{1}\p{{N}}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+)",
+      contraction(), letters, digits);
+}
+
+std::string cased_words(const std::string& ending, const std::string& digits) {
+  return fmt::format(
+      R"({0}{1}*{2}+{3}|{0}{1}+{2}*{3}|{4}| ?[^\s\p{{L}}\p{{N}}]+[\r\n/]*|\s*[\r\n]+|\s+(?!\S)|\s+)",
+      R"([^\r\n\p{L}\p{N}]?)", R"([\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}])", R"([\p{Ll}\p{Lm}\p{Lo}\p{M}])", ending,
+      digits);
+}
+
+std::vector<Cutting> cuttings() {
+  return {{{"gpt-2"}, {k_gpt2_words}},
+          {{"smollm", "starcoder"}, {R"(\p{N})", k_gpt2_words}},
+          {{"llama-bpe", "llama3", "llama-v3"}, {words(R"(\p{L})", R"(\p{N}{1,3})")}, true, true},
+          {{"qwen2", "deepseek-r1-qwen"}, {words(R"(\p{L})", R"(\p{N})")}},
+          {{"qwen35"}, {words(R"(\p{L}\p{M})", R"(\p{N})")}},
+          {{"gpt-4o"}, {cased_words(contraction() + "?", R"(\p{N}{1,3})")}, true},
+          {{"tekken"}, {cased_words("", R"(\p{N})")}, true, true}};
+}
+
+/// Returns whether such a tokenizer adds a BOS where the file does not say.
+bool read_cutting(const Checkpoint& checkpoint, Vocabulary& vocabulary) {
+  const std::string name = checkpoint.settings["tokenizer.ggml.pre"].text();
+  for (const Cutting& cutting : cuttings()) {
+    if (has(cutting.names, name)) {
+      for (const std::string& expression : cutting.expressions) {
+        vocabulary.splitters.push_back(splitter_of(expression, Matches::isolated));
+      }
+      vocabulary.byte_level = true;
+      vocabulary.whole_words = cutting.whole_words;
+      return cutting.adds_bos;
+    }
+  }
+  throw Unsupported("{}: the pre-tokenizer {} is not known", checkpoint.path.string(), in_quotes(name));
+}
+
+} // namespace
+
+Vocabulary vocabulary_of_gguf(const Checkpoint& checkpoint) {
+  const auto setting = [&](const std::string& key) { return checkpoint.settings["tokenizer.ggml." + key]; };
+  const std::string kind = setting("model").text();
+  if (kind != "gpt2" && kind != "llama" && kind != "gemma4") {
+    throw Unsupported("{}: the tokenizer {} is not known", checkpoint.path.string(), in_quotes(kind));
+  }
+  Vocabulary vocabulary;
+  const Json types = setting("token_type");
+  for (const Json& token : setting("tokens").items()) {
+    const auto id = static_cast<int>(vocabulary.pieces.size());
+    const std::string& text = vocabulary.pieces.emplace_back(token.text());
+    vocabulary.ids[text] = id;
+    if (const int type = types.at(id).count().value_or(0); type >= unknown_type && type <= user_type) {
+      vocabulary.added.push_back({text, id});
+    }
+  }
+  const auto id_in = [&](const std::string& key) {
+    const auto id = setting(key).count();
+    if (id >= std::ssize(vocabulary.pieces)) {
+      throw UsageError("{}: tokenizer.ggml.{} is {}, past the last of {} tokens", checkpoint.path.string(),
+                       key, *id, vocabulary.pieces.size());
+    }
+    return id;
+  };
+
+  for (const Json& score : kind == "llama" ? setting("scores").items() : std::vector<Json>()) {
+    vocabulary.scores.push_back(score.number().value_or(0));
+  }
+  for (const Json& merge : kind == "llama" ? std::vector<Json>() : setting("merges").items()) {
+    std::string pair = merge.text();
+    if (const std::size_t space = pair.find(' ', 1); space != std::string::npos) {
+      pair[space] = '\0';
+    }
+    vocabulary.ranks.emplace(pair, vocabulary.ranks.size());
+  }
+  if (kind == "llama" ? vocabulary.scores.size() != vocabulary.pieces.size() : vocabulary.ranks.empty()) {
+    throw UsageError("{}: its tokenizer lacks {}", checkpoint.path.string(),
+                     kind == "llama" ? "a score for each token" : "merges");
+  }
+
+  bool adds_bos = true;
+  if (kind == "gpt2") {
+    adds_bos = read_cutting(checkpoint, vocabulary);
+  } else {
+    const bool prefixed = kind == "llama" && setting("add_space_prefix") != Json(false);
+    vocabulary.normalizers.emplace_back([prefixed](const std::string& text) {
+      return replace_all(prefixed ? " " + text : text, " ", k_space_mark);
+    });
+    vocabulary.byte_fallback = true;
+    vocabulary.unknown = id_in("unknown_token_id");
+  }
+  vocabulary.bos = id_in("bos_token_id");
+  // Early Gemma 4 files deny the BOS that the model needs, and engines add it regardless.
+  vocabulary.opening_is_stated = !setting("add_bos_token").is_null() && kind != "gemma4";
+  if (vocabulary.bos && (vocabulary.opening_is_stated ? setting("add_bos_token").is_true() : adds_bos)) {
+    vocabulary.opening = {*vocabulary.bos};
+  }
+  if (const auto eos = id_in("eos_token_id"); eos && setting("add_eos_token").is_true()) {
+    vocabulary.closing = {*eos};
+  }
+  return vocabulary;
+}
+
+} // namespace assay::model

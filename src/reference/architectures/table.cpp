@@ -1,0 +1,83 @@
+#include "reference/architectures/architecture.hpp"
+#include "util/text.hpp"
+
+namespace assay::reference {
+
+namespace {
+
+using enum Blend::Kind;
+
+const std::vector<Architecture> k_architectures{
+    {.name = "llama", .model_types = {"llama"}, .adjacent_pairs_in_gguf = true},
+    {.name = "qwen2", .model_types = {"qwen2"}, .may_slide = true},
+    {.name = "qwen3", .model_types = {"qwen3"}, .norms_heads = true, .may_slide = true},
+    {.name = "qwen3moe", .model_types = {"qwen3_moe"}, .norms_heads = true, .has_experts = true},
+    {.name = "qwen35",
+     .model_types = {"qwen3_5", "qwen3_5_text"},
+     .norms_heads = true,
+     .stores_norms_less_one = true,
+     .has_delta_layers = true,
+     .gates_attention = true},
+    {.name = "qwen35moe",
+     .model_types = {"qwen3_5_moe", "qwen3_5_moe_text"},
+     .norms_heads = true,
+     .stores_norms_less_one = true,
+     .has_experts = true,
+     .has_delta_layers = true,
+     .gates_attention = true},
+    {.name = "gemma3",
+     .model_types = {"gemma3", "gemma3_text"},
+     .rope_base = 1'000'000,
+     .activation = gelu_gate,
+     .norms_heads = true,
+     .norms_outputs = true,
+     .scales_embedding = true,
+     .stores_norms_less_one = true,
+     .sliding_period = 6,
+     .sliding_rope_base = 10'000},
+    {.name = "gemma4",
+     .model_types = {"gemma4", "gemma4_text"},
+     .rope_base = 1'000'000,
+     .activation = gelu_gate,
+     .norms_heads = true,
+     .norms_outputs = true,
+     .scales_embedding = true,
+     .sliding_period = 6,
+     .sliding_rope_base = 10'000,
+     .has_experts = true,
+     .unscaled_attention = true},
+    {.name = "gpt-oss",
+     .model_types = {"gpt_oss"},
+     .rope_base = 150'000,
+     .activation = clamped_gate,
+     .sliding_period = 2,
+     .has_experts = true,
+     .interleaves_experts = true,
+     .has_sinks = true,
+     .truncates_yarn = false},
+};
+
+template <typename Matches>
+const Architecture* find(Matches matches) {
+  const auto found = std::ranges::find_if(k_architectures, matches);
+  return found == k_architectures.end() ? nullptr : &*found;
+}
+
+} // namespace
+
+const Architecture* architecture_named(const std::string& name) {
+  return find([&](const Architecture& row) { return row.name == name; });
+}
+
+const Architecture* architecture_of_type(const std::string& model_type) {
+  return find([&](const Architecture& row) { return has(row.model_types, model_type); });
+}
+
+void Settings::slide_by_period(int period) {
+  sliding.clear();
+  for (int layer = 1; layer <= layers; ++layer) {
+    sliding.push_back(period > 0 && layer % period != 0);
+  }
+}
+
+} // namespace assay::reference

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "reference/operations.hpp"
+#include "reference/question.hpp"
+
+namespace assay::reference {
+
+/// On all cores, with the widest vectors that this processor has. A row's result does not depend on the
+/// number of threads, or on the other rows.
+std::unique_ptr<Operations> cpu_operations(Precision precision);
+
+} // namespace assay::reference

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+
+namespace assay::reference {
+
+/// Keeps freed blocks for reuse, since fresh pages cost more than most operations on them. Thread-safe.
+class Pool {
+public:
+  /// Aligned for any vector. The block must not outlive the pool.
+  std::shared_ptr<void> allocate(std::size_t bytes);
+
+private:
+  struct Free {
+    void operator()(void* block) const;
+  };
+
+  std::mutex m_mutex;
+  std::multimap<std::size_t, std::unique_ptr<void, Free>> m_idle;
+};
+
+} // namespace assay::reference

@@ -1,0 +1,113 @@
+#pragma once
+
+// What can be asked of the reference, and what it answers. Runs store both.
+
+#include "util/record.hpp"
+
+namespace assay::reference {
+
+enum class Device { automatic, cpu, cuda };
+ASSAY_NAMES(Device, "auto", "cpu", "cuda")
+
+enum class Precision { f32, f64 };
+ASSAY_NAMES(Precision, "f32", "f64")
+
+/// The ways in which engines round on purpose.
+enum class Rounding {
+  none,
+  ggml,     ///< What enters a product is cut to 8 or 16 bits, as its weights' format has it; a float16 cache.
+  float16,  ///< Every operation's result.
+  bfloat16, ///< Likewise.
+};
+ASSAY_NAMES(Rounding, "none", "ggml", "float16", "bfloat16")
+
+/// What `Variant::value` means is given for each.
+enum class Mistake {
+  none,
+  rope_base,       ///< A factor on it, in the layers that have the model's main one.
+  rope_scale,      ///< A factor on every angle of those layers.
+  norm_epsilon,    ///< A factor on it.
+  attention_scale, ///< A factor on it.
+  window,          ///< Its size, or 0 for none: in the layers that have one, or in all if none has.
+  position,        ///< Added to the positions after the prompt.
+  bos,             ///< -1 drops the first token, and 1 puts a BOS before it.
+};
+ASSAY_NAMES(Mistake, "none", "rope_base", "rope_scale", "norm_epsilon", "attention_scale", "window",
+            "position", "bos")
+
+/// One way to compute the model. The default is exact.
+struct Variant {
+  Rounding rounding = Rounding::none;
+  Mistake mistake = Mistake::none;
+  double value = 0;
+
+  double factor_on(Mistake subject) const { return mistake == subject ? value : 1; }
+};
+ASSAY_RECORD(Variant, rounding, mistake, value)
+
+/// Tokens, with the ids whose log-probabilities are wanted after each of the last few.
+struct Sequence {
+  std::vector<int> ids;
+  std::vector<std::vector<int>> asked; ///< The last entry is about what follows the last id.
+};
+ASSAY_RECORD(Sequence, ids, asked)
+
+struct Prediction {
+  std::vector<double> asked; ///< Log-probabilities; for a mistake, only up to a constant.
+  std::vector<int> top_ids;  ///< Likeliest first. A mistake has none.
+  std::vector<double> top;
+};
+ASSAY_RECORD(Prediction, asked, top_ids, top)
+
+/// By sequence, then by position.
+using Predictions = std::vector<std::vector<Prediction>>;
+
+struct Question {
+  std::string model; ///< Its path.
+  Device device = Device::automatic;
+  bool describes = false;
+  std::vector<std::string> texts;  ///< To tokenize.
+  std::vector<std::string> tokens; ///< To find the id of each, by its bytes.
+  std::vector<Sequence> sequences;
+  std::vector<Variant> variants;
+  int top = 0;
+};
+ASSAY_RECORD(Question, model, device, describes, texts, tokens, sequences, variants, top)
+
+struct Description {
+  std::string architecture;
+  std::string format;                 ///< The type that holds most of its weights.
+  Rounding rounding = Rounding::none; ///< What engines do with such a file.
+  int vocabulary = 0;
+  int context = 0;
+  int window = 0;
+  double rope_base = 0;
+  double norm_epsilon = 0;
+  std::string device;
+  std::string passed_over; ///< Why that is no GPU.
+  double seconds_per_token = 0;
+  double seconds_per_pass = 0; ///< For reading the weights, however few the tokens.
+};
+ASSAY_RECORD(Description, architecture, format, rounding, vocabulary, context, window, rope_base,
+             norm_epsilon, device, passed_over, seconds_per_token, seconds_per_pass)
+
+struct Tokenization {
+  std::vector<std::vector<int>> texts;
+  std::vector<int> tokens; ///< -1 where no id, or more than one, has those bytes.
+  std::optional<int> bos;
+  bool adds_bos = false;
+  bool bos_is_stated = false;
+  std::vector<std::string> unlisted;
+  std::vector<std::string> conflicts;
+};
+ASSAY_RECORD(Tokenization, texts, tokens, bos, adds_bos, bos_is_stated, unlisted, conflicts)
+
+struct Answer {
+  std::string refusal; ///< Why there is no answer.
+  Description description;
+  Tokenization tokenization;
+  std::vector<Predictions> variants;
+};
+ASSAY_RECORD(Answer, refusal, description, tokenization, variants)
+
+} // namespace assay::reference

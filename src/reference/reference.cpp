@@ -1,0 +1,137 @@
+#include "reference/reference.hpp"
+
+#include "reference/devices.hpp"
+
+namespace assay::reference {
+
+namespace {
+
+/// Assumed, since whether a file is still in the page cache when its turn comes cannot be known.
+constexpr double k_bytes_per_second = 2e9;
+
+/// Attention, norms and gates, beside the products that are timed.
+constexpr double k_other_work = 1.2;
+
+/// Times a product with some of the model's own weights.
+double seconds_per_weight(Operations& operations, const Matrix& weights) {
+  const Matrix part = weights.some_rows(0, std::min(weights.rows, operations.rows_at_once()));
+  const Values x = operations.zeros(operations.rows_at_once() / 4, part.columns);
+  Seconds least = Seconds::max();
+  for (int attempt = 0; attempt < 3; ++attempt) {
+    const Instant start = Clock::now();
+    operations.to_host(operations.product(x, part).some_rows(0, 1));
+    least = std::min<Seconds>(least, Clock::now() - start);
+  }
+  return least.count() / static_cast<double>(x.rows * part.rows * part.columns);
+}
+
+/// A text is not asked to be that of a byte's token while a whole piece has it too.
+bool is_byte_piece(const std::string& piece) {
+  return piece.size() == 6 && piece.starts_with("<0x");
+}
+
+} // namespace
+
+const Network& Reference::network() {
+  if (!m_network) {
+    m_network = network_of(m_checkpoint);
+  }
+  return *m_network;
+}
+
+const model::Tokenizer& Reference::tokenizer() {
+  if (!m_tokenizer) {
+    m_tokenizer.emplace(m_checkpoint);
+  }
+  return *m_tokenizer;
+}
+
+const model::Tensor& Reference::typical_tensor() const {
+  std::map<std::string, Index> weights;
+  const model::Tensor* typical = nullptr;
+  for (const auto& [name, tensor] : m_checkpoint.tensors) {
+    weights[tensor.type] += tensor.matrix.rows * tensor.matrix.columns;
+    typical = typical == nullptr || weights[tensor.type] > weights[typical->type] ? &tensor : typical;
+  }
+  if (typical == nullptr) {
+    throw UsageError("{}: it holds no tensors", m_checkpoint.path.string());
+  }
+  return *typical;
+}
+
+std::string Reference::format() const {
+  return typical_tensor().type;
+}
+
+Description Reference::describe(Device device) {
+  const Network& net = network();
+  const Matrix& typical = typical_tensor().matrix;
+  const bool is_half = (typical.is_plain() ? typical.format : typical.scale_format) == model::Format::f16;
+  Description description{
+      .architecture = net.architecture,
+      .format = format(),
+      .rounding = m_checkpoint.is_gguf ? Rounding::ggml : (is_half ? Rounding::float16 : Rounding::bfloat16),
+      .vocabulary = static_cast<int>(net.output.rows),
+      .context = net.context,
+      .window = net.window,
+      .rope_base = net.rope_base,
+      .norm_epsilon = net.norm_epsilon};
+  for (const Mapping& file : m_checkpoint.files) {
+    description.seconds_per_pass += static_cast<double>(file.bytes().size()) / k_bytes_per_second;
+  }
+  const DeviceUsed used = on_device(device, Precision::f32, [&](Operations& operations) {
+    operations.expect(net.output_bytes);
+    operations.expect({});
+    description.seconds_per_token =
+        k_other_work * net.weights_per_token * seconds_per_weight(operations, net.output);
+  });
+  description.device = used.name;
+  description.passed_over = used.passed_over;
+  return description;
+}
+
+Tokenization Reference::tokenize(const Question& question) {
+  const model::Vocabulary& vocabulary = tokenizer().vocabulary();
+  Tokenization result{.bos = vocabulary.bos,
+                      .adds_bos = !vocabulary.opening.empty(),
+                      .bos_is_stated = vocabulary.opening_is_stated,
+                      .unlisted = vocabulary.unlisted,
+                      .conflicts = vocabulary.conflicts};
+  for (const std::string& text : question.texts) {
+    result.texts.push_back(tokenizer().encode(text));
+  }
+  for (int id = 0; !question.tokens.empty() && !m_indexed && id < std::ssize(vocabulary.pieces); ++id) {
+    if (const auto [entry, is_new] = m_ids.emplace(tokenizer().bytes_of(id), id); !is_new) {
+      const bool yields = entry->second >= 0 && is_byte_piece(vocabulary.pieces[entry->second]);
+      entry->second = yields ? id : (is_byte_piece(vocabulary.pieces[id]) ? entry->second : -1);
+    }
+  }
+  m_indexed = m_indexed || !question.tokens.empty();
+  for (const std::string& token : question.tokens) {
+    const auto found = m_ids.find(token);
+    result.tokens.push_back(found == m_ids.end() ? -1 : found->second);
+  }
+  return result;
+}
+
+Answer Reference::answer(const Question& question, const Watcher& watcher) {
+  Answer answer;
+  if (question.describes) {
+    answer.description = describe(question.device);
+  }
+  if (!question.texts.empty()) {
+    answer.tokenization = tokenize(question);
+  }
+  if (!question.sequences.empty()) {
+    const bool needs_bos = std::ranges::count(question.variants, Mistake::bos, &Variant::mistake) > 0;
+    const auto bos = needs_bos ? tokenizer().vocabulary().bos : std::nullopt;
+    const DeviceUsed used = on_device(question.device, Precision::f32, [&](Operations& operations) {
+      answer.variants = predict(network(), operations, question, bos, watcher);
+    });
+    answer.description.device = used.name;
+    answer.description.passed_over = used.passed_over;
+  }
+  return answer;
+}
+
+} // namespace assay::reference

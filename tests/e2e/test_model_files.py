@@ -1,0 +1,187 @@
+"""Weights and tokenizers against the packages that define them, and files that are damaged or not known."""
+
+import json
+import shutil
+import struct
+import subprocess
+import unicodedata
+
+import gguf
+import mlx.core as mx
+import numpy as np
+import pytest
+from conftest import ASSAY
+from fixtures import models
+from fixtures.reference import small_models, synthetic, vocabularies
+from fixtures.to_gguf import finish
+from tokenizers import AddedToken, Tokenizer, normalizers
+
+TOOL = ASSAY.parent / "tests" / "tools" / "model_tool"
+
+
+def decoded(model, name):
+    return np.frombuffer(subprocess.run([TOOL, "tensor", model, name], capture_output=True, check=True).stdout)
+
+
+@pytest.mark.parametrize("name", synthetic.GGUF_FORMATS)
+def test_gguf_weights_decode_as_the_gguf_package_has_them(tmp_path, name):
+    kind = gguf.GGMLQuantizationType[name]
+    block, size = gguf.GGML_QUANT_SIZES[kind]
+    # Any bytes are a block, so these hold every code and scales of every size, subnormal ones too.
+    data = np.random.default_rng(1).integers(0, 256, (200, 768 // block * size), np.uint8)
+    writer = gguf.GGUFWriter(tmp_path / "w.gguf", "llama")
+    writer.add_tensor("w", data, raw_dtype=kind)
+    finish(writer, gguf.LlamaFileType.ALL_F32)
+    with np.errstate(all="ignore"):
+        expected = gguf.dequantize(data, kind).ravel()
+    finite = np.isfinite(expected) & (np.abs(expected) < 1e37)
+    if name == "MXFP4":
+        finite &= np.repeat(data.reshape(-1, size)[:, 0] < 255, block)
+    assert finite.mean() > 0.9
+    np.testing.assert_array_equal(decoded(tmp_path / "w.gguf", "w")[finite], expected[finite])
+
+
+@pytest.mark.parametrize(("mode", "bits", "group"), synthetic.MLX_FORMATS)
+@pytest.mark.parametrize("dtype", [mx.bfloat16, mx.float16], ids=str)
+def test_mlx_weights_decode_as_mlx_has_them(tmp_path, mode, bits, group, dtype):
+    weights = mx.random.normal((3, 20, 384), key=mx.random.key(1)) * mx.exp(mx.linspace(-9, 3, 384))
+    packing = {"mode": mode, "bits": bits, "group_size": group}
+    packed, *scales = mx.quantize(weights.astype(dtype), **packing)
+    tensors = dict(zip(["w.weight", "w.scales", "w.biases"], [packed, *scales], strict=False))
+    mx.save_safetensors(str(tmp_path / "model.safetensors"), tensors | {"plain": weights.astype(dtype)})
+    (tmp_path / "config.json").write_text(json.dumps({"quantization": {"bits": 2, "w": packing}}))
+    wide = [part.astype(mx.float32) for part in scales] if mode == "affine" else scales
+    expected = mx.dequantize(packed, *wide, dtype=mx.float32, **packing)
+    np.testing.assert_array_equal(decoded(tmp_path, "w.weight"), np.array(expected).ravel())
+    plain = np.array(weights.astype(dtype).astype(mx.float32)).ravel()
+    np.testing.assert_array_equal(decoded(tmp_path, "plain"), plain)
+
+
+def test_gpt_oss_blocks_score_as_their_decoded_weights_do(assay, tmp_path):
+    source = small_models.folder("gpt-oss")
+    weights = {name: w for shard in source.glob("*.safetensors") for name, w in mx.load(str(shard)).items()}
+    packed = dict(weights)
+    for name in [name for name in weights if name.endswith("_proj")]:
+        blocks, scales = mx.quantize(packed.pop(name).swapaxes(1, 2), mode="mxfp4")
+        packed[f"{name}_blocks"] = blocks.view(mx.uint8).reshape(*scales.shape, 16)
+        packed[f"{name}_scales"] = scales
+        weights[name] = mx.contiguous(mx.dequantize(blocks, scales, mode="mxfp4").swapaxes(1, 2))
+    scores = []
+    for folder, tensors in ((tmp_path / "packed", packed), (tmp_path / "plain", weights)):
+        folder.mkdir()
+        shutil.copy(source / "config.json", folder)
+        mx.save_safetensors(str(folder / "model.safetensors"), tensors)
+        scores.append(assay("score", folder, "--tokens", "5,9,11,300,42").json)
+    assert scores[0]["format"] == "mxfp4" and scores[0]["logprobs"] == scores[1]["logprobs"]
+
+
+def assert_same_ids(tmp_path, model, tokenizer, texts):
+    (tmp_path / "texts.json").write_text(json.dumps(texts))
+    output = subprocess.run([TOOL, "tokenize", model, tmp_path / "texts.json"], capture_output=True, text=True)
+    assert output.returncode == 0, output.stderr
+    for text, ids in zip(texts, json.loads(output.stdout), strict=True):
+        assert ids == tokenizer.encode(text).ids, text
+
+
+def vocabulary_file(tmp_path, add):
+    writer = gguf.GGUFWriter(tmp_path / "v.gguf", "llama")
+    add(writer)
+    finish(writer, gguf.LlamaFileType.ALL_F32)
+    return tmp_path / "v.gguf"
+
+
+def test_a_real_tokenizer_is_read_from_both_kinds_of_file(tmp_path):
+    tokenizer = Tokenizer.from_file(str(models.downloaded() / "tokenizer.json"))
+    texts = vocabularies.texts(2000, 2, ("<|im_start|>", "<|im_end|", "\x04", "a" * 300))
+    for model in (models.downloaded(), models.gguf("tiny")):
+        assert_same_ids(tmp_path, model, tokenizer, texts)
+
+
+@pytest.mark.parametrize("name", ["gpt-2", *vocabularies.EXPRESSIONS])
+def test_byte_level_tokenizers_equal_the_tokenizers_package(tmp_path, name):
+    tokenizer = vocabularies.byte_level(name, 3000)
+    texts = vocabularies.texts(1000, 2, ("<s>", "</s>", "</", "<left>", "<right>", "ﬁne"))
+    assert_same_ids(tmp_path, vocabulary_file(tmp_path, lambda w: vocabularies.add_merged(w, tokenizer, name)), tokenizer, texts)
+    tokenizer.normalizer = normalizers.NFC() if name.startswith("qwen") else normalizers.NFKC()
+    tokenizer.add_tokens([AddedToken("<left>", lstrip=True), AddedToken("<right>", rstrip=True), "ﬁne"])
+    vocabularies.save(tokenizer, tmp_path / "folder")
+    assert any(text != unicodedata.normalize("NFC", text) for text in texts)
+    assert_same_ids(tmp_path, tmp_path / "folder", tokenizer, texts)
+
+
+@pytest.mark.parametrize("style", ["llama", "gemma", "first", "always"])
+def test_sentencepiece_tokenizers_equal_the_tokenizers_package(tmp_path, style):
+    model = vocabularies.piece_model()
+    tokenizer = vocabularies.sentence_piece(style, [model.id_to_piece(i) for i in range(model.get_piece_size())])
+    texts = vocabularies.texts(1000, 2, ("<s>", "</s>", "▁"))
+    vocabularies.save(tokenizer, tmp_path / "folder")
+    assert_same_ids(tmp_path, tmp_path / "folder", tokenizer, texts)
+    if style in ("llama", "gemma"):
+        scored = vocabulary_file(tmp_path, lambda w: vocabularies.add_scored(w, model, style == "llama"))
+        assert_same_ids(tmp_path, scored, tokenizer, texts)
+    if style == "gemma":
+        merged = vocabulary_file(tmp_path, lambda w: vocabularies.add_merged(w, tokenizer, "gemma4"))
+        assert_same_ids(tmp_path, merged, tokenizer, texts)
+
+
+def refusal(assay, model):
+    run = assay("score", model, "--tokens", "5,9,11")
+    assert str(model) in run.json["error"]
+    return run.code, run.json["error"]
+
+
+def after(data, name, skip, layout, value):
+    """`data` with a number written `skip` bytes after the end of a name."""
+    at = data.index(name) + len(name) + skip
+    return data[:at] + struct.pack(layout, value) + data[at + struct.calcsize(layout) :]
+
+
+@pytest.mark.parametrize(
+    ("damage", "code", "message"),
+    [
+        (lambda data: b"", 2, "at byte 0: it is not a GGUF file"),
+        (lambda data: data[:2000], 2, "ends inside its header"),
+        (lambda data: data[:-100], 2, "is the download complete?"),
+        (lambda data: after(data, b"GGUF", 4, "<Q", 2**50), 2, "beyond the limit of 200000"),
+        (lambda data: after(data, b"token_embd.weight", 4, "<Q", 2**62), 2, "over 2^40 weights"),
+        (lambda data: after(data, b"blk.1.ffn_up.weight", 24, "<Q", 0), 2, "overlaps another"),
+        (lambda data: after(data, b"llama.block_count", 4, "<I", 5), 2, "blk.4.attn_norm.weight is missing"),
+        (lambda data: after(data, b"llama.block_count", 4, "<I", 2**31), 2, "from 1 to 1000"),
+        (lambda data: after(data, b"head_count_kv", 4, "<I", 4), 2, "has the shape [64, 64], where"),
+        (lambda data: after(data, b"blk.1.ffn_up.weight", 20, "<I", 21), 3, "of type IQ3_S"),
+        (lambda data: after(data, b"llama.block_count", 4, "<I", 3), 3, 'the tensor "blk.3.'),
+        (lambda data: data.replace(b"llama", b"alpac"), 3, 'the architecture "alpac" is not known'),
+        (lambda data: data.replace(b"value_length", b"value_weight"), 3, "llama.attention.value_weight = 32"),
+    ],
+)
+def test_a_gguf_that_is_damaged_or_not_known_is_named(assay, tmp_path, damage, code, message):
+    (tmp_path / "m.gguf").write_bytes(damage(small_models.gguf("llama").read_bytes()))
+    seen = refusal(assay, "m.gguf")
+    assert seen[0] == code and message in seen[1]
+
+
+@pytest.mark.parametrize(
+    ("file", "damage", "code", "message"),
+    [
+        ("*1-of-*", lambda data: data[:-10], 2, "10 bytes past the end of the file"),
+        ("*1-of-*", lambda data: data[:50], 2, "ends inside its header"),
+        ("*1-of-*", lambda data: b"version https://git-lfs", 2, "beyond the limit of 64 MiB"),
+        ("*1-of-*", lambda data: data.replace(b'"BF16"', b'"F32" ', 1), 2, "do not fit F32 of shape"),
+        ("*1-of-*", lambda data: data.replace(b'"BF16"', b'"I16" ', 1), 3, "of type I16"),
+        ("*2-of-*", None, 2, "cannot be read"),
+        ("config.json", lambda data: data[:-20], 2, "config.json: parse error at line"),
+        ("config.json", lambda data: data.replace(b'size": 64', b'size": 96'), 2, "settings need [any, 96]"),
+        ("config.json", lambda data: data.replace(b"1e-05", b'"small"'), 2, 'rms_norm_eps is "small"'),
+        ("config.json", lambda data: data.replace(b'"default"', b'"longrope"'), 3, 'rope_type = "longrope"'),
+        ("config.json", lambda data: data.replace(b'"silu"', b'"relu"'), 3, 'hidden_act = "relu"'),
+        ("config.json", lambda data: data.replace(b"{", b'{"logits_scaling": 8,', 1), 3, "logits_scaling = 8"),
+    ],
+)
+def test_a_folder_that_is_damaged_or_not_known_is_named(assay, tmp_path, file, damage, code, message):
+    (path,) = shutil.copytree(small_models.folder("llama"), tmp_path / "folder").glob(file)
+    if damage:
+        path.write_bytes(damage(path.read_bytes()))
+    else:
+        path.unlink()
+    seen = refusal(assay, "folder")
+    assert seen[0] == code and message in seen[1]

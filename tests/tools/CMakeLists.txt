@@ -1,0 +1,2 @@
+add_executable(model_tool model_tool.cpp)
+target_link_libraries(model_tool PRIVATE assay_reference)
