@@ -9,7 +9,7 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 option(ASSAY_TESTS "Build the unit tests" OFF)
 
 # Designated initializers leave out the fields that keep their defaults.
-add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers)
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow;-Wno-missing-field-initializers>")
 add_compile_definitions(_GLIBCXX_ASSERTIONS)
 
 include(cmake/Dependencies.cmake)

@@ -43,6 +43,9 @@ target_link_libraries(assay PRIVATE assay_cli)
 set_target_properties(assay PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 include(GNUInstallDirs)
+include(${PROJECT_SOURCE_DIR}/cmake/Cuda.cmake)
+# Where it looks for that back end.
+set_target_properties(assay PROPERTIES BUILD_RPATH $ORIGIN INSTALL_RPATH $ORIGIN/../${CMAKE_INSTALL_LIBDIR})
 set_target_properties(assay assay_gate_c PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS assay assay_gate_c)
 install(FILES ${PROJECT_SOURCE_DIR}/schema/plan.schema.json DESTINATION ${CMAKE_INSTALL_DATADIR}/assay)

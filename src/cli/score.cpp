@@ -16,6 +16,7 @@ using namespace reference;
 constexpr std::size_t k_max_input_bytes = std::size_t{16} << 20U;
 constexpr int k_default_top = 5;
 constexpr int k_max_top = 100;
+constexpr Seconds k_silent_for{2};
 
 fs::path find_model(const std::string& name) {
   const auto variable = [](const std::string& key) {
@@ -122,7 +123,9 @@ int run(const Arguments& arguments) {
   const DeviceUsed used = on_device(question.device, precision, [&](Operations& operations) {
     runner::Progress progress;
     scores.pieces = predict(network, operations, question, {}, [&](std::size_t done, std::size_t total) {
-                      progress.show(0, 1, "score", {"layers", done, total});
+                      if (Clock::now() - start > k_silent_for) {
+                        progress.show(0, 1, "score", {"layers", done, total});
+                      }
                     }).at(0);
   });
   scores.device = used.name;

@@ -121,6 +121,16 @@ Values Batch::cached(Values x) {
   return x;
 }
 
+/// ggml's flash attention adds up its values in float16, and so loses a bit each time the keys quadruple.
+Values Batch::summed(Values x) {
+  for (std::size_t i = 1; i < m_starts.size() && m_variant.rounding == Rounding::ggml; ++i) {
+    Values rows = x.some_rows(m_starts[i - 1], m_starts[i] - m_starts[i - 1]);
+    const auto lost = static_cast<int>(std::log2(std::min<Index>(rows.rows, 1024)) / 2);
+    m_operations.round(rows, {k_float16.fraction_bits - lost});
+  }
+  return x;
+}
+
 Values Batch::entering(const Values& x, const Matrix& weights) {
   const auto cut = m_variant.rounding == Rounding::ggml ? cut_before(weights.format) : std::nullopt;
   if (!cut) {
@@ -164,6 +174,7 @@ Values Batch::rotated(Values x, const Attention& attention) {
   });
   if (known == m_turns.end()) {
     Rope rope = attention.rope;
+    rope.truncates = rope.truncates || m_variant.truncates_yarn;
     rope.base *= rope.is_main ? m_variant.factor_on(Mistake::rope_base) : 1;
     std::vector<double> frequencies = rope.frequencies(attention.head_size);
     for (double& frequency : frequencies) {
@@ -202,7 +213,7 @@ Values Batch::attend(const Values& x, const Attention& attention, std::size_t la
   const Attending how{attention.head_size, attention.scale * m_variant.factor_on(Mistake::attention_scale),
                       window_of(attention),
                       attention.sinks ? m_operations.decode(attention.sinks) : Values()};
-  Values mixed = cached(kept(m_operations.attend(rotated(normed(queries, attention.query_norm), attention),
+  Values mixed = summed(kept(m_operations.attend(rotated(normed(queries, attention.query_norm), attention),
                                                  memory.keys, memory.values, m_starts, how)));
   if (attention.gated) {
     mixed =

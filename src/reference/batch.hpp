@@ -28,6 +28,7 @@ private:
 
   Values kept(Values x);
   Values cached(Values x);
+  Values summed(Values x);
   Values entering(const Values& x, const Matrix& weights);
   Values project(const Values& x, const Linear& linear);
   Values normed(const Values& x, const Norm& norm);

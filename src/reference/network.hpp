@@ -112,8 +112,8 @@ struct Network {
   Bytes output_bytes;
   double logit_cap = 0;
 
-  int window = 0; ///< Of the layers that have one.
-  double rope_base = 0;
+  int window = 0;               ///< Of the layers that have one.
+  Rope rope;                    ///< The main one.
   double weights_per_token = 0; ///< That a token is multiplied by.
 };
 

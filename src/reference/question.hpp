@@ -40,10 +40,11 @@ struct Variant {
   Rounding rounding = Rounding::none;
   Mistake mistake = Mistake::none;
   double value = 0;
+  bool truncates_yarn = false; ///< Rounds the ends of its ramp, even in a model that does not.
 
   double factor_on(Mistake subject) const { return mistake == subject ? value : 1; }
 };
-ASSAY_RECORD(Variant, rounding, mistake, value)
+ASSAY_RECORD(Variant, rounding, mistake, value, truncates_yarn)
 
 /// Tokens, with the ids whose log-probabilities are wanted after each of the last few.
 struct Sequence {
@@ -81,6 +82,8 @@ struct Description {
   int vocabulary = 0;
   int context = 0;
   int window = 0;
+  bool has_experts = false;
+  bool has_untruncated_yarn = false;
   double rope_base = 0;
   double norm_epsilon = 0;
   std::string device;
@@ -88,8 +91,9 @@ struct Description {
   double seconds_per_token = 0;
   double seconds_per_pass = 0; ///< For reading the weights, however few the tokens.
 };
-ASSAY_RECORD(Description, architecture, format, rounding, vocabulary, context, window, rope_base,
-             norm_epsilon, device, passed_over, seconds_per_token, seconds_per_pass)
+ASSAY_RECORD(Description, architecture, format, rounding, vocabulary, context, window, has_experts,
+             has_untruncated_yarn, rope_base, norm_epsilon, device, passed_over, seconds_per_token,
+             seconds_per_pass)
 
 struct Tokenization {
   std::vector<std::vector<int>> texts;

@@ -74,7 +74,10 @@ Description Reference::describe(Device device) {
       .vocabulary = static_cast<int>(net.output.rows),
       .context = net.context,
       .window = net.window,
-      .rope_base = net.rope_base,
+      .has_experts =
+          std::ranges::any_of(net.layers, [](const Layer& layer) { return layer.mixture.has_value(); }),
+      .has_untruncated_yarn = net.rope.scaling == Rope::Scaling::yarn && !net.rope.truncates,
+      .rope_base = net.rope.base,
       .norm_epsilon = net.norm_epsilon};
   for (const Mapping& file : m_checkpoint.files) {
     description.seconds_per_pass += static_cast<double>(file.bytes().size()) / k_bytes_per_second;

@@ -10,13 +10,17 @@ ASSAY = Path(os.environ.get("ASSAY_PROGRAM") or Path(__file__).parents[2] / "bui
 
 
 def pytest_collection_modifyitems(config, items):
-    if not config.getoption("--full"):
-        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("full")])
-        items[:] = [item for item in items if not item.get_closest_marker("full")]
+    def is_wanted(item):
+        marks = {mark.name for mark in item.iter_markers()}
+        return ("gpu" in marks) == config.getoption("--gpu") and ("full" not in marks or config.getoption("--full"))
+
+    config.hook.pytest_deselected(items=[item for item in items if not is_wanted(item)])
+    items[:] = filter(is_wanted, items)
 
 
 def pytest_addoption(parser):
     parser.addoption("--full", action="store_true", help="also run the slow tests")
+    parser.addoption("--gpu", action="store_true", help="run the tests that need a GPU, and no others")
 
 
 @dataclass

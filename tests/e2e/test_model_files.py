@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 from conftest import ASSAY
 from fixtures import models
-from fixtures.reference import small_models, synthetic, vocabularies
+from fixtures.reference import published, small_models, synthetic, vocabularies
 from fixtures.to_gguf import finish
 from tokenizers import AddedToken, Tokenizer, normalizers
 
@@ -58,20 +58,14 @@ def test_mlx_weights_decode_as_mlx_has_them(tmp_path, mode, bits, group, dtype):
 
 
 def test_gpt_oss_blocks_score_as_their_decoded_weights_do(assay, tmp_path):
-    source = small_models.folder("gpt-oss")
-    weights = {name: w for shard in source.glob("*.safetensors") for name, w in mx.load(str(shard)).items()}
-    packed = dict(weights)
-    for name in [name for name in weights if name.endswith("_proj")]:
-        blocks, scales = mx.quantize(packed.pop(name).swapaxes(1, 2), mode="mxfp4")
-        packed[f"{name}_blocks"] = blocks.view(mx.uint8).reshape(*scales.shape, 16)
-        packed[f"{name}_scales"] = scales
-        weights[name] = mx.contiguous(mx.dequantize(blocks, scales, mode="mxfp4").swapaxes(1, 2))
-    scores = []
-    for folder, tensors in ((tmp_path / "packed", packed), (tmp_path / "plain", weights)):
-        folder.mkdir()
-        shutil.copy(source / "config.json", folder)
-        mx.save_safetensors(str(folder / "model.safetensors"), tensors)
-        scores.append(assay("score", folder, "--tokens", "5,9,11,300,42").json)
+    packed = published.published("gpt-oss", tmp_path / "packed")
+    weights = published.weights_of(packed)
+    for name in [name.removesuffix("_blocks") for name in weights if name.endswith("_blocks")]:
+        blocks = weights.pop(f"{name}_blocks").view(mx.uint32).flatten(-2)
+        weights[name] = mx.contiguous(mx.dequantize(blocks, weights.pop(f"{name}_scales"), mode="mxfp4").swapaxes(1, 2))
+    plain = shutil.copytree(packed, tmp_path / "plain", ignore=shutil.ignore_patterns("model*"))
+    mx.save_safetensors(str(plain / "model.safetensors"), weights)
+    scores = [assay("score", folder, "--tokens", "5,9,11,300,42").json for folder in (packed, plain)]
     assert scores[0]["format"] == "mxfp4" and scores[0]["logprobs"] == scores[1]["logprobs"]
 
 
@@ -185,3 +179,23 @@ def test_a_folder_that_is_damaged_or_not_known_is_named(assay, tmp_path, file, d
         path.unlink()
     seen = refusal(assay, "folder")
     assert seen[0] == code and message in seen[1]
+
+
+def test_mistakes_that_no_flag_gives_an_engine_are_what_transformers_makes_of_them(tmp_path):
+    def logprobs(model, tokens, first, variant):
+        asked = [list(range(512))] * (len(tokens) - first)
+        (tmp_path / "q.json").write_text(json.dumps({"sequences": [{"ids": tokens[:-1], "asked": asked}], "variants": [variant]}))
+        output = subprocess.run([TOOL, "answer", model, tmp_path / "q.json"], capture_output=True, check=True).stdout
+        logits = np.array([position["asked"] for position in json.loads(output)["variants"][0][0]])
+        return (logits - np.log(np.exp(logits).sum(-1, keepdims=True)))[range(len(asked)), tokens[first:]]
+
+    llama = small_models.expected("llama")
+    slipped = logprobs(small_models.gguf("llama"), llama["tokens"], 100, {"mistake": "position", "value": 1})
+    assert slipped == pytest.approx(llama["slipped"][99:], abs=1e-4) and slipped != pytest.approx(llama["logprobs"][99:], abs=1e-2)
+
+    # Its own scale is 1 / 4, which is twice that of a scalar of 64.
+    wide, folder = small_models.expected("gemma3-wide"), shutil.copytree(small_models.folder("gemma3-wide"), tmp_path / "m")
+    config = json.loads((folder / "config.json").read_text())
+    (folder / "config.json").write_text(json.dumps(config | {"query_pre_attn_scalar": 64}))
+    doubled = logprobs(folder, wide["tokens"], 1, {"mistake": "attention_scale", "value": 2})
+    assert doubled == pytest.approx(wide["logprobs"], abs=1e-4)

@@ -2,13 +2,12 @@
 
 import json
 import math
-import shutil
 
 import mlx.core as mx
 import numpy as np
 import pytest
 from fixtures import engines, models
-from fixtures.reference import small_models
+from fixtures.reference import published, small_models
 
 TEXT = (
     "The keeper counted 1,204 steps to the lamp, and wrote «всё спокойно» in the log.\n"
@@ -57,9 +56,7 @@ def test_real_models_agree_with_transformers(assay, tmp_path, size):
 def test_a_model_that_mlx_quantized_scores_as_mlx_computes_it(assay, tmp_path, kind):
     from mlx_lm import convert, load
 
-    source = shutil.copytree(small_models.folder(kind), tmp_path / "source")
-    config = json.loads((source / "config.json").read_text())
-    (source / "config.json").write_text(json.dumps(small_models.as_published(config)))
+    source = published.published(kind, tmp_path / "source")
     convert(str(source), str(tmp_path / "packed"), quantize=True, q_group_size=32, dtype="float32")
     tokens = small_models.expected(kind)["tokens"][:40]
     logits = load(str(tmp_path / "packed"))[0](mx.array([tokens]))[0, :-1]

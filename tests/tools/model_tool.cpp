@@ -2,6 +2,7 @@
 //
 //   model_tool tensor MODEL NAME     the decoded weights, as float64
 //   model_tool tokenize MODEL FILE   the ids of each text of a JSON array
+//   model_tool answer MODEL FILE     the answer to a reference::Question
 
 #include "reference/cpu/cpu.hpp"
 #include "reference/reference.hpp"
@@ -19,6 +20,12 @@ int main(int count, char** words) try {
         operations->to_host(operations->decode(checkpoint.tensors.at(arguments.at(2)).matrix));
     std::cout << std::string_view(reinterpret_cast<const char*>(weights.data()),
                                   weights.size() * sizeof(double));
+    return 0;
+  }
+  if (arguments.at(0) == "answer") {
+    const auto question =
+        from_json<reference::Question>(Json::parse(read_file_or_empty(arguments.at(2))).value());
+    std::cout << to_json(reference::Reference(path).answer(question, {})).dump();
     return 0;
   }
   const model::Tokenizer tokenizer(fs::is_directory(path)

@@ -83,10 +83,10 @@ Task<Fit> nearest(Oracle& oracle, const Passages& passages, Variants mistakes, F
 /// Gauss and Newton's steps on the factor, ending at the roundest value that the data allow.
 Task<Fit> refine(Oracle& oracle, const Passages& passages, Fit fit) {
   const Variants mild = mild_mistakes(oracle.model(), 0);
-  const double step = std::ranges::find(mild, fit.mistake.mistake, &Variant::mistake)->value;
+  const Variant step = *std::ranges::find(mild, fit.mistake.mistake, &Variant::mistake);
   for (int round = 0; round < k_refinements; ++round) {
     Variant next = fit.mistake;
-    next.value *= step;
+    next.value *= step.value;
     const Variants probe{next};
     const auto projection = project(passages, fit.courses, (co_await oracle.predict(passages, probe)).at(0));
     if (!projection) {
@@ -143,7 +143,7 @@ Task<Finding> screen_for_mistakes(Oracle& oracle, const Passages& passages,
   if (!projections[0]) {
     co_return skipped("not_observable", "it needs lists of log-probabilities");
   }
-  const stats::Interval base = factor_at(*projections[0], probes[0].value);
+  const stats::Interval base = factor_at(*projections[0], probes[0]);
   Finding finding = passed(
       fmt::format("none of {} accounts for its error; the RoPE base is {:.2f} to {:.2f} times the model's",
                   count_of(probes.size(), "mild mistake"), base.low, base.high));
@@ -151,7 +151,7 @@ Task<Finding> screen_for_mistakes(Oracle& oracle, const Passages& passages,
     Variant mistake = probes[*culprit];
     const Projection& own = *projections[*culprit];
     if (is_factor(mistake.mistake)) {
-      mistake.value = roundest_factor(mistake.mistake, factor_at(own, mistake.value), oracle.model());
+      mistake.value = roundest_factor(mistake.mistake, factor_at(own, mistake), oracle.model());
     }
     const double errors = std::abs(own.slope.estimate / (own.slope.high - own.slope.estimate));
     finding = naming(mistake, oracle.model(),
@@ -179,7 +179,7 @@ Task<Finding> explain_distance(Oracle& oracle, Passages passages) {
         own && is_suspect(probes[i], *own)) {
       candidates.push_back(probes[i]);
       candidates.back().value =
-          is_factor(probes[i].mistake) ? factor_at(*own, probes[i].value).estimate : probes[i].value;
+          is_factor(probes[i].mistake) ? factor_at(*own, probes[i]).estimate : probes[i].value;
     }
   }
   Fit fit = co_await nearest(oracle, passages, candidates, {});

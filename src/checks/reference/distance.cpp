@@ -86,6 +86,29 @@ struct Strays {
   }
 };
 
+/// Rounding now and then changes which experts a token gets, too seldom for the envelope to be sure to show
+/// it. So with experts, strays count only if the arm is far out more often than the rounded reference is.
+bool strays_more_than_rounding(const Passages& passages) {
+  int own = 0;
+  int rounded = 0;
+  int positions = 0;
+  for (const Passage& passage : passages) {
+    for (std::size_t i = 0; i < passage.steps.size(); ++i, ++positions) {
+      const Step& step = passage.steps[i];
+      const Step exact = passage.as_in(passage.exact, i, step);
+      const std::vector<double>& top = passage.exact[i].top;
+      const double regret = top.at(0) - passage.logprob(passage.exact, i, step.chosen);
+      const bool changed = passage.rounded[i].top_ids.at(0) != passage.exact[i].top_ids.at(0);
+      own += divergence(exact, step) > k_stray_nats || regret > k_least_regret ? 1 : 0;
+      rounded += divergence(exact, passage.as_in(passage.rounded, i, step)) > k_stray_nats ||
+                         (changed && top.at(0) - top.back() > k_least_regret)
+                     ? 1
+                     : 0;
+    }
+  }
+  return stats::excess_rate_p_value(own, positions, rounded, positions) < 1 - k_confidence;
+}
+
 double mean_over(const Passages& passages, const std::function<std::vector<double>(const Passage&)>& values) {
   stats::Sample all;
   for (const Passage& passage : passages) {
@@ -130,12 +153,15 @@ Finding judge_mean(const Passages& passages, const stats::Interval& ratio, const
 
 std::optional<stats::Interval> envelopes_from(const Passages& passages,
                                               const reference::Predictions& courses) {
+  stats::Sample envelopes;
+  for (const Passage& passage : passages) {
+    envelopes.push_back(std::max(passage.mean_shift_of(passage.rounded), k_noise_floor));
+  }
   stats::Sample ratios;
   for (std::size_t i = 0; i < passages.size(); ++i) {
-    const Passage& passage = passages[i];
-    if (const std::vector<double> distances = passage.distances_from(courses.at(i)); !distances.empty()) {
-      const double envelope = std::max(passage.mean_shift_of(passage.rounded), k_noise_floor);
-      ratios.push_back(std::max(stats::mean(distances) / envelope, k_least_envelopes));
+    if (const std::vector<double> distances = passages[i].distances_from(courses.at(i)); !distances.empty()) {
+      const double least = k_least_envelopes * stats::median(envelopes);
+      ratios.push_back(std::max(stats::mean(distances), least) / std::max(envelopes[i], least));
     }
   }
   return ratios.size() < 3
@@ -143,7 +169,7 @@ std::optional<stats::Interval> envelopes_from(const Passages& passages,
              : std::optional(stats::mean_interval(stats::logarithms(ratios), k_confidence).exp());
 }
 
-Finding judge_distance(const Passages& passages) {
+Finding judge_distance(const Passages& passages, bool has_experts) {
   if (passages.size() < 3) {
     return skipped("nothing_compared",
                    "too few replies could be told in the reference's tokens; see tokens.ids");
@@ -170,10 +196,11 @@ Finding judge_distance(const Passages& passages) {
   const std::string seen =
       fmt::format("{} in {} far from the reference, over {}", count_of(strays.positions, "position"),
                   count_of(strays.prompts, "prompt"), extent);
-  if (finding.status != Status::fail && strays.prompts >= k_stray_prompts) {
+  const bool counts = !has_experts || strays_more_than_rounding(passages);
+  if (counts && finding.status != Status::fail && strays.prompts >= k_stray_prompts) {
     finding = failed("strays", "no position far beyond what rounding does", seen, k_cause);
     finding.summary = seen;
-  } else if (finding.status == Status::pass && strays.prompts > 1) {
+  } else if (counts && finding.status == Status::pass && strays.prompts > 1) {
     finding = {
         .status = Status::unresolved, .reason = "strays", .summary = seen + "; --depth deep would decide"};
   }

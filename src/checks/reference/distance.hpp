@@ -16,6 +16,6 @@ constexpr double k_envelopes_allowed = 3;
 std::optional<stats::Interval> envelopes_from(const Passages& passages,
                                               const reference::Predictions& courses);
 
-Finding judge_distance(const Passages& passages);
+Finding judge_distance(const Passages& passages, bool has_experts);
 
 } // namespace assay::checks

@@ -148,9 +148,12 @@ std::optional<Projection> project(const Passages& passages, const reference::Pre
                     slope * slope * length * static_cast<double>(along.size()) / error};
 }
 
-stats::Interval factor_at(const Projection& projection, double probe, double start) {
+stats::Interval factor_at(const Projection& projection, const Variant& probe, double start) {
   const auto at = [&](double slope) {
-    return start * std::clamp(std::pow(probe, slope), 1 / k_largest_step, k_largest_step);
+    // An epsilon is added, so its effect goes with its value, and not with its logarithm.
+    const double factor = probe.mistake == Mistake::norm_epsilon ? 1 + (slope * (probe.value - 1))
+                                                                 : std::pow(probe.value, slope);
+    return start * std::clamp(factor, 1 / k_largest_step, k_largest_step);
   };
   const auto [low, high] = std::minmax({at(projection.slope.low), at(projection.slope.high)});
   return {at(projection.slope.estimate), low, high};
@@ -160,7 +163,7 @@ bool is_suspect(const Variant& probe, const Projection& projection) {
   if (!is_factor(probe.mistake)) {
     return projection.slope.low > 0 && projection.slope.estimate > 0.5;
   }
-  const stats::Interval factor = factor_at(projection, probe.value);
+  const stats::Interval factor = factor_at(projection, probe);
   return (factor.low > 1 || factor.high < 1) &&
          std::max(factor.estimate, 1 / factor.estimate) > factor_of(probe.mistake).least;
 }

@@ -29,7 +29,7 @@ std::optional<Projection> project(const Passages& passages, const reference::Pre
                                   const reference::Predictions& to);
 
 /// The factor that a slope along `probe` stands for, counted from `start`.
-stats::Interval factor_at(const Projection& projection, double probe, double start = 1);
+stats::Interval factor_at(const Projection& projection, const reference::Variant& probe, double start = 1);
 
 /// Whether the slope is surely not zero, and stands for a mistake that is too large to be an effect of
 /// rounding.

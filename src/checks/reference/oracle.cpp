@@ -137,6 +137,22 @@ Task<reference::Tokenization> Oracle::tokenize(const Passages& passages, std::ve
   co_return by_engine;
 }
 
+/// gpt-oss does not round the ends of YaRN's ramp, but llama.cpp and mlx-lm do for every model. Either is
+/// right.
+Task<bool> Oracle::is_nearer_truncated(const Passages& passages) {
+  const std::vector<reference::Variant> readings{{}, {.truncates_yarn = true}};
+  const auto courses = co_await predict(passages, readings);
+  int votes = 0;
+  for (std::size_t i = 0; i < passages.size(); ++i) {
+    const std::vector<double> stated = passages[i].distances_from(courses[0][i]);
+    const std::vector<double> truncated = passages[i].distances_from(courses[1][i]);
+    for (std::size_t position = 0; position < stated.size(); ++position) {
+      votes += truncated[position] < stated[position] ? 1 : -1;
+    }
+  }
+  co_return votes > 0;
+}
+
 Task<Passages> Oracle::score(Passages passages) {
   if (passages.empty()) {
     co_return passages;
@@ -162,6 +178,9 @@ Task<Passages> Oracle::score(Passages passages) {
     co_return passages;
   }
 
+  if (m_model.has_untruncated_yarn && !m_truncates_yarn) {
+    m_truncates_yarn = co_await is_nearer_truncated(passages);
+  }
   std::vector<reference::Variant> variants(1);
   for (const Rounding rounding : roundings()) {
     variants.push_back({rounding});
@@ -181,6 +200,9 @@ Task<Passages> Oracle::score(Passages passages) {
 
 Task<std::vector<reference::Predictions>> Oracle::predict(const Passages& passages,
                                                           std::vector<reference::Variant> variants, int top) {
+  for (reference::Variant& variant : variants) {
+    variant.truncates_yarn = m_truncates_yarn.value_or(variant.truncates_yarn);
+  }
   reference::Question question{.variants = std::move(variants), .top = top};
   std::size_t tokens = 0;
   for (const Passage& passage : passages) {

@@ -37,11 +37,14 @@ public:
 private:
   Task<reference::Tokenization> tokenize(const Passages& passages, std::vector<std::string> tokens);
 
+  Task<bool> is_nearer_truncated(const Passages& passages);
+
   Context& m_context;
   const Arm& m_arm;
   reference::Description m_model;
   Seconds m_allowed;
   Seconds m_spent{};
+  std::optional<bool> m_truncates_yarn;
 };
 
 } // namespace assay::checks

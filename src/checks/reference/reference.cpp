@@ -50,7 +50,7 @@ public:
       // A failure is confirmed by the next batch, unless it is far beyond doubt.
       for (int batch = 0; batch < k_batches && (batch == 0 || is_open(findings.distance, batch)); ++batch) {
         std::ranges::move(co_await next_passages(), std::back_inserter(m_passages));
-        findings.distance = judge_distance(m_passages);
+        findings.distance = judge_distance(m_passages, m_oracle.model().has_experts);
       }
     } catch (const Finding& early) {
       findings.distance = m_passages.empty() || early.status == Status::fail ? early : findings.distance;

@@ -78,7 +78,7 @@ private:
                  .embedding_scale = m_family.scales_embedding ? std::sqrt(m_hidden) : 1,
                  .output_norm = norm("output_norm", m_hidden),
                  .logit_cap = m_settings.logit_cap,
-                 .rope_base = m_settings.rope.base};
+                 .rope = m_settings.rope};
     const Index vocabulary = m_network.embedding.rows;
     // Ids travel as float32 beside their logits.
     if (vocabulary > (1 << 24)) {

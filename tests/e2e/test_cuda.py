@@ -1,0 +1,103 @@
+"""The CUDA back end against the CPU in float64. These need a GPU, and run with --gpu."""
+
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from conftest import ASSAY
+from fixtures.reference import small_models, synthetic
+
+pytestmark = pytest.mark.gpu
+
+# Past one block of queries, and past every small model's window.
+TOKENS = json.dumps(np.random.default_rng(1).integers(2, 512, 600).tolist())
+
+
+def assert_agrees(assay, model):
+    def score(*flags):
+        run = assay("score", model, "--tokens", TOKENS, *flags)
+        assert run.code == 0
+        return run.json
+
+    exact = score("--device", "cpu", "--precision", "f64")
+    for precision, limit in (("f32", 1e-3), ("f64", 1e-8)):
+        own = score("--device", "cuda", "--precision", precision)
+        errors = [
+            np.abs(np.array(own["logprobs"][1:]) - exact["logprobs"][1:]).max(),
+            *(
+                abs(a["logprob"] - b["logprob"])
+                for ours, theirs in zip(own["top"][1:], exact["top"][1:], strict=True)
+                for a, b in zip(ours, theirs, strict=True)
+            ),
+        ]
+        print(f"largest error: {precision} {max(errors):.1e} {model.name}")
+        assert own["device"].startswith("GPU") and max(errors) < limit
+
+
+@pytest.mark.parametrize("kind", small_models.KINDS)
+def test_every_architecture(assay, kind):
+    assert_agrees(assay, small_models.folder(kind))
+    if kind in small_models.CONVERTED:
+        assert_agrees(assay, small_models.gguf(kind))
+
+
+@pytest.mark.parametrize("name", synthetic.GGUF_FORMATS)
+def test_every_gguf_format(assay, tmp_path, name):
+    assert_agrees(assay, synthetic.write_gguf(tmp_path / name, synthetic.SMALL, name))
+
+
+@pytest.mark.parametrize("packing", synthetic.MLX_FORMATS, ids=str)
+def test_every_mlx_format(assay, tmp_path, packing):
+    assert_agrees(assay, synthetic.write_mlx(tmp_path / str(packing), synthetic.SMALL, *packing))
+
+
+@pytest.mark.parametrize("name", ["Q4_K", "BF16"])
+def test_activations_far_past_the_range_of_float16(assay, tmp_path, name):
+    assert_agrees(assay, synthetic.write_gguf(tmp_path / "outliers", synthetic.SMALL, name, outlier=1e5))
+
+
+def test_real_widths(assay, tmp_path):
+    shape = synthetic.Shape(layers=4, hidden=5120, middle=25_600, heads=64, vocabulary=20_000)
+    assert_agrees(assay, synthetic.write_gguf(tmp_path / "wide", shape, "Q4_K"))
+
+
+@pytest.mark.parametrize("tool", ["memcheck", "racecheck", "initcheck", "synccheck"])
+@pytest.mark.parametrize("kind", ["gpt-oss", "qwen3.5-moe", "gemma4", "Q3_K", "Q5_1", "affine"])
+def test_the_sanitizer_finds_nothing(tmp_path, kind, tool):
+    if kind in small_models.KINDS:
+        model = small_models.folder(kind)
+    elif kind == "affine":
+        model = synthetic.write_mlx(tmp_path / kind, synthetic.SMALL, kind, 3, 64)
+    else:
+        model = synthetic.write_gguf(tmp_path / kind, synthetic.SMALL, kind)
+    tokens = ",".join(map(str, range(5, 45)))
+    command = [ASSAY, "score", model, "--tokens", tokens, "--device", "cuda"]
+    run = subprocess.run(["compute-sanitizer", "--tool", tool, *command], capture_output=True, text=True)
+    assert "perplexity" in run.stdout and " 0 errors" in run.stdout.replace("(", " "), run.stdout[-3000:]
+
+
+HOG = """
+import sys, torch
+free = torch.cuda.mem_get_info()[0]
+held = torch.empty(free - int(sys.argv[1]) * 2**20, dtype=torch.uint8, device="cuda")
+print(flush=True)
+sys.stdin.read()
+"""
+
+
+@pytest.mark.parametrize(("spare_mib", "fits"), [(2000, True), (900, False), (100, False)])
+def test_beside_another_program_it_takes_what_is_free_or_gives_way(assay, tmp_path, spare_mib, fits):
+    shape = synthetic.Shape(layers=3, hidden=5120, middle=25_600, heads=64, vocabulary=9000)
+    words = ["score", synthetic.write_gguf(tmp_path / "wide", shape, "Q4_K"), "--tokens", TOKENS]
+    alone = assay(*words).json
+    command = [sys.executable, "-c", HOG, str(spare_mib)]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as hog:
+        assert hog.stdout.readline()
+        automatic, insisting = assay(*words).json, assay(*words, "--device", "cuda")
+    assert automatic["logprobs"][1:] == pytest.approx(alone["logprobs"][1:], abs=1e-3)
+    assert automatic["device"].startswith("GPU" if fits else "CPU") and insisting.code == (0 if fits else 2)
+    if not fits:
+        assert "too little free memory" in automatic["gpu_passed_over"]
+        assert "too little free memory" in insisting.json["error"]
