@@ -27,6 +27,7 @@ GIB = 2**30
 @dataclass
 class Scoring:
     seconds: float
+    once_started: float
     memory: float
     device: str
 
@@ -70,7 +71,7 @@ def score(model: Path, sequences: int, length: int, device: str) -> Scoring:
         result = json.load(output)
     if code != 0:
         sys.exit(result["error"])
-    return Scoring(seconds, max(samples) - before, result["device"])
+    return Scoring(seconds, result["scoring_seconds"], max(samples) - before, result["device"])
 
 
 def transformers(python: Path, model: Path, sequences: int, length: int, device: str) -> Any:
@@ -140,17 +141,16 @@ def on_gpu(rounds: int, folder: Path) -> None:
     (folder / "config.json").write_text(json.dumps(synthetic.QWEN3_8B.config()))
     peer = transformers(Path(sys.executable), folder, sequences, length, "cuda")
     own = [score(model, sequences, length, "cuda") for _ in range(rounds)]
-    start = statistics.median(score(model, 1, 2, "cuda").seconds for _ in range(rounds))
     work = operations_per_token(synthetic.QWEN3_8B.config(), length)
     print(f"Qwen3-8B's shape, {sequences} x {length:,} tokens, on the {own[0].device}")
     rates = {
         "Transformers float32, loaded": [sequences * length / peer["seconds"]],
+        "assay, Q4_K, with transfers": [sequences * length / scoring.once_started for scoring in own],
         "assay, Q4_K, the whole process": [sequences * length / scoring.seconds for scoring in own],
         "ceiling: a third of float16's rate": [peer["half_operations_per_second"] / 3 / work],
     }
     report(rates, "Transformers float32, loaded")
     print(f"  memory: Transformers {peer['memory'] / GIB:.1f} GiB, assay {max(s.memory for s in own) / GIB:.1f} GiB")
-    print(f"  assay takes {statistics.median(s.seconds for s in own):.2f} s, and {start:.2f} s for two tokens")
 
     model = synthetic.write_gguf(folder / "32b.gguf", synthetic.QWEN3_32B, "Q4_K")
     own = [score(model, 1, 2048, "cuda") for _ in range(rounds)]

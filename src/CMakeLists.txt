@@ -45,7 +45,8 @@ set_target_properties(assay PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY
 include(GNUInstallDirs)
 include(${PROJECT_SOURCE_DIR}/cmake/Cuda.cmake)
 # Where it looks for that back end.
-set_target_properties(assay PROPERTIES BUILD_RPATH $ORIGIN INSTALL_RPATH $ORIGIN/../${CMAKE_INSTALL_LIBDIR})
+set_target_properties(assay PROPERTIES INSTALL_RPATH "$ORIGIN;$ORIGIN/../${CMAKE_INSTALL_LIBDIR}"
+                      BUILD_WITH_INSTALL_RPATH ON)
 set_target_properties(assay assay_gate_c PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS assay assay_gate_c)
 install(FILES ${PROJECT_SOURCE_DIR}/schema/plan.schema.json DESTINATION ${CMAKE_INSTALL_DATADIR}/assay)

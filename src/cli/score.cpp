@@ -122,11 +122,13 @@ int run(const Arguments& arguments) {
 
   const DeviceUsed used = on_device(question.device, precision, [&](Operations& operations) {
     runner::Progress progress;
+    const Instant ready = Clock::now();
     scores.pieces = predict(network, operations, question, {}, [&](std::size_t done, std::size_t total) {
                       if (Clock::now() - start > k_silent_for) {
                         progress.show(0, 1, "score", {"layers", done, total});
                       }
                     }).at(0);
+    scores.scoring = Clock::now() - ready;
   });
   scores.device = used.name;
   scores.passed_over = used.passed_over;

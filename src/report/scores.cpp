@@ -57,6 +57,7 @@ Json scores_json(const Scores& scores) {
                        {"device", scores.device},
                        {"gpu_passed_over", scores.passed_over.empty() ? Json() : Json(scores.passed_over)},
                        {"seconds", scores.took.count()},
+                       {"scoring_seconds", scores.scoring.count()},
                        {"perplexity", perplexity_of(scores)},
                        {"tokens", scores.ids},
                        {"texts", texts},

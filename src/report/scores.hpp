@@ -18,6 +18,7 @@ struct Scores {
   std::string device;
   std::string passed_over; ///< Why that is no GPU.
   Seconds took{};
+  Seconds scoring{};                        ///< The part of that from when the device was ready.
   std::function<std::string(int)> spelling; ///< Empty if the tokenizer is not known.
 };
 

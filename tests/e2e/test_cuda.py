@@ -1,6 +1,7 @@
 """The CUDA back end against the CPU in float64. These need a GPU, and run with --gpu."""
 
 import json
+import shutil
 import subprocess
 import sys
 
@@ -73,8 +74,11 @@ def test_the_sanitizer_finds_nothing(tmp_path, kind, tool):
     else:
         model = synthetic.write_gguf(tmp_path / kind, synthetic.SMALL, kind)
     tokens = ",".join(map(str, range(5, 45)))
-    command = [ASSAY, "score", model, "--tokens", tokens, "--device", "cuda"]
-    run = subprocess.run(["compute-sanitizer", "--tool", tool, *command], capture_output=True, text=True)
+    # initcheck does not see what cuBLAS's float16 kernels write, and racecheck takes minutes over them.
+    precision = "f64" if tool == "initcheck" else "f32"
+    flags = ["--tool", tool, *(["--kernel-name", "kns=assay"] if tool == "racecheck" else [])]
+    command = [ASSAY, "score", model, "--tokens", tokens, "--device", "cuda", "--precision", precision]
+    run = subprocess.run(["compute-sanitizer", *flags, *command], capture_output=True, text=True)
     assert "perplexity" in run.stdout and " 0 errors" in run.stdout.replace("(", " "), run.stdout[-3000:]
 
 
@@ -101,3 +105,16 @@ def test_beside_another_program_it_takes_what_is_free_or_gives_way(assay, tmp_pa
     if not fits:
         assert "too little free memory" in automatic["gpu_passed_over"]
         assert "too little free memory" in insisting.json["error"]
+
+
+def test_an_engine_on_the_gpu_passes_against_itself(assay, tmp_path):
+    """It needs Transformers with its serving extra."""
+    folder = shutil.copytree(small_models.folder("qwen3"), tmp_path / "m")
+    (folder / "chat_template.jinja").write_text("{% for m in messages %}{{ m.content }}\n{% endfor %}")
+    arm = f"HF_HUB_CACHE={tmp_path} transformers serve {folder} --host 127.0.0.1 --port {{port}} --device cuda"
+    run = assay("compare", arm, arm, "--model", folder, "--depth", "quick", "--skip", "speed")
+    distance = run.row("reference.distance")
+    print(distance["summary"], (run.folder / "report.md").read_text()[:1500], sep="\n")
+    assert run.code == 0 and distance["status"] == "pass" and distance["data"]["device"].startswith("GPU")
+    for facts in run.json["arms"].values():
+        assert facts["identity"]["devices"] == ["cuda"] and facts["identity"]["gpus"]

@@ -134,4 +134,17 @@ TEST(ParityJudge, FindsLoops) {
 
 } // namespace
 
+TEST(Continuations, PartOfACharacterIsNeverForced) {
+  Reply reply;
+  for (int id = 0; id < 6; ++id) {
+    reply.steps.push_back({.chosen = {.text = "a", .id = id, .opaque = id == 3}});
+  }
+  const Arm arm{.forcing = true};
+  const Continuations continuations(arm, {.ids = {9}}, reply);
+  EXPECT_EQ(continuations.at(1).forced_ids, (std::vector{1, 2}));
+  EXPECT_EQ(continuations.at(1).max_tokens, 3);
+  EXPECT_TRUE(continuations.at(3).forced_ids.empty());
+  EXPECT_EQ(continuations.at(4).forced_ids, std::vector{4});
+}
+
 } // namespace assay::checks

@@ -65,11 +65,17 @@ Request Continuations::at(std::size_t start) const {
     }
     return request;
   }
-  // The last token is never fed back, and may be one that a grammar cannot name.
-  for (std::size_t i = 0; i < start || (m_arm.forcing && i + 1 < end()); ++i) {
-    (i < start ? request.ids : request.forced_ids).push_back(*m_steps.all[i].chosen.id);
+  for (std::size_t i = 0; i < start; ++i) {
+    request.ids.push_back(*m_steps.all[i].chosen.id);
   }
-  request.max_tokens = m_arm.forcing ? left : request.max_tokens;
+  // The last token is never fed back. Forcing stops short of part of a character, on which llama-server
+  // aborts.
+  for (std::size_t i = start; m_arm.forcing && i + 1 < end() && !m_steps.all[i].chosen.opaque; ++i) {
+    request.forced_ids.push_back(*m_steps.all[i].chosen.id);
+  }
+  if (!request.forced_ids.empty()) {
+    request.max_tokens = static_cast<int>(request.forced_ids.size()) + 1;
+  }
   return request;
 }
 

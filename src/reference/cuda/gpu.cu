@@ -110,7 +110,7 @@ public:
   }
 
 private:
-  static constexpr Index k_block_queries = 512;
+  static constexpr Index k_block_queries = 256;
 
   struct Sizes {
     Index rows;

@@ -3,9 +3,10 @@
 // Each float32 is split into a high and a low float16, which hold 22 of its bits, and the three larger of the
 // four partial products are summed in float32. They are one product of three times the depth:
 //   [x.low, x.high, x.high] [w.high, w.low, w.high]
-// with the small terms first, since the cores truncate as they add. Each row is first scaled by a power of
-// two that puts its largest value near the top of float16's range, so an outlier of any size costs its
-// neighbours nothing until they are 2^17 times smaller.
+// with the small terms first, since the cores truncate as they add. That error grows with the depth, so deep
+// products are made in stretches, whose sums are added with proper rounding. Each row is first scaled by a
+// power of two that puts its largest value near the top of float16's range, so an outlier of any size costs
+// its neighbours nothing until they are 2^17 times smaller.
 
 #include "reference/cuda/products.cuh"
 #include "reference/cuda/warp.cuh"
@@ -19,6 +20,7 @@ namespace {
 using kernels::Rows;
 using model::Format;
 
+constexpr Index k_most_runs_in_stretch = 4096 / model::k_run;
 constexpr int k_warps = k_block_threads / k_lanes;
 
 /// Weights of 11 bits or fewer have no low half, and need only two products.
@@ -27,11 +29,12 @@ bool fits_a_half(Format format) {
          format > Format::mlx_affine;
 }
 
-/// Rows of `terms` parts, each padded with zeros to whole runs.
+/// Rows of stretches, each of `terms` parts. They are padded with zeros.
 struct Halves {
   __half* data;
   float* scales; ///< That undo each row's scaling.
-  int width;
+  int stretches;
+  int runs; ///< Of one stretch.
   int terms;
   int low_term; ///< The one that holds the low halves; -1 for none.
 };
@@ -46,13 +49,15 @@ __global__ void split_rows(Matrix matrix, Halves out) {
   matrix.format = F;
   const auto value_in = [&](int run) {
     float value = 0;
-    model::decode_run(matrix, row, run, lane_writer(lane, [&](float weight) { value = weight; }));
+    if (run < model::runs_in(matrix.columns)) {
+      model::decode_run(matrix, row, run, lane_writer(lane, [&](float weight) { value = weight; }));
+    }
     return value;
   };
 
   float most = 0;
 #pragma unroll 4
-  for (int run = warp; run < out.width / k_lanes; run += k_warps) {
+  for (int run = warp; run < out.stretches * out.runs; run += k_warps) {
     most = fmaxf(most, fabsf(value_in(run)));
   }
   const Warp team{lane};
@@ -66,15 +71,18 @@ __global__ void split_rows(Matrix matrix, Halves out) {
   if (threadIdx.x == 0) {
     out.scales[row] = 1 / scale;
   }
-  __half* to = out.data + (row * out.width * out.terms) + lane;
+  const int width = out.runs * k_lanes;
+  for (int stretch = 0; stretch < out.stretches; ++stretch) {
+    __half* to = out.data + (((row * out.stretches) + stretch) * width * out.terms) + lane;
 #pragma unroll 4
-  for (int run = warp; run < out.width / k_lanes; run += k_warps) {
-    const float value = value_in(run) * scale;
-    const __half high = __float2half_rn(value);
-    const __half low = __float2half_rn(value - __half2float(high));
-    for (int term = 0; term < 3; ++term) {
-      if (term < out.terms) {
-        to[(term * out.width) + (run * k_lanes)] = term == out.low_term ? low : high;
+    for (int run = warp; run < out.runs; run += k_warps) {
+      const float value = value_in((stretch * out.runs) + run) * scale;
+      const __half high = __float2half_rn(value);
+      const __half low = __float2half_rn(value - __half2float(high));
+      for (int term = 0; term < 3; ++term) {
+        if (term < out.terms) {
+          to[(term * width) + (run * k_lanes)] = term == out.low_term ? low : high;
+        }
       }
     }
   }
@@ -116,9 +124,12 @@ Index slab_rows(const Matrix& weights, Index most_weights) {
 
 void multiply(const Context& context, Rows<float> x, Index rows, const Matrix& weights, Index most_weights,
               Rows<float> out) {
-  const auto width = static_cast<int>(model::runs_in(x.columns) * k_lanes);
+  const auto stretches =
+      static_cast<int>((model::runs_in(x.columns) + k_most_runs_in_stretch - 1) / k_most_runs_in_stretch);
+  const auto runs = static_cast<int>((model::runs_in(x.columns) + stretches - 1) / stretches);
   const int terms = fits_a_half(weights.format) ? 2 : 3;
-  const int depth = width * terms;
+  const int stretch = runs * k_lanes * terms;
+  const int depth = stretches * stretch;
   const Index slab = slab_rows(weights, most_weights);
   const auto x_halves = context.allocate_array<__half>(rows * depth);
   const auto weight_halves = context.allocate_array<__half>(slab * depth);
@@ -126,17 +137,19 @@ void multiply(const Context& context, Rows<float> x, Index rows, const Matrix& w
   const auto column_scales = context.allocate_array<float>(weights.rows);
   const Matrix activations{Format::f32, rows, x.columns, reinterpret_cast<const model::Byte*>(x.data),
                            4 * x.columns};
-  split(context, activations, {x_halves.get(), row_scales.get(), width, terms, 0});
+  split(context, activations, {x_halves.get(), row_scales.get(), stretches, runs, terms, 0});
   for (Index first = 0; first < weights.rows; first += slab) {
     const Matrix part = weights.some_rows(first, std::min(slab, weights.rows - first));
     split(context, part,
-          {weight_halves.get(), column_scales.get() + first, width, terms, terms == 3 ? 1 : -1});
-    const float one = 1;
-    const float zero = 0;
-    check(cublasGemmEx(context.blas(), CUBLAS_OP_T, CUBLAS_OP_N, static_cast<int>(part.rows),
-                       static_cast<int>(rows), depth, &one, weight_halves.get(), CUDA_R_16F, depth,
-                       x_halves.get(), CUDA_R_16F, depth, &zero, out.data + first, CUDA_R_32F,
-                       static_cast<int>(out.columns), CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT));
+          {weight_halves.get(), column_scales.get() + first, stretches, runs, terms, terms == 3 ? 1 : -1});
+    for (int done = 0; done < depth; done += stretch) {
+      const float one = 1;
+      const float kept = done == 0 ? 0 : 1;
+      check(cublasGemmEx(context.blas(), CUBLAS_OP_T, CUBLAS_OP_N, static_cast<int>(part.rows),
+                         static_cast<int>(rows), stretch, &one, weight_halves.get() + done, CUDA_R_16F, depth,
+                         x_halves.get() + done, CUDA_R_16F, depth, &kept, out.data + first, CUDA_R_32F,
+                         static_cast<int>(out.columns), CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT));
+    }
   }
   launch(context, rows, Unscale{out, row_scales.get(), column_scales.get()});
 }
