@@ -57,7 +57,7 @@ def score(model: Path, sequences: int, length: int, device: str) -> Scoring:
         samples, ended = [before], threading.Event()
 
         def sample() -> None:
-            while not ended.wait(0.02):
+            while not ended.wait(0.02 if device == "cuda" else 0.5):
                 try:
                     samples.append(watch(process.pid))
                 except OSError:
@@ -76,7 +76,9 @@ def score(model: Path, sequences: int, length: int, device: str) -> Scoring:
 
 def transformers(python: Path, model: Path, sequences: int, length: int, device: str) -> Any:
     command = [python, PEER, model, str(sequences), str(length), device]
-    return json.loads(subprocess.run([str(word) for word in command], stdout=subprocess.PIPE, check=True).stdout)
+    return json.loads(
+        subprocess.run([str(word) for word in command], stdout=subprocess.PIPE, check=True).stdout
+    )
 
 
 def perplexity_rate(model: Path, sequences: int, length: int) -> float:
@@ -97,13 +99,17 @@ def operations_per_token(config: dict[str, Any], length: int) -> float:
     hidden, heads = config["hidden_size"], config["num_attention_heads"]
     size = config.get("head_dim", hidden // heads)
     layer = hidden * (3 * config["intermediate_size"] + 2 * size * (heads + config["num_key_value_heads"]))
-    return 2.0 * float(config["num_hidden_layers"] * (layer + heads * size * length) + hidden * config["vocab_size"])
+    return 2.0 * float(
+        config["num_hidden_layers"] * (layer + heads * size * length) + hidden * config["vocab_size"]
+    )
 
 
 def report(rates: dict[str, list[float]], baseline: str) -> None:
     for name, own in rates.items():
         ratio = statistics.median(own) / statistics.median(rates[baseline])
-        print(f"  {name:34} {statistics.median(own):8,.0f} tokens/s ({min(own):,.0f} to {max(own):,.0f})  {ratio:.2f}")
+        print(
+            f"  {name:34} {statistics.median(own):8,.0f} tokens/s ({min(own):,.0f} to {max(own):,.0f})  {ratio:.2f}"
+        )
 
 
 def on_cpu(rounds: int, folder: Path) -> None:
@@ -111,12 +117,17 @@ def on_cpu(rounds: int, folder: Path) -> None:
     source = models.downloaded()
     work = operations_per_token(json.loads((source / "config.json").read_text()), length)
     rates: dict[str, list[float]] = {}
+
+    def own_rate(model: Path) -> float:
+        """The better of two tries, as Transformers gets for each size of batch."""
+        return sequences * length / min(score(model, sequences, length, "cpu").seconds for _ in range(2))
+
     for _ in range(rounds):
         peer = transformers(small_models.torch_python(), source, sequences, length, "cpu")
         for name, rate in {
             "Transformers float32": sequences * length / peer["seconds"],
-            "assay, the same safetensors": sequences * length / score(source, sequences, length, "cpu").seconds,
-            "assay, Q8_0": sequences * length / score(models.gguf(), sequences, length, "cpu").seconds,
+            "assay, the same safetensors": own_rate(source),
+            "assay, Q8_0": own_rate(models.gguf()),
             "llama-perplexity, Q8_0": perplexity_rate(models.gguf(), sequences, length),
             "ceiling: PyTorch's matrix products": peer["operations_per_second"] / work,
         }.items():
@@ -150,17 +161,22 @@ def on_gpu(rounds: int, folder: Path) -> None:
         "ceiling: a third of float16's rate": [peer["half_operations_per_second"] / 3 / work],
     }
     report(rates, "Transformers float32, loaded")
-    print(f"  memory: Transformers {peer['memory'] / GIB:.1f} GiB, assay {max(s.memory for s in own) / GIB:.1f} GiB")
+    memory = max(scoring.memory for scoring in own)
+    print(f"  memory: Transformers {peer['memory'] / GIB:.1f} GiB, assay {memory / GIB:.1f} GiB")
 
     model = synthetic.write_gguf(folder / "32b.gguf", synthetic.QWEN3_32B, "Q4_K")
     own = [score(model, 1, 2048, "cuda") for _ in range(rounds)]
     times = ", ".join(f"{scoring.seconds:.2f}" for scoring in own)
-    print(f"Qwen3-32B's shape as Q4_K, 2,048 tokens: {times} s, in {max(s.memory for s in own) / GIB:.1f} GiB")
+    print(
+        f"Qwen3-32B's shape as Q4_K, 2,048 tokens: {times} s, in {max(s.memory for s in own) / GIB:.1f} GiB"
+    )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--gpu", action="store_true", help="needs PyTorch with CUDA, nvidia-ml-py and 24 GB of disk")
+    parser.add_argument(
+        "--gpu", action="store_true", help="needs PyTorch with CUDA, nvidia-ml-py and 24 GB of disk"
+    )
     parser.add_argument("--rounds", type=int, default=3)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:

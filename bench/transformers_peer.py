@@ -1,6 +1,7 @@
 """Time Transformers in float32 on what `assay score` does, and PyTorch on large matrix products.
 
-usage: transformers_peer.py FOLDER SEQUENCES LENGTH DEVICE    (a folder with only a config gets random weights)
+usage: transformers_peer.py FOLDER SEQUENCES LENGTH DEVICE
+A folder with only a config gets random weights.
 """
 
 import json
@@ -24,13 +25,16 @@ def least_seconds(work: Callable[[], object], tries: int) -> float:
 
 def product_rate(size: int, dtype: torch.dtype, repeats: int) -> float:
     a, b = torch.randn(size, size, dtype=dtype), torch.randn(size, size, dtype=dtype)
-    return repeats * 2 * size**3 / least_seconds(lambda: [a @ b.T for _ in range(repeats)][-1][0, 0].item(), 3)
+    return (
+        repeats * 2 * size**3 / least_seconds(lambda: [a @ b.T for _ in range(repeats)][-1][0, 0].item(), 3)
+    )
 
 
 def main() -> None:
     folder, sequences, length, device = Path(sys.argv[1]), int(sys.argv[2]), int(sys.argv[3]), sys.argv[4]
     torch.set_default_device(device)
     torch.set_grad_enabled(False)
+    transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
     loader = transformers.AutoModelForCausalLM
     if any(folder.glob("*.safetensors")):
         model = loader.from_pretrained(folder, dtype=torch.float32)

@@ -38,8 +38,17 @@ def main() -> None:
         folders += [synthetic.write_mlx(folder / str(own), TINY, *own) for own in synthetic.MLX_FORMATS]
         for number, seed in enumerate([*map(gguf_header, files), *map(folder_header, folders)]):
             (corpus / f"seed-{number}").write_bytes(seed)
-    flags = [f"-max_total_time={seconds}", "-timeout=10", f"-artifact_prefix={fuzzer.parent}/", "-verbosity=0"]
-    sys.exit(subprocess.run([fuzzer, corpus, *flags, "-print_final_stats=1"], check=False).returncode)
+    flags = [
+        f"-max_total_time={seconds}",
+        "-timeout=10",
+        f"-artifact_prefix={fuzzer.parent}/",
+        "-verbosity=0",
+    ]
+    sys.exit(
+        subprocess.run(
+            [fuzzer, corpus, *flags, "-print_final_stats=1", "-print_funcs=0"], check=False
+        ).returncode
+    )
 
 
 if __name__ == "__main__":

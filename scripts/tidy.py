@@ -29,10 +29,29 @@ def fingerprint(entry: dict[str, str]) -> str:
     return digest.hexdigest()
 
 
+def cuda_flags(entry: dict[str, str]) -> list[str]:
+    """clang does not take nvcc's flags."""
+    words = shlex.split(entry["command"])
+    headers = Path(words[words.index("-isystem") + 1]) if "-isystem" in words else Path()
+    toolkit = Path(words[0]).resolve().parent.parent
+    layers = [f"-I{ROOT}/src", f"-isystem{headers}", f"-isystem{headers}/cccl"]
+    return [
+        "--",
+        "-xcuda",
+        "--cuda-host-only",
+        f"--cuda-path={toolkit}",
+        "-nocudalib",
+        "-std=c++20",
+        "-w",
+        *layers,
+    ]
+
+
 def passes(entry: dict[str, str], build: str, cache: Path) -> bool:
     stamp = cache / fingerprint(entry)
     if not stamp.exists():
         command = ["clang-tidy", "--quiet", "-p", build, INCLUDE, entry["file"]]
+        command += cuda_flags(entry) if entry["file"].endswith(".cu") else []
         result = subprocess.run(command, capture_output=True, text=True, check=False)
         if result.returncode != 0:
             print(result.stdout or result.stderr, flush=True)

@@ -23,7 +23,7 @@ assay_layer(model USES util)
 assay_layer(reference USES model LIBRARIES hwy::hwy TBB::tbb ${CMAKE_DL_LIBS})
 # Whatever the build's type, the kernels need their loops made vectors.
 set_source_files_properties(reference/cpu/cpu.cpp PROPERTIES COMPILE_OPTIONS
-                            "-O3;-fopenmp-simd;-fno-math-errno;-fno-trapping-math;-U_GLIBCXX_ASSERTIONS")
+                            "-O3;-fopenmp-simd;-fno-math-errno;-fno-trapping-math;-U_GLIBCXX_ASSERTIONS;$<$<CXX_COMPILER_ID:Clang,AppleClang>:-Wno-pass-failed>")
 assay_layer(image USES util LIBRARIES Freetype::Freetype PNG::PNG)
 assay_embed(image k_font ${ASSAY_FONT})
 assay_layer(plan USES gate image reference stats LIBRARIES tomlplusplus::tomlplusplus)

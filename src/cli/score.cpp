@@ -7,6 +7,8 @@
 #include "runner/progress.hpp"
 #include "util/pattern.hpp"
 
+#include <future>
+
 namespace assay::cli {
 
 namespace {
@@ -120,6 +122,8 @@ int run(const Arguments& arguments) {
   question.sequences = pieces_of(
       scores.ids, count_in(arguments, "--context", 2, std::max(2, network.context), network.context));
 
+  // Only the printing needs the tokenizer, and a GPU takes longer to start than that takes to read.
+  auto spelling = std::async(std::launch::async, spelling_of, std::ref(model));
   const DeviceUsed used = on_device(question.device, precision, [&](Operations& operations) {
     runner::Progress progress;
     const Instant ready = Clock::now();
@@ -132,8 +136,9 @@ int run(const Arguments& arguments) {
   });
   scores.device = used.name;
   scores.passed_over = used.passed_over;
+  scores.spelling = spelling.get();
   scores.took = Clock::now() - start;
-  scores.spelling = spelling_of(model);
+
   const bool as_json = arguments.has("--json");
   print(arguments, "score", as_json ? report::scores_json(scores) : Json(),
         as_json ? "" : report::scores_text(scores));

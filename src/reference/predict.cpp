@@ -11,8 +11,6 @@ namespace assay::reference {
 
 namespace {
 
-constexpr Index k_logits_at_once = 8192;
-
 /// This many batches go through the layers together. Beyond it the weights are read again, so that memory
 /// does not grow with the text.
 constexpr std::size_t k_batches_at_once = 16;
@@ -109,9 +107,8 @@ private:
   std::vector<double> tally(const Values& x) {
     const Matrix& output = m_network.output;
     Values tallies = m_operations.zeros(x.rows, width());
-    for (Index first = 0; first < output.rows; first += k_logits_at_once) {
-      Values logits =
-          m_operations.product(x, output.some_rows(first, std::min(k_logits_at_once, output.rows - first)));
+    for (Index first = 0, block = m_operations.rows_at_once(); first < output.rows; first += block) {
+      Values logits = m_operations.product(x, output.some_rows(first, std::min(block, output.rows - first)));
       m_operations.tally(tallies, logits, first, m_network.logit_cap);
     }
     return m_operations.to_host(tallies);

@@ -12,7 +12,9 @@ ASSAY = Path(os.environ.get("ASSAY_PROGRAM") or Path(__file__).parents[2] / "bui
 def pytest_collection_modifyitems(config, items):
     def is_wanted(item):
         marks = {mark.name for mark in item.iter_markers()}
-        return ("gpu" in marks) == config.getoption("--gpu") and ("full" not in marks or config.getoption("--full"))
+        return ("gpu" in marks) == config.getoption("--gpu") and (
+            "full" not in marks or config.getoption("--full")
+        )
 
     config.hook.pytest_deselected(items=[item for item in items if not is_wanted(item)])
     items[:] = filter(is_wanted, items)

@@ -1,5 +1,6 @@
 """The CUDA back end against the CPU in float64. These need a GPU, and run with --gpu."""
 
+import itertools
 import json
 import shutil
 import subprocess
@@ -64,8 +65,17 @@ def test_real_widths(assay, tmp_path):
     assert_agrees(assay, synthetic.write_gguf(tmp_path / "wide", shape, "Q4_K"))
 
 
-@pytest.mark.parametrize("tool", ["memcheck", "racecheck", "initcheck", "synccheck"])
-@pytest.mark.parametrize("kind", ["gpt-oss", "qwen3.5-moe", "gemma4", "Q3_K", "Q5_1", "affine"])
+@pytest.mark.parametrize(
+    ("kind", "tool"),
+    [
+        *itertools.product(
+            ["gpt-oss", "qwen3.5-moe", "gemma4", "Q3_K", "Q5_1", "affine"],
+            ["memcheck", "initcheck", "synccheck"],
+        ),
+        # It is slow, and only the splitting of rows uses shared memory.
+        ("Q3_K", "racecheck"),
+    ],
+)
 def test_the_sanitizer_finds_nothing(tmp_path, kind, tool):
     if kind in small_models.KINDS:
         model = small_models.folder(kind)
@@ -74,12 +84,14 @@ def test_the_sanitizer_finds_nothing(tmp_path, kind, tool):
     else:
         model = synthetic.write_gguf(tmp_path / kind, synthetic.SMALL, kind)
     tokens = ",".join(map(str, range(5, 45)))
-    # initcheck does not see what cuBLAS's float16 kernels write, and racecheck takes minutes over them.
+    # initcheck does not see what cuBLAS's float16 kernels write.
     precision = "f64" if tool == "initcheck" else "f32"
-    flags = ["--tool", tool, *(["--kernel-name", "kns=assay"] if tool == "racecheck" else [])]
     command = [ASSAY, "score", model, "--tokens", tokens, "--device", "cuda", "--precision", precision]
-    run = subprocess.run(["compute-sanitizer", *flags, *command], capture_output=True, text=True)
-    assert "perplexity" in run.stdout and " 0 errors" in run.stdout.replace("(", " "), run.stdout[-3000:]
+    run = subprocess.run(["compute-sanitizer", "--tool", tool, *command], capture_output=True, text=True)
+    findings = [line for line in run.stdout.splitlines() if line.startswith("=====") and "Error" in line]
+    # racecheck does not follow the barriers of cuBLAS's own kernels.
+    assert "perplexity" in run.stdout and all("Race" in line and "at nvjet" in line for line in findings)
+    assert tool == "racecheck" or "ERROR SUMMARY: 0 errors" in run.stdout
 
 
 HOG = """
@@ -111,10 +123,13 @@ def test_an_engine_on_the_gpu_passes_against_itself(assay, tmp_path):
     """It needs Transformers with its serving extra."""
     folder = shutil.copytree(small_models.folder("qwen3"), tmp_path / "m")
     (folder / "chat_template.jinja").write_text("{% for m in messages %}{{ m.content }}\n{% endfor %}")
-    arm = f"HF_HUB_CACHE={tmp_path} transformers serve {folder} --host 127.0.0.1 --port {{port}} --device cuda"
+    arm = (
+        f"HF_HUB_CACHE={tmp_path} transformers serve {folder} --host 127.0.0.1 --port {{port}} --device cuda"
+    )
+    arm += " --attn-implementation eager"
     run = assay("compare", arm, arm, "--model", folder, "--depth", "quick", "--skip", "speed")
     distance = run.row("reference.distance")
-    print(distance["summary"], (run.folder / "report.md").read_text()[:1500], sep="\n")
+    print(distance["summary"], [arm["identity"]["gpus"] for arm in run.json["arms"]])
     assert run.code == 0 and distance["status"] == "pass" and distance["data"]["device"].startswith("GPU")
-    for facts in run.json["arms"].values():
+    for facts in run.json["arms"]:
         assert facts["identity"]["devices"] == ["cuda"] and facts["identity"]["gpus"]

@@ -20,7 +20,9 @@ TOOL = ASSAY.parent / "tests" / "tools" / "model_tool"
 
 
 def decoded(model, name):
-    return np.frombuffer(subprocess.run([TOOL, "tensor", model, name], capture_output=True, check=True).stdout)
+    return np.frombuffer(
+        subprocess.run([TOOL, "tensor", model, name], capture_output=True, check=True).stdout
+    )
 
 
 @pytest.mark.parametrize("name", synthetic.GGUF_FORMATS)
@@ -62,7 +64,9 @@ def test_gpt_oss_blocks_score_as_their_decoded_weights_do(assay, tmp_path):
     weights = published.weights_of(packed)
     for name in [name.removesuffix("_blocks") for name in weights if name.endswith("_blocks")]:
         blocks = weights.pop(f"{name}_blocks").view(mx.uint32).flatten(-2)
-        weights[name] = mx.contiguous(mx.dequantize(blocks, weights.pop(f"{name}_scales"), mode="mxfp4").swapaxes(1, 2))
+        weights[name] = mx.contiguous(
+            mx.dequantize(blocks, weights.pop(f"{name}_scales"), mode="mxfp4").swapaxes(1, 2)
+        )
     plain = shutil.copytree(packed, tmp_path / "plain", ignore=shutil.ignore_patterns("model*"))
     mx.save_safetensors(str(plain / "model.safetensors"), weights)
     scores = [assay("score", folder, "--tokens", "5,9,11,300,42").json for folder in (packed, plain)]
@@ -71,7 +75,9 @@ def test_gpt_oss_blocks_score_as_their_decoded_weights_do(assay, tmp_path):
 
 def assert_same_ids(tmp_path, model, tokenizer, texts):
     (tmp_path / "texts.json").write_text(json.dumps(texts))
-    output = subprocess.run([TOOL, "tokenize", model, tmp_path / "texts.json"], capture_output=True, text=True)
+    output = subprocess.run(
+        [TOOL, "tokenize", model, tmp_path / "texts.json"], capture_output=True, text=True
+    )
     assert output.returncode == 0, output.stderr
     for text, ids in zip(texts, json.loads(output.stdout), strict=True):
         assert ids == tokenizer.encode(text).ids, text
@@ -95,7 +101,12 @@ def test_a_real_tokenizer_is_read_from_both_kinds_of_file(tmp_path):
 def test_byte_level_tokenizers_equal_the_tokenizers_package(tmp_path, name):
     tokenizer = vocabularies.byte_level(name, 3000)
     texts = vocabularies.texts(1000, 2, ("<s>", "</s>", "</", "<left>", "<right>", "ﬁne"))
-    assert_same_ids(tmp_path, vocabulary_file(tmp_path, lambda w: vocabularies.add_merged(w, tokenizer, name)), tokenizer, texts)
+    assert_same_ids(
+        tmp_path,
+        vocabulary_file(tmp_path, lambda w: vocabularies.add_merged(w, tokenizer, name)),
+        tokenizer,
+        texts,
+    )
     tokenizer.normalizer = normalizers.NFC() if name.startswith("qwen") else normalizers.NFKC()
     tokenizer.add_tokens([AddedToken("<left>", lstrip=True), AddedToken("<right>", rstrip=True), "ﬁne"])
     vocabularies.save(tokenizer, tmp_path / "folder")
@@ -106,7 +117,9 @@ def test_byte_level_tokenizers_equal_the_tokenizers_package(tmp_path, name):
 @pytest.mark.parametrize("style", ["llama", "gemma", "first", "always"])
 def test_sentencepiece_tokenizers_equal_the_tokenizers_package(tmp_path, style):
     model = vocabularies.piece_model()
-    tokenizer = vocabularies.sentence_piece(style, [model.id_to_piece(i) for i in range(model.get_piece_size())])
+    tokenizer = vocabularies.sentence_piece(
+        style, [model.id_to_piece(i) for i in range(model.get_piece_size())]
+    )
     texts = vocabularies.texts(1000, 2, ("<s>", "</s>", "▁"))
     vocabularies.save(tokenizer, tmp_path / "folder")
     assert_same_ids(tmp_path, tmp_path / "folder", tokenizer, texts)
@@ -168,7 +181,12 @@ def test_a_gguf_that_is_damaged_or_not_known_is_named(assay, tmp_path, damage, c
         ("config.json", lambda data: data.replace(b"1e-05", b'"small"'), 2, 'rms_norm_eps is "small"'),
         ("config.json", lambda data: data.replace(b'"default"', b'"longrope"'), 3, 'rope_type = "longrope"'),
         ("config.json", lambda data: data.replace(b'"silu"', b'"relu"'), 3, 'hidden_act = "relu"'),
-        ("config.json", lambda data: data.replace(b"{", b'{"logits_scaling": 8,', 1), 3, "logits_scaling = 8"),
+        (
+            "config.json",
+            lambda data: data.replace(b"{", b'{"logits_scaling": 8,', 1),
+            3,
+            "logits_scaling = 8",
+        ),
     ],
 )
 def test_a_folder_that_is_damaged_or_not_known_is_named(assay, tmp_path, file, damage, code, message):
@@ -184,17 +202,26 @@ def test_a_folder_that_is_damaged_or_not_known_is_named(assay, tmp_path, file, d
 def test_mistakes_that_no_flag_gives_an_engine_are_what_transformers_makes_of_them(tmp_path):
     def logprobs(model, tokens, first, variant):
         asked = [list(range(512))] * (len(tokens) - first)
-        (tmp_path / "q.json").write_text(json.dumps({"sequences": [{"ids": tokens[:-1], "asked": asked}], "variants": [variant]}))
-        output = subprocess.run([TOOL, "answer", model, tmp_path / "q.json"], capture_output=True, check=True).stdout
+        (tmp_path / "q.json").write_text(
+            json.dumps({"sequences": [{"ids": tokens[:-1], "asked": asked}], "variants": [variant]})
+        )
+        output = subprocess.run(
+            [TOOL, "answer", model, tmp_path / "q.json"], capture_output=True, check=True
+        ).stdout
         logits = np.array([position["asked"] for position in json.loads(output)["variants"][0][0]])
         return (logits - np.log(np.exp(logits).sum(-1, keepdims=True)))[range(len(asked)), tokens[first:]]
 
     llama = small_models.expected("llama")
     slipped = logprobs(small_models.gguf("llama"), llama["tokens"], 100, {"mistake": "position", "value": 1})
-    assert slipped == pytest.approx(llama["slipped"][99:], abs=1e-4) and slipped != pytest.approx(llama["logprobs"][99:], abs=1e-2)
+    assert slipped == pytest.approx(llama["slipped"][99:], abs=1e-4) and slipped != pytest.approx(
+        llama["logprobs"][99:], abs=1e-2
+    )
 
     # Its own scale is 1 / 4, which is twice that of a scalar of 64.
-    wide, folder = small_models.expected("gemma3-wide"), shutil.copytree(small_models.folder("gemma3-wide"), tmp_path / "m")
+    wide, folder = (
+        small_models.expected("gemma3-wide"),
+        shutil.copytree(small_models.folder("gemma3-wide"), tmp_path / "m"),
+    )
     config = json.loads((folder / "config.json").read_text())
     (folder / "config.json").write_text(json.dumps(config | {"query_pre_attn_scalar": 64}))
     doubled = logprobs(folder, wide["tokens"], 1, {"mistake": "attention_scale", "value": 2})

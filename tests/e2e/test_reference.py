@@ -45,7 +45,9 @@ def test_a_healthy_engine_passes(assay, arm):
 
 def test_mlx_lm_passes_on_a_repository_in_the_hubs_cache(assay, tmp_path):
     cache = models.hub_cache(tmp_path / "hub", "someone/small", published.published("gemma3", tmp_path / "m"))
-    run = check(assay, f"HF_HUB_CACHE={cache} HF_HUB_OFFLINE=1 {arms.mlx('someone/small')}", "--depth", "quick")
+    run = check(
+        assay, f"HF_HUB_CACHE={cache} HF_HUB_OFFLINE=1 {arms.mlx('someone/small')}", "--depth", "quick"
+    )
     assert_healthy(run)
     assert run.row("reference.distance")["data"]["rounding"] == "bfloat16"
 
@@ -56,7 +58,11 @@ def test_mlx_lm_passes_on_a_repository_in_the_hubs_cache(assay, tmp_path):
         ("llama", "--rope-freq-base 45000", "the RoPE base were 45,000, not 50,000"),
         ("qwen3.5", "--rope-freq-base 10000", "the RoPE base were 10,000, not 10,000,000"),
         ("llama", "--rope-freq-scale 0.5", "the RoPE frequency scale were 0.5 times"),
-        ("qwen3", "--override-kv qwen3.attention.layer_norm_rms_epsilon=float:1e-3", "epsilon were 0.001, not 1e-05"),
+        (
+            "qwen3",
+            "--override-kv qwen3.attention.layer_norm_rms_epsilon=float:1e-3",
+            "epsilon were 0.001, not 1e-05",
+        ),
         ("gemma3", "--override-kv gemma3.attention.sliding_window=int:25", "a window of 25, not one of 24"),
         ("gemma3", "--override-kv gemma3.attention.sliding_window=int:4096", "no window, not one of 24"),
         ("llama", "--override-kv tokenizer.ggml.add_bos_token=bool:true", "a BOS too many"),
@@ -103,7 +109,9 @@ def test_compare_says_which_arm_is_right(assay, arm, damage):
     assert mended.code == 0 and "the new arm is the right one" in mended.json["summary"]
     for name in ("parity.answers", "reference.nearer", "reference.distance"):
         assert (mended.row(name)["status"], mended.row(name)["change"]) == ("pass", "fixed")
-    favoured = [entry.get("reference_prefers") for entry in mended.row("parity.answers")["data"]["divergences"]]
+    favoured = [
+        entry.get("reference_prefers") for entry in mended.row("parity.answers")["data"]["divergences"]
+    ]
     assert favoured.count("new") > 3 * favoured.count("base")
 
     broken = assay("compare", arm(""), arm(damage), "--only", "parity,reference")
@@ -125,10 +133,16 @@ def test_without_the_reference_or_under_a_strict_rule_a_fix_is_still_a_differenc
 
 def test_a_model_that_is_not_known_is_a_skip_and_an_arm_can_stand_in(assay, tmp_path):
     odd = tmp_path / "odd.gguf"
-    odd.write_bytes(small_models.gguf("llama").read_bytes().replace(b"rope.dimension_count", b"rope.dimension_quota"))
+    odd.write_bytes(
+        small_models.gguf("llama").read_bytes().replace(b"rope.dimension_count", b"rope.dimension_quota")
+    )
     healthy, damaged = arms.llama("-c 1024", odd), arms.llama("-c 1024 --rope-freq-base 100", odd)
     row = check(assay, damaged).row("reference.distance")
-    assert row["status"] == "skip" and "llama.rope.dimension_quota" in row["summary"] and "--reference" in row["summary"]
+    assert (
+        row["status"] == "skip"
+        and "llama.rope.dimension_quota" in row["summary"]
+        and "--reference" in row["summary"]
+    )
     trusted = ["--reference", f"{healthy} -fa off", "--depth", "quick"]
     assert [check(assay, arm, *trusted).code for arm in (healthy, damaged)] == [0, 1]
     mended = assay("compare", damaged, healthy, "--only", "parity,reference", *trusted)
@@ -137,7 +151,9 @@ def test_a_model_that_is_not_known_is_a_skip_and_an_arm_can_stand_in(assay, tmp_
 
 def test_what_does_not_fit_is_a_skip_with_the_flag_that_runs_it(assay):
     row = check(assay, arms.tiny(), "--reference-budget", "0.01s").row("reference.distance")
-    assert (row["status"], row["reason"]) == ("skip", "budget") and "--reference-budget 1m runs it" in row["summary"]
+    assert (row["status"], row["reason"]) == ("skip", "budget") and "--reference-budget 1m runs it" in row[
+        "summary"
+    ]
 
 
 def test_a_file_that_changed_under_a_server_does_not_answer_for_it(assay, tmp_path):

@@ -71,7 +71,9 @@ def test_the_top_list_is_sorted_and_holds_the_scored_token(assay, tmp_path):
     scores = assay("score", models.gguf("tiny"), "--text", "text.txt", "--top", "100").json
     assert "".join(scores["texts"][:5]) == "The keeper counted 1" and scores["top"][0] is None
     listed = 0
-    for token, logprob, top in list(zip(scores["tokens"], scores["logprobs"], scores["top"], strict=True))[1:]:
+    for token, logprob, top in list(zip(scores["tokens"], scores["logprobs"], scores["top"], strict=True))[
+        1:
+    ]:
         values = {entry["id"]: entry["logprob"] for entry in top}
         assert len(values) == 100 and list(values.values()) == sorted(values.values(), reverse=True)
         assert values.get(token, min(logprob, *values.values())) == pytest.approx(logprob, abs=1e-4)
@@ -99,7 +101,10 @@ def test_models_are_found_in_parts_in_ollama_and_in_the_hubs_cache(assay, tmp_pa
     engines.run(splitter, "--split-max-tensors", "8", models.gguf("tiny"), tmp_path / "m")
     assert score(assay, "m-00002-of-00003.gguf", tokens)["logprobs"] == expected
     (tmp_path / "m-00003-of-00003.gguf").unlink()
-    assert "m-00003-of-00003.gguf: cannot be read" in assay("score", "m-00001-of-00003.gguf", "--tokens", "1,2").json["error"]
+    assert (
+        "m-00003-of-00003.gguf: cannot be read"
+        in assay("score", "m-00001-of-00003.gguf", "--tokens", "1,2").json["error"]
+    )
 
     store = models.ollama_store("tiny", {"m.gguf": models.gguf("tiny")})
     assert score(assay, "m", tokens, OLLAMA_MODELS=str(store))["logprobs"] == expected

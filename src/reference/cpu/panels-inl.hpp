@@ -47,15 +47,15 @@ struct Panels {
 
   /// Fills `levels` rows from `to` on with columns of `from`, which has `count` rows.
   static void pack_transposed(Rows from, Index count, Index levels, Real* to) {
-    const hn::RebindToSigned<Tag> indices;
-    using Offset = hn::TFromD<decltype(indices)>;
-    for (Index vector = 0; vector < k_vectors; ++vector) {
-      const auto rows =
-          hn::Min(hn::Iota(indices, vector * k_lanes), hn::Set(indices, static_cast<Offset>(count - 1)));
-      const auto offsets = hn::Mul(rows, hn::Set(indices, static_cast<Offset>(from.columns)));
-      for (Index level = 0; level < levels; ++level) {
-        hn::Store(hn::GatherIndex(Tag(), from.data + level, offsets), Tag(),
-                  to + (level * k_width) + (vector * k_lanes));
+    for (Index row = 0; row < k_width; row += k_lanes) {
+      Index level = 0;
+      for (; row + k_lanes <= count && level + k_lanes <= levels; level += k_lanes) {
+        transpose_square({from[row] + level, from.columns}, to + (level * k_width) + row);
+      }
+      for (; level < levels; ++level) {
+        for (Index i = row; i < row + k_lanes; ++i) {
+          to[(level * k_width) + i] = i < count ? from[i][level] : 0;
+        }
       }
     }
   }
@@ -84,6 +84,29 @@ struct Panels {
   }
 
 private:
+  /// Parting the even from the odd lanes of each pair of rows, once for each bit of their number, transposes.
+  HWY_INLINE static void transpose_square(Rows from, Real* to) {
+    const Tag tag;
+    std::array<hn::Vec<Tag>, k_lanes> rows;
+#pragma GCC unroll 16
+    for (Index i = 0; i < k_lanes; ++i) {
+      rows[i] = hn::LoadU(tag, from[i]);
+    }
+#pragma GCC unroll 4
+    for (Index span = 1; span < k_lanes; span *= 2) {
+      const auto before = rows;
+#pragma GCC unroll 8
+      for (Index i = 0; i < k_lanes / 2; ++i) {
+        rows[i] = hn::ConcatEven(tag, before[(2 * i) + 1], before[2 * i]);
+        rows[(k_lanes / 2) + i] = hn::ConcatOdd(tag, before[(2 * i) + 1], before[2 * i]);
+      }
+    }
+#pragma GCC unroll 16
+    for (Index i = 0; i < k_lanes; ++i) {
+      hn::Store(rows[i], tag, to + (i * k_width));
+    }
+  }
+
   HWY_NOINLINE static void multiply_tile(Rows x, Index rows, const Real* panel, Index levels, Rows out,
                                          Index columns, bool adds) {
     const Tag tag;
