@@ -106,10 +106,9 @@ def operations_per_token(config: dict[str, Any], length: int) -> float:
 
 def report(rates: dict[str, list[float]], baseline: str) -> None:
     for name, own in rates.items():
-        ratio = statistics.median(own) / statistics.median(rates[baseline])
-        print(
-            f"  {name:34} {statistics.median(own):8,.0f} tokens/s ({min(own):,.0f} to {max(own):,.0f})  {ratio:.2f}"
-        )
+        rate = statistics.median(own)
+        ratio = rate / statistics.median(rates[baseline])
+        print(f"  {name:34} {rate:8,.0f} tokens/s ({min(own):,.0f} to {max(own):,.0f})  {ratio:.2f}")
 
 
 def on_cpu(rounds: int, folder: Path) -> None:
@@ -138,8 +137,9 @@ def on_cpu(rounds: int, folder: Path) -> None:
     large = score(synthetic.write_gguf(folder / "8b.gguf", synthetic.QWEN3_8B, "Q4_K"), 2, 1024, "cpu")
     ceiling = peer["operations_per_second"] / operations_per_token(synthetic.QWEN3_8B.config(), 1024)
     print(
-        f"Qwen3-8B's shape as Q4_K, 2 x 1,024 tokens, on the {large.device}: {2048 / large.seconds:.1f} tokens/s "
-        f"(ceiling {ceiling:.1f}), in {large.memory / GIB:.2f} GiB beyond the mapped file"
+        f"Qwen3-8B's shape as Q4_K, 2 x 1,024 tokens, on the {large.device}: "
+        f"{2048 / large.seconds:.1f} tokens/s (ceiling {ceiling:.1f}), "
+        f"in {large.memory / GIB:.2f} GiB beyond the mapped file"
     )
 
 

@@ -39,7 +39,8 @@ def main() -> None:
     if any(folder.glob("*.safetensors")):
         model = loader.from_pretrained(folder, dtype=torch.float32)
     else:
-        model = loader.from_config(transformers.AutoConfig.from_pretrained(folder), dtype=torch.float32)
+        config = transformers.AutoConfig.from_pretrained(folder)
+        model = loader.from_config(config, dtype=torch.float32)  # type: ignore[no-untyped-call]
     ids = torch.randint(49_000, (sequences, length))
 
     def score(batch: int) -> None:

@@ -34,7 +34,10 @@ public:
   virtual std::vector<Reply> send(const std::vector<Request>& requests, Instant deadline,
                                   std::vector<Exchange>& exchanges) = 0;
 
-  /// False once it has crashed or hung.
+  /// Where it listens; empty for a program.
+ virtual std::string url() const { return {}; }
+
+/// False once it has crashed or hung.
   virtual bool healthy() { return true; }
 
   /// Stops or continues all its processes, so that threads which spin when idle leave the others alone.

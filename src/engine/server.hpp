@@ -16,7 +16,8 @@ public:
   void await_ready(Instant deadline) override;
   std::vector<Reply> send(const std::vector<Request>& requests, Instant deadline,
                           std::vector<Exchange>& exchanges) override;
-  bool healthy() override;
+  std::string url() const override { return m_url; }
+bool healthy() override;
   void freeze(bool frozen) override;
   void glance() override;
   host::Subject subject() const override;

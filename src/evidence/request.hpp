@@ -60,6 +60,7 @@ struct Request {
   std::optional<Seconds> delay; ///< After the start of its wave.
   std::optional<Seconds> hang_up_after;
   std::optional<int> hang_up_after_events;
+ std::optional<Seconds> stall; ///< The longest silence of a stream, beyond the time that its prompt should take.
 
   std::optional<ArmSpec> command;
   std::optional<Seconds> timeout;
@@ -69,6 +70,6 @@ struct Request {
 };
 ASSAY_RECORD(Request, action, route, input, ids, texts, max_tokens, top_logprobs, stream, stream_usage, cold,
              bare, options, forced_ids, schema, grammar, tools, tool_choice, overrides, delay, hang_up_after,
-             hang_up_after_events, command, timeout, pin, load, question)
+             hang_up_after_events, stall, command, timeout, pin, load, question)
 
 } // namespace assay
