@@ -35,9 +35,9 @@ public:
                                   std::vector<Exchange>& exchanges) = 0;
 
   /// Where it listens; empty for a program.
- virtual std::string url() const { return {}; }
+  virtual std::string url() const { return {}; }
 
-/// False once it has crashed or hung.
+  /// False once it has crashed or hung.
   virtual bool healthy() { return true; }
 
   /// Stops or continues all its processes, so that threads which spin when idle leave the others alone.

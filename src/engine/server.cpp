@@ -135,10 +135,11 @@ std::vector<Reply> Server::exchange(const std::vector<Request>& requests, Second
       calls.push_back({m_url + wire->path, wire->body.dump(), m_state.arm.api_key,
                        request.delay.value_or(Seconds()), timeout, request.hang_up_after,
                        request.hang_up_after_events});
-if (request.stall) {
- calls.back().first_within = *request.stall + m_state.pace.patience({{.input = request.input, .tools = request.tools}});
- calls.back().most_silence = request.stall;
-}
+      if (request.stall) {
+        calls.back().first_within =
+            *request.stall + m_state.pace.patience({{.input = request.input, .tools = request.tools}});
+        calls.back().most_silence = request.stall;
+      }
     }
   }
   const Instant start = Clock::now();

@@ -60,7 +60,8 @@ struct Request {
   std::optional<Seconds> delay; ///< After the start of its wave.
   std::optional<Seconds> hang_up_after;
   std::optional<int> hang_up_after_events;
- std::optional<Seconds> stall; ///< The longest silence of a stream, beyond the time that its prompt should take.
+  std::optional<Seconds>
+      stall; ///< The longest silence of a stream, beyond the time that its prompt should take.
 
   std::optional<ArmSpec> command;
   std::optional<Seconds> timeout;

@@ -64,7 +64,7 @@ public:
   Reader(std::string_view bytes, const fs::path& path) : m_path(path), m_bytes(bytes) {}
 
   Json settings() {
-    require(m_bytes.size() >= sizeof k_magic && read<std::uint32_t>() == k_magic, "it is not a GGUF file");
+    require(read<std::uint32_t>() == k_magic, "it is not a GGUF file");
     const auto version = read<std::uint32_t>();
     require(version == 2 || version == 3, "its GGUF version is not 2 or 3");
     m_tensor_count = count(k_max_tensors);

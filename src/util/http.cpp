@@ -35,11 +35,11 @@ public:
 
   /// When it next needs `attend`: to be sent, hung up or timed out.
   Instant due() const {
- const bool begun = !m_response.arrivals.empty();
- const auto patience = begun ? m_call.most_silence : m_call.first_within;
- const Instant heard = m_response.sent + (begun ? m_response.arrivals.back().at : Seconds());
- return m_easy != nullptr && patience ? std::min(m_due, heard + *patience) : m_due;
-}
+    const bool begun = !m_response.arrivals.empty();
+    const auto patience = begun ? m_call.most_silence : m_call.first_within;
+    const Instant heard = m_response.sent + (begun ? m_response.arrivals.back().at : Seconds());
+    return m_easy != nullptr && patience ? std::min(m_due, heard + *patience) : m_due;
+  }
 
   void attend() {
     if (m_easy == nullptr) {

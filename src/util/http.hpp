@@ -19,8 +19,8 @@ struct Call {
   Seconds timeout{}; ///< From sending to the reply's end.
   std::optional<Seconds> hang_up_after;
   std::optional<int> hang_up_after_lines; ///< Lines of the body that are not blank.
- std::optional<Seconds> first_within; ///< From sending to the body's first bytes.
- std::optional<Seconds> most_silence; ///< From then on.
+  std::optional<Seconds> first_within;    ///< From sending to the body's first bytes.
+  std::optional<Seconds> most_silence;    ///< From then on.
 };
 
 /// When the body had grown to `end` bytes, counted from sending.

@@ -146,7 +146,7 @@ def after(data, name, skip, layout, value):
 @pytest.mark.parametrize(
     ("damage", "code", "message"),
     [
-        (lambda data: b"", 2, "at byte 0: it is not a GGUF file"),
+        (lambda data: b"<html>", 2, "at byte 4: it is not a GGUF file"),
         (lambda data: data[:2000], 2, "ends inside its header"),
         (lambda data: data[:-100], 2, "is the download complete?"),
         (lambda data: after(data, b"GGUF", 4, "<Q", 2**50), 2, "beyond the limit of 200000"),
