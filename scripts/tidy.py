@@ -22,7 +22,7 @@ def fingerprint(entry: dict[str, str]) -> str:
     output = words.index("-o")
     flags = words[:output] + words[output + 2 :]
     rule = subprocess.run([*flags, "-MM"], cwd=entry["directory"], capture_output=True, text=True, check=True)
-    included = shlex.split(rule.stdout.replace("\\\n", " "))[1:]
+    included = shlex.split(rule.stdout.replace("\\\n", " ").partition(":")[2])
     digest = hashlib.sha256(" ".join(flags).replace(str(ROOT), "").encode())
     for path in [str(ROOT / ".clang-tidy"), str(ROOT / "environment.yml"), *included]:
         digest.update(Path(entry["directory"], path).read_bytes())

@@ -5,7 +5,6 @@
 
 #include <array>
 #include <bit>
-#include <cstring>
 
 namespace assay::model {
 
@@ -121,7 +120,7 @@ private:
   template <typename T>
   T read() {
     T result{};
-    std::memcpy(&result, take(sizeof result).data(), sizeof result);
+    take(sizeof result).copy(reinterpret_cast<char*>(&result), sizeof result);
     return result;
   }
 

@@ -255,7 +255,7 @@ Values Batch::feed_forward(const Values& stream, const Layer& layer) {
     return feed(x, *layer.dense);
   }
   const Mixture& mixture = *layer.mixture;
-  const Values sparse =
+  Values sparse =
       mixture.router_norm
           ? normed(consult_experts(normed(stream, mixture.input_norm),
                                    scaled(normed(stream, mixture.router_norm), 1 / m_network.embedding_scale),

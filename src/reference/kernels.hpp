@@ -394,7 +394,7 @@ struct Tally {
         top[i] = k_lowest<Real>;
       }
     });
-    for (; k > 0 && best > top[k - 1]; best = largest()) {
+    while (k > 0 && best > top[k - 1]) {
       const Real at = -team.largest(logits.columns, [=](Index i) {
         const auto place = static_cast<Real>(static_cast<int>(i));
         return x[i] == best ? -place : k_lowest<Real>;
@@ -407,8 +407,8 @@ struct Tally {
         }
         top[rank] = best;
         top[k + rank] = static_cast<Real>(first_id) + at;
-        x[static_cast<Index>(at)] = k_lowest<Real>;
-      });
+        x[static_cast<Index>(at)] = k_lowest<Real>; });
+best = largest();
     }
   }
 };

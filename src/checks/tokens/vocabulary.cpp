@@ -62,7 +62,7 @@ Task<Finding> same_ids(Trial& trial, std::string text) {
 Cases id_cases(const Arm& arm, const Context& /*context*/) {
   Cases cases;
   for (const auto& [name, text] : k_texts) {
-    cases.push_back({name, with(same_ids, text)});
+    cases.push_back({name, with(same_ids, text.c_str())});
   }
   cases.resize(arm.facts.weights.local.empty() ? 1 : cases.size());
   return only_if(arm.raw.works, cases);

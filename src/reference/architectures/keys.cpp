@@ -24,7 +24,7 @@ int Keys::count(const std::string& key, std::optional<int> otherwise, int least,
 double Keys::positive(const std::string& key, std::optional<double> otherwise) {
   const Json json = (*this)[key];
   const auto value = json.is_null() ? otherwise : json.number();
-  if (!value || (!json.is_null() && !(std::isfinite(*value) && *value > 0))) {
+  if (!value || (!json.is_null() && (!std::isfinite(*value) || *value <= 0))) {
     contradict(key, "a number above zero");
   }
   return *value;

@@ -25,10 +25,10 @@ public:
   const model::Tensor& tensor(const std::string& name) const;
 
   /// Sizes of 1 aside, it must have this shape. Throws UsageError and model::Unsupported.
-  Matrix take(const std::string& name, const model::Shape& shape);
+  Matrix take(const std::string& name, const model::Shape& wanted);
 
   /// Empty if there is no such tensor.
-  Matrix take_if_there(const std::string& name, const model::Shape& shape);
+  Matrix take_if_there(const std::string& name, const model::Shape& wanted);
 
   /// Counts all of this layer's tensors whose own names match as taken.
   void pass_over(const std::string& expression);
