@@ -19,9 +19,10 @@ constexpr int k_exit_usage = 2;
 constexpr int k_exit_no_verdict = 3;
 
 std::vector<Verb> all_verbs() {
-  return {compare_verb(),      check_verb(),        run_verb(),    preflight_verb(), profile_measure_verb(),
-          profile_diff_verb(), profile_lint_verb(), bench_verb(),  tune_verb(),      exec_verb(),
-          import_verb(),       score_verb(),        report_verb(), resume_verb(),    host_verb()};
+  return {compare_verb(),      check_verb(),        run_verb(),      preflight_verb(), profile_measure_verb(),
+          profile_diff_verb(), profile_lint_verb(), bench_verb(),    tune_verb(),      exec_verb(),
+          campaign_verb(),     judge_verb(),        annotate_verb(), replay_verb(),    import_verb(),
+          score_verb(),        report_verb(),       resume_verb(),   host_verb()};
 }
 
 /// A verb's name is one word or two.

@@ -20,6 +20,10 @@ namespace assay::cli {
 
 namespace {
 
+std::string folder_for_now() {
+  return "assay-runs/" + utc_now("%Y%m%d-%H%M%S");
+}
+
 /// Making the folder is what claims its name, so runs that begin in the same second do not collide.
 fs::path claim_run_folder(const std::string& stem) {
   fs::path folder = stem;
@@ -30,6 +34,15 @@ fs::path claim_run_folder(const std::string& stem) {
 }
 
 } // namespace
+
+fs::path new_run_folder(const Arguments& arguments) {
+  const auto out = arguments.get("--out");
+  return out ? fs::path(*out) : claim_run_folder(folder_for_now());
+}
+
+RunHeader header_of(const std::string& command, const Plan& plan) {
+  return {command, std::string(version()), utc_now("%Y-%m-%dT%H:%M:%SZ"), host::describe_machine(), plan};
+}
 
 Environment take_out_secrets(Plan& plan) {
   Environment secrets;
@@ -52,7 +65,7 @@ Environment take_out_secrets(Plan& plan) {
 int start_run(const std::string& command, const std::function<Plan(const fs::path&)>& plan_for,
               const Arguments& arguments, const fs::path& source) {
   const auto out = arguments.get("--out");
-  fs::path folder = out.value_or("assay-runs/" + utc_now("%Y%m%d-%H%M%S"));
+  fs::path folder = out.value_or(folder_for_now());
   Plan plan = plan_for(folder);
   Environment environment = take_out_secrets(plan);
   RevealedArm hidden;
@@ -66,8 +79,7 @@ int start_run(const std::string& command, const std::function<Plan(const fs::pat
     take_out_secrets(plan);
     fleet.emplace(plan, environment);
   }
-  Store store(folder, RunHeader{command, std::string(version()), utc_now("%Y-%m-%dT%H:%M:%SZ"),
-                                host::describe_machine(), plan});
+  Store store(folder, header_of(command, plan));
   // A plan file cannot say what these two do.
   if (command != "tune" && command != "import") {
     write_file(folder / "plan.toml",

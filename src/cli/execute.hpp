@@ -8,6 +8,11 @@
 
 namespace assay::cli {
 
+/// That of `--out`, or else a new one that is named for the time.
+fs::path new_run_folder(const Arguments& arguments);
+
+RunHeader header_of(const std::string& command, const Plan& plan);
+
 /// Moves the plan's secrets into the variables that it returns.
 Environment take_out_secrets(Plan& plan);
 

@@ -1,6 +1,8 @@
+#include "cli/campaigning.hpp"
 #include "cli/execute.hpp"
 #include "cli/plan_flags.hpp"
 #include "plan/imported.hpp"
+#include "workflows/campaign/importing.hpp"
 
 namespace assay::cli {
 
@@ -31,7 +33,38 @@ RoundsLayout layout_of(const Arguments& arguments) {
   return layout;
 }
 
+int import_trials(const Arguments& arguments) {
+  const workflows::TrialsMapping mapping(arguments.get("--mapping").value_or("gezel"));
+  const Csv table = [&] {
+    try {
+      return mapping.open(*arguments.get("FILE"));
+    } catch (const UsageError& error) {
+      if (arguments.has("--mapping")) {
+        throw;
+      }
+      throw UsageError("{}. For rounds of timing, name a column of speeds, as with --column "
+                       "decode=decode_tok_s; for trials, give --mapping",
+                       error.what());
+    }
+  }();
+  const CampaignRecord record{.attempts = mapping.read(table)};
+  if (record.attempts.empty()) {
+    throw UsageError("{}: it has no trials", *arguments.get("FILE"));
+  }
+  Store store(new_run_folder(arguments), header_of("import", {}));
+  const Journal journal(store.folder(), record);
+  store.mark_complete();
+  write_campaign_report(store);
+  return print_campaign(store, arguments);
+}
+
 int run(const Arguments& arguments) {
+  if (!arguments.has("--column")) {
+    return import_trials(arguments);
+  }
+  if (arguments.has("--mapping")) {
+    throw UsageError("--mapping is for trials, and --column for rounds of timing");
+  }
   Item item{.only = {"speed"},
             .bench = Bench{.imported = read_rounds(*arguments.get("FILE"), layout_of(arguments))}};
   read_flag(arguments, "--margin", item.margin, parse_margin);
@@ -46,11 +79,13 @@ int run(const Arguments& arguments) {
 Verb import_verb() {
   using Kind = Parameter::Kind;
   return {"import",
-          "Judge another tool's rounds of timing",
+          "Judge another tool's rounds of timing, or its trials",
           "  assay import rounds.csv --column decode=decode_tok_s --column model=model --column "
           "group=prompt_tokens \\\n"
-          "    --base base --null base-null",
-          {{Kind::positional, "FILE", "CSV", "A row for each arm in each round"},
+          "    --base base --null base-null\n"
+          "  assay import trials.csv --mapping columns.toml",
+          {{Kind::positional, "FILE", "CSV", "A row for each arm in each round, or for each trial"},
+           {Kind::value, "--mapping", "FILE", "How its columns become trials (gezel)"},
            {Kind::values, "--column", "ROLE=NAME",
             "The column for decode, prefill, throughput, ttft (in ms), arm, round, model, group or status"},
            {Kind::value, "--base", "ARM", "The baseline (base)"},

@@ -1,3 +1,4 @@
+#include "cli/campaigning.hpp"
 #include "cli/execute.hpp"
 #include "evidence/store.hpp"
 #include "report/lines.hpp"
@@ -8,6 +9,13 @@ namespace assay::cli {
 namespace {
 
 int run(const Arguments& arguments) {
+  if (const auto folders = arguments.all("RUN"); std::ranges::any_of(folders, Journal::is_in)) {
+    if (folders.size() > 2) {
+      throw UsageError("name one campaign, or an earlier one and a later");
+    }
+    return print_campaign(Store(folders.back(), Store::Access::read), arguments,
+                          folders.size() == 2 ? folders[0] : "");
+  }
   std::vector<report::Result> results;
   for (const std::string& folder : arguments.all("RUN")) {
     results.push_back(report::read_result(Store(folder, Store::Access::read)));
@@ -31,7 +39,7 @@ int run(const Arguments& arguments) {
 Verb report_verb() {
   using Kind = Parameter::Kind;
   return {"report",
-          "Print a run's result again, or the release matrix of several preflights",
+          "Print a run's result again, two campaigns' differences, or several preflights' release matrix",
           "",
           {{Kind::positionals, "RUN", "DIR", "The run's folder; it needs no engine"},
            {Kind::flag, "--markdown", "", "Print it as Markdown"}},

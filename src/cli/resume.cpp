@@ -1,3 +1,4 @@
+#include "cli/campaigning.hpp"
 #include "cli/execute.hpp"
 #include "evidence/store.hpp"
 
@@ -7,12 +8,14 @@ namespace {
 
 int run(const Arguments& arguments) {
   Store store(*arguments.get("RUN"), Store::Access::write);
+  const bool is_campaign = store.header().command == "campaign" || Journal::is_in(store.folder());
   if (store.complete()) {
-    return print_result(report::read_result(store), arguments);
+    return is_campaign ? print_campaign(store, arguments)
+                       : print_result(report::read_result(store), arguments);
   }
   runner::Fleet fleet(store.header().plan, current_environment());
   fleet.expect(store.arms());
-  return finish_run(store, fleet, arguments);
+  return is_campaign ? finish_campaign(store, fleet, arguments) : finish_run(store, fleet, arguments);
 }
 
 } // namespace

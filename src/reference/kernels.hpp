@@ -407,8 +407,9 @@ struct Tally {
         }
         top[rank] = best;
         top[k + rank] = static_cast<Real>(first_id) + at;
-        x[static_cast<Index>(at)] = k_lowest<Real>; });
-best = largest();
+        x[static_cast<Index>(at)] = k_lowest<Real>;
+      });
+      best = largest();
     }
   }
 };

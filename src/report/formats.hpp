@@ -23,6 +23,7 @@ std::string markdown_details(const Row& row);
 /// `title` and `body` are Markdown already.
 std::string markdown_folded(const std::string& title, const std::string& body, bool open = false);
 
+Json row_json(const Row& row);
 Json to_result_json(const Result& result);
 
 } // namespace assay::report

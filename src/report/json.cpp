@@ -7,33 +7,6 @@ namespace assay::report {
 
 namespace {
 
-Json row_json(const Row& row) {
-  Json json = Json::object({{"id", row.id},
-                            {"case", full_case(row)},
-                            {"item", row.item},
-                            {"model", row.model},
-                            {"host", row.host},
-                            {"arm", row.arm},
-                            {"against", row.against},
-                            {"status", name_of(row.status)},
-                            {"change", name_of(row.change)},
-                            {"blocking", row.blocking},
-                            {"reason", row.reason},
-                            {"summary", row.summary},
-                            {"details", row.details},
-                            {"data", row.data.is_null() ? Json::object() : row.data}});
-  if (row.failure) {
-    json.update(Json::object({{"expected", row.failure->expected},
-                              {"seen", row.failure->seen},
-                              {"cause", row.failure->cause},
-                              {"issue", issue_stem(row) + ".md"}}));
-  }
-  if (row.failure && !row.failure->waves.empty()) {
-    json.set("reproduction", issue_stem(row) + ".sh");
-  }
-  return row.known_issue.empty() ? json : json.set("known_issue", row.known_issue);
-}
-
 Json arm_json(const ArmSpec& arm, const Result& result) {
   Json json = Json::object({{"name", arm.name}, {"given", arm_text(arm)}, {"launched", arm.launched()}});
   if (result.arms.contains(arm.name)) {
@@ -67,6 +40,33 @@ Json plan_json(const Result& result) {
 }
 
 } // namespace
+
+Json row_json(const Row& row) {
+  Json json = Json::object({{"id", row.id},
+                            {"case", full_case(row)},
+                            {"item", row.item},
+                            {"model", row.model},
+                            {"host", row.host},
+                            {"arm", row.arm},
+                            {"against", row.against},
+                            {"status", name_of(row.status)},
+                            {"change", name_of(row.change)},
+                            {"blocking", row.blocking},
+                            {"reason", row.reason},
+                            {"summary", row.summary},
+                            {"details", row.details},
+                            {"data", row.data.is_null() ? Json::object() : row.data}});
+  if (row.failure) {
+    json.update(Json::object({{"expected", row.failure->expected},
+                              {"seen", row.failure->seen},
+                              {"cause", row.failure->cause},
+                              {"issue", issue_stem(row) + ".md"}}));
+  }
+  if (row.failure && !row.failure->waves.empty()) {
+    json.set("reproduction", issue_stem(row) + ".sh");
+  }
+  return row.known_issue.empty() ? json : json.set("known_issue", row.known_issue);
+}
 
 Json to_result_json(const Result& result) {
   Json arms = Json::array();

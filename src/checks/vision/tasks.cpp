@@ -1,8 +1,8 @@
 // Scored tasks about drawings, held against a profile or a baseline.
 
-#include "checks/common/schemas.hpp"
 #include "checks/groups.hpp"
 #include "checks/profile/standard.hpp"
+#include "checks/vision/exercises.hpp"
 #include "checks/vision/scoring.hpp"
 #include "stats/summary.hpp"
 
@@ -19,107 +19,14 @@ constexpr int k_reply_tokens = 700;
 /// A profile's scores are for the drawings of this seed, whatever the run's.
 constexpr std::uint64_t k_profile_seed = 1;
 
-using Scores = std::map<std::string, double>;
-
-struct Exercise {
-  std::string question;
-  std::vector<image::Picture> images;
-  Json schema;
-  std::function<Scores(const Json& answer, std::string& note)> score;
-};
-
-Json of_type(const char* type) {
-  return Json::object({{"type", type}});
-}
-
-Json short_text() {
-  return of_type("string").set("maxLength", 24);
-}
-
-Json list_of(const Json& items, int least, int most) {
-  return of_type("array").set("items", items).set("minItems", least).set("maxItems", most);
-}
-
-Exercise scene_exercise(stats::Random& random) {
-  const Scene scene = draw_scene(random);
-  const Json box = list_of(of_type("number"), 4, 4);
-  return {
-      R"(List every shape as JSON: {"image_bbox": the box of the whole image, "objects": [{"label": the word above it, )"
-      R"("color": one word, "bbox": its box}]}.)",
-      {scene.picture},
-      object_schema(Json::object(
-          {{"image_bbox", box},
-           {"objects", list_of(object_schema(Json::object(
-                                   {{"label", short_text()}, {"color", short_text()}, {"bbox", box}})),
-                               0, 9)}})),
-      [scene](const Json& answer, std::string& note) {
-        const SceneScore result = score_scene(scene, answer);
-        note = result.dialect.empty() ? note : ", boxes read as " + result.dialect;
-        return Scores{{"score.scene", result.score}};
-      }};
-}
-
-Exercise text_exercise(stats::Random& random) {
-  const FineText page = draw_fine_text(random);
-  return {
-      R"(Transcribe every code that you can read, as JSON: {"codes": [...]}. Leave out those that you cannot.)",
-      {page.picture},
-      object_schema(Json::object({{"codes", list_of(short_text(), 0, 24)}})),
-      [page](const Json& answer, std::string& /*note*/) {
-        Scores scores;
-        for (const auto& [size, score] : score_fine_text(page, answer)) {
-          scores[fmt::format("score.text_{}px", size)] = score;
-        }
-        return scores;
-      }};
-}
-
-Exercise invoice_exercise(stats::Random& random) {
-  const Invoice invoice = draw_invoice(random);
-  const Json line = object_schema(
-      Json::object({{"name", short_text()}, {"quantity", of_type("integer")}, {"price", of_type("number")}}));
-  return {
-      R"(Extract the invoice as JSON: {"number": ..., "items": [{"name": ..., "quantity": ..., "price": the unit price}], "total": ...}.)",
-      {invoice.picture},
-      object_schema(Json::object(
-          {{"number", short_text()}, {"items", list_of(line, 0, 8)}, {"total", of_type("number")}})),
-      [invoice](const Json& answer, std::string& /*note*/) {
-        return Scores{{"score.invoice", score_invoice(invoice, answer)}};
-      }};
-}
-
-Exercise images_exercise(stats::Random& random) {
-  const Invoice invoice = draw_invoice(random);
-  const Chart chart = draw_chart(random);
-  std::vector images{draw_scene(random).picture, chart.picture};
-  const auto place = static_cast<int>(random.below(3));
-  images.insert(images.begin() + place, invoice.picture);
-  return {
-      R"(Answer as JSON: {"invoice_image": which image is the invoice, 1, 2 or 3, "invoice_number": ..., )"
-      R"("tallest_bar": its label, "tallest_value": ...}.)",
-      images,
-      object_schema(Json::object({{"invoice_image", of_type("integer")},
-                                  {"invoice_number", short_text()},
-                                  {"tallest_bar", short_text()},
-                                  {"tallest_value", of_type("number")}})),
-      [=](const Json& answer, std::string& /*note*/) {
-        return Scores{{"score.images", score_images(invoice, chart, place + 1, answer)}};
-      }};
-}
-
-const std::vector<std::pair<const char*, Exercise (*)(stats::Random&)>> k_tasks{{"scene", scene_exercise},
-                                                                                {"text", text_exercise},
-                                                                                {"invoice", invoice_exercise},
-                                                                                {"images", images_exercise}};
-
 /// The mean scores of one task over a few drawings. An answer that the limit cut short leaves them absent.
 Task<Readings> take(Context& context, const Arm& arm, std::size_t task, stats::Random random) {
   std::map<std::string, stats::Sample> samples;
   std::string absent;
   std::string note;
   for (int drawing = 0; drawing < k_drawings && absent.empty(); ++drawing) {
-    context.activity = {fmt::format("{} task on {}", k_tasks[task].first, arm.name)};
-    const Exercise exercise = k_tasks[task].second(random);
+    context.activity = {fmt::format("{} task on {}", k_exercise_names.at(task), arm.name)};
+    const Exercise exercise = exercise_named(k_exercise_names.at(task), random);
     Request request{.input = chat_prompt(exercise.question),
                     .max_tokens = k_reply_tokens,
                     .cold = true,
@@ -180,7 +87,7 @@ Row score_row(const std::string& name, const Pinned& pinned, const Reading& read
 Task<Rows> hold(Context& context, const Arm& arm, const Arm* base, std::size_t task, ModelProfile expected) {
   std::map<std::string, Row> rows;
   for (int look = 0; look < 2; ++look) {
-    const char* name = k_tasks[task].first;
+    const char* name = k_exercise_names.at(task);
     const stats::Random random = base != nullptr ? context.random(fmt::format("{} {}", name, look))
                                                  : stats::Random(k_profile_seed, name);
     if (base != nullptr) {
@@ -221,14 +128,14 @@ Task<Rows> run(Context& context) {
   const bool measuring = item.preflight && item.preflight->measuring && arm.sees;
   const bool compares = base && base->sees && context.depth() != Depth::quick;
   Rows rows;
-  for (std::size_t task = 0; task < k_tasks.size(); ++task) {
-    const std::string opening = fmt::format("score.{}", k_tasks[task].first);
+  for (std::size_t task = 0; task < k_exercise_names.size(); ++task) {
+    const std::string opening = fmt::format("score.{}", k_exercise_names.at(task));
     const auto is_pinned = [&](const auto& entry) {
       return entry.first.starts_with(opening) && entry.second.value.number() > expected->score_tolerance;
     };
     if (measuring) {
       const Readings readings =
-          co_await take(context, arm, task, stats::Random(k_profile_seed, k_tasks[task].first));
+          co_await take(context, arm, task, stats::Random(k_profile_seed, k_exercise_names.at(task)));
       for (const auto& [name, reading] : readings) {
         rows.push_back(measured_row(k_id, name, reading));
       }

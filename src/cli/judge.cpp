@@ -1,0 +1,52 @@
+#include "cli/campaigning.hpp"
+#include "cli/execute.hpp"
+#include "report/campaign/summary.hpp"
+#include "util/interrupt.hpp"
+#include "workflows/campaign/judging.hpp"
+
+namespace assay::cli {
+
+namespace {
+
+int run(const Arguments& arguments) {
+  if (!arguments.has("--judge")) {
+    throw UsageError("name the model that judges, with --judge ARM");
+  }
+  Journal journal(*arguments.get("RUN"));
+  Store store(*arguments.get("RUN"), Store::Access::write);
+  Plan plan{.directory = fs::current_path().string(),
+            .arms = {parse_arm("judge", *arguments.get("--judge"))}};
+  plan.arms[0].model = arguments.get("--model").value_or("");
+  Environment environment = take_out_secrets(plan);
+  environment.merge(current_environment());
+  runner::Fleet fleet(plan, environment);
+  catch_interrupts();
+  try {
+    workflows::Line line(plan, store, fleet);
+    workflows::judge_trials(line, "judge", journal, store.folder());
+  } catch (const Unanswered& unanswered) {
+    throw Error("the judge did not start: {}", unanswered.message);
+  } catch (const Interrupted&) {
+    throw Error("it was interrupted; the same command goes on from there");
+  }
+  write_campaign_report(store);
+  const Json summary = report::summarise(store, journal.read()).json;
+  print(arguments, "judge", Json::object({{"run", summary["run"]}, {"judging", summary["judging"]}}),
+        report::campaign_text(summary, false));
+  return 0;
+}
+
+} // namespace
+
+Verb judge_verb() {
+  using Kind = Parameter::Kind;
+  return {"judge",
+          "Ask a model for advisory scores on a campaign's artifacts",
+          "  assay judge RUN --judge 'llama-server -m judge.gguf -c 16384'",
+          {{Kind::positional, "RUN", "DIR", "The campaign's folder"},
+           {Kind::value, "--judge", "ARM", "A command in quotes, or a URL"},
+           {Kind::value, "--model", "NAME", "The model to ask for, where the server has several"}},
+          run};
+}
+
+} // namespace assay::cli

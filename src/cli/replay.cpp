@@ -1,0 +1,48 @@
+#include "cli/campaigning.hpp"
+#include "cli/execute.hpp"
+#include "report/campaign/postmortem.hpp"
+#include "report/lines.hpp"
+#include "util/interrupt.hpp"
+#include "workflows/campaign/campaigner.hpp"
+
+namespace assay::cli {
+
+namespace {
+
+int run(const Arguments& arguments) {
+  const CampaignRecord record = Journal(*arguments.get("RUN")).read();
+  const TrialCell cell = cell_named(record, *arguments.get("TRIAL"));
+  if (record.campaign.targets.empty()) {
+    throw UsageError("these trials were imported, so there is nothing to run");
+  }
+  Store store(*arguments.get("RUN"), Store::Access::write);
+  runner::Fleet fleet(store.header().plan, current_environment());
+  fleet.expect(store.arms());
+  catch_interrupts();
+  const Attempt attempt = workflows::Campaigner(store, fleet).replay(cell);
+  write_campaign_report(store);
+
+  const report::Verdict judged = attempt.passed ? report::Verdict::pass : report::Verdict::fail;
+  const report::Verdict verdict = attempt.is_eligible() ? judged : report::Verdict::unresolved;
+  print(arguments, "replay",
+        Json::object(
+            {{"verdict", name_of(verdict)}, {"run", store.folder().string()}, {"attempt", to_json(attempt)}}),
+        fmt::format("{}: {}\n  {}\nThe campaign's counts are unchanged. This attempt is in {}\n", cell.name(),
+                    report::outcome_text(attempt), printable(attempt.evidence),
+                    printable((store.folder() / attempt.folder).string())));
+  return report::exit_code(verdict);
+}
+
+} // namespace
+
+Verb replay_verb() {
+  using Kind = Parameter::Kind;
+  return {"replay",
+          "Run one trial of a campaign again",
+          "  assay replay RUN r1-mlx-core-messy-csv",
+          {{Kind::positional, "RUN", "DIR", "The campaign's folder"},
+           {Kind::positional, "TRIAL", "CELL", "The trial"}},
+          run};
+}
+
+} // namespace assay::cli

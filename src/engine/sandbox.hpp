@@ -1,0 +1,22 @@
+#pragma once
+
+#include "util/file.hpp"
+#include "util/time.hpp"
+
+namespace assay::engine {
+
+/// How a sandboxed command ended.
+struct Confined {
+  std::optional<int> status; ///< Absent if it was stopped.
+  std::string stopped;       ///< The limit that it passed, in words.
+  std::string output;        ///< Of both streams; the middle of a long one is left out.
+};
+
+/// Why commands cannot be confined on this machine, if they cannot. It is found by trying.
+const std::optional<std::string>& why_no_sandbox();
+
+/// Runs a shell command in `folder`, with no network, nothing else to write to, nothing else to read but the
+/// system's programs, and bounded time, memory, processes, output and disk. Throws Interrupted.
+Confined run_confined(const std::string& script, const fs::path& folder, Seconds timeout);
+
+} // namespace assay::engine

@@ -1,0 +1,218 @@
+// A campaign's result for people, made from its JSON.
+
+#include "report/campaign/summary.hpp"
+#include "report/lines.hpp"
+#include "report/markdown_text.hpp"
+#include "report/table.hpp"
+
+namespace assay::report {
+
+namespace {
+
+constexpr std::size_t k_rows_in_a_terminal = 12;
+
+std::string number(const Json& value, int decimals) {
+  return value.number() ? fmt::format("{:.{}f}", *value.number(), decimals) : "-";
+}
+
+/// With its coverage, unless that is whole.
+std::string measured(const Json& group, const char* name, int decimals) {
+  const Json own = group["measures"][name];
+  const bool is_partial = own["available"].count() > 0 && own["available"] != own["total"];
+  return number(own["median"], decimals) +
+         (is_partial ? fmt::format(" ({}/{})", own["available"].dump(), own["total"].dump()) : "");
+}
+
+std::string failures_of(const Json& group) {
+  std::vector<std::string> parts;
+  for (const auto& [blame, count] : group["failures"].members()) {
+    parts.push_back(fmt::format("{} {}", count.dump(), blame));
+  }
+  return parts.empty() ? "none" : join(parts, ", ");
+}
+
+std::string passes_of(const Json& group) {
+  return fmt::format(
+      "{}/{}{}", group["passes"].dump(), group["eligible"].dump(),
+      group["aided_passes"].count() > 0 ? fmt::format(" ({} aided)", group["aided_passes"].dump()) : "");
+}
+
+Table outcomes(const Json& groups, const std::vector<std::string>& keys) {
+  Table table{keys};
+  table[0].insert(table[0].end(), {"passed", "grade", "score", "seconds", "failures"});
+  for (const Json& group : groups.items()) {
+    auto& row = table.emplace_back();
+    std::ranges::transform(keys, std::back_inserter(row),
+                           [&](const std::string& key) { return group[key].text(); });
+    row.insert(row.end(), {passes_of(group), number(group["mean_grade"], 2), number(group["mean_score"], 2),
+                           measured(group, "seconds", 1), failures_of(group)});
+  }
+  return table;
+}
+
+Table performance(const Json& groups) {
+  Table table{{"target", "first token s", "prefill t/s", "decode t/s", "tokens out", "engine MiB", "GPU %"}};
+  for (const Json& group : groups.items()) {
+    table.push_back({group["target"].text(), measured(group, "first_token_seconds", 2),
+                     measured(group, "prefill_tokens_per_second", 0),
+                     measured(group, "decode_tokens_per_second", 1), measured(group, "output_tokens", 0),
+                     measured(group, "engine_memory_mib", 0), measured(group, "gpu_percent", 0)});
+  }
+  return table;
+}
+
+Table listing(const std::vector<Json>& items, const std::vector<std::string>& keys) {
+  Table table{keys};
+  for (const Json& item : items) {
+    std::ranges::transform(keys, std::back_inserter(table.emplace_back()), [&](const std::string& key) {
+      return item[key].number() ? fmt::format("{:.3g}", *item[key].number()) : item[key].text();
+    });
+  }
+  return table;
+}
+
+class Page {
+public:
+  explicit Page(bool as_markdown) : m_markdown(as_markdown) {}
+
+  void heading(const std::string& text) {
+    m_text += m_markdown ? "\n## " + markdown_text(text) + "\n" : "\n" + printable(text) + "\n";
+  }
+  void line(const std::string& text) {
+    m_text += m_markdown ? "\n" + markdown_text(text) + "\n" : "  " + printable(text) + "\n";
+  }
+
+  void table(const std::string& title, Table rows) {
+    if (rows.size() < 2) {
+      return;
+    }
+    if (!title.empty()) {
+      heading(title);
+    }
+    if (m_markdown) {
+      m_text += "\n" + to_markdown(rows);
+      return;
+    }
+    const std::size_t more = rows.size() - std::min(rows.size(), k_rows_in_a_terminal + 1);
+    rows.resize(rows.size() - more);
+    for (auto& row : rows) {
+      std::ranges::for_each(row, [](std::string& cell) {
+        cell = cell.size() > 70 ? std::string(head(cell, 67)) + "..." : cell;
+      });
+    }
+    m_text += aligned(rows) + (more > 0 ? fmt::format("  and {} more in report.md\n", more) : "");
+  }
+
+  const std::string& text() const { return m_text; }
+
+private:
+  bool m_markdown;
+  std::string m_text;
+};
+
+void add_comparison(const Json& own, bool whole, Page& page) {
+  page.heading(own["summary"].text());
+  if (own["pairs"].count() == 0) {
+    return;
+  }
+  const auto points = [&](const char* key) { return 100 * own["pass_rate"][key].number().value_or(0); };
+  page.line(fmt::format("Pass rate {:+.1f} points ({:+.1f} to {:+.1f}); the smallest detectable effect is "
+                        "{:.0f}. Of {} pairs, {} passed only "
+                        "on {}, and {} only on {}.",
+                        points("difference"), points("low"), points("high"), points("detectable"),
+                        own["pairs"].dump(), own["only_new_passed"].dump(), own["new"].text(),
+                        own["only_base_passed"].dump(), own["base"].text()));
+  if (const Json matched = own["matched_success"]; matched.has("duration_ratio")) {
+    page.line(
+        fmt::format("Where both passed it took {} times as long (95% interval {} to {}), over {} pairs.",
+                    number(matched["duration_ratio"], 3), number(matched["low"], 2),
+                    number(matched["high"], 2), matched["pairs"].dump()));
+  }
+  const auto side = [](const Json& trial) {
+    return fmt::format("{}, {}{} tokens", trial["passed"].is_true() ? "pass" : "fail",
+                       trial["grade"].number() ? "grade " + number(trial["grade"], 2) + ", " : "",
+                       number(trial["output_tokens"], 0));
+  };
+  Table cells{{"cell", own["base"].text(), own["new"].text(), "tried again"}};
+  for (const Json& cell : own["cells"].items()) {
+    if (whole || cell["moved"].is_true()) {
+      cells.push_back(
+          {fmt::format("r{} {} {}", cell["repetition"].dump(), cell["suite"].text(), cell["scenario"].text()),
+           side(cell["base"]), side(cell["new"]),
+           cell["repeated"].is_null() ? ""
+                                      : (cell["repeated"].is_true() ? "moved again" : "did not repeat")});
+    }
+  }
+  page.table("", cells);
+}
+
+Table differences(const Json& traits) {
+  Table table{{"differs in"}};
+  for (const auto& [trait, values] : traits.members()) {
+    table[0].resize(1);
+    table.push_back({trait});
+    for (const auto& [target, value] : values.members()) {
+      table[0].push_back(target);
+      table.back().push_back(value.text());
+    }
+  }
+  return table;
+}
+
+} // namespace
+
+std::string campaign_text(const Json& summary, bool as_markdown) {
+  const std::string opening =
+      fmt::format("{}: {}", verdict_word(enum_named<Verdict>(summary["verdict"].text()).value()),
+                  summary["summary"].text());
+  const Json totals = summary["totals"];
+  const Json aggregates = summary["aggregates"];
+  Page page(as_markdown);
+  page.line(
+      fmt::format("{}{} of {} planned trials ran, in {} treatments. Failures: {}. Interrupted attempts: {}.",
+                  summary["title"].text().empty() ? "" : summary["title"].text() + ": ",
+                  totals["attempts"].dump(), totals["planned"].dump(), totals["treatments"].dump(),
+                  failures_of(totals), totals["interrupted"].dump()));
+  if (const Json again = summary["totals_by_diagnosis"]; !again.is_null()) {
+    page.line(fmt::format("By the diagnoses in the notes, {} passed. Failures: {}.", passes_of(again),
+                          failures_of(again)));
+  }
+  page.table("Targets", outcomes(aggregates["target"], {"target"}));
+  page.table("Medians, with their coverage where it is partial", performance(aggregates["target"]));
+  page.table("The targets are configurations, and not only engines", differences(summary["differences"]));
+  for (const Json& comparison : summary["comparisons"].items()) {
+    add_comparison(comparison, as_markdown, page);
+  }
+
+  std::vector<Json> set_aside = summary["other_attempts"].items();
+  std::erase_if(set_aside, [](const Json& attempt) { return attempt["kind"].text() == "repeat"; });
+  std::vector<Json> failures;
+  for (const Json& trial : summary["trials"].items()) {
+    if (!trial["passed"].is_true()) {
+      (trial["blame"].text() == "model" ? failures : set_aside).push_back(trial);
+    }
+  }
+  page.table("Exclusions, skips, interruptions, replays and failures that are not the model's",
+             listing(set_aside, {"cell", "kind", "outcome", "evidence"}));
+  page.table("Notes", listing(summary["notes"].items(), {"written", "author", "cell", "blame", "text"}));
+  page.table(
+      "Advisory scores, model-labelled",
+      listing(summary["judging"]["means"].items(), {"rubric", "target", "axis", "mean", "trials", "judge"}));
+  if (const Json dispositions = summary["judging"]["dispositions"]; !dispositions.members().empty()) {
+    page.line("Judging: " + failures_of(Json::object({{"failures", dispositions}})) + ".");
+  }
+  if (as_markdown) {
+    page.table("Models", outcomes(aggregates["model"], {"model"}));
+    page.table("Engines", outcomes(aggregates["engine"], {"engine"}));
+    page.table("Suites", outcomes(aggregates["suite"], {"target", "suite"}));
+    page.table("Treatments", outcomes(aggregates["treatment"], {"target", "suite", "scenario"}));
+    page.table("The model's failures", listing(failures, {"cell", "rule", "evidence", "folder"}));
+    return "# " + markdown_text(opening) + "\n" + page.text();
+  }
+  const std::string folder = printable(summary["run"].text());
+  return fmt::format("{}\n\n{}\nEvidence and report.md are in {}\n{}", printable(opening), page.text(),
+                     folder,
+                     summary["complete"].is_true() ? "" : "To finish it: assay resume " + folder + "\n");
+}
+
+} // namespace assay::report

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "evidence/store.hpp"
+#include "runner/prober.hpp"
+
+namespace assay::workflows {
+
+/// One request, with what was seen of it at the socket.
+struct Turn {
+  Reply reply;
+  http::Response response;
+  std::string log; ///< Of an engine that died.
+};
+
+/// The way to a run's arms for what is not a check. Every exchange goes into the store.
+class Line {
+public:
+  Line(const Plan& plan, Store& store, runner::Fleet& fleet);
+  Line(const Line&) = delete;
+  Line& operator=(const Line&) = delete;
+  ~Line() { m_fleet.unload_all(); }
+
+  /// Launches the arm if need be. `purpose` opens the key that it is stored under. Throws Unanswered.
+  Turn ask(const std::string& arm, const Request& request, const std::string& purpose);
+
+  /// What the arm was when it loaded its model, and what its files are now. Each throws Unanswered.
+  Facts describe(const std::string& arm);
+  Facts inspect(const std::string& arm);
+
+  /// The arm must be loaded.
+  engine::Engine& engine(const std::string& arm) { return m_fleet.server(arm); }
+  const Environment& secrets() const { return m_fleet.secrets(); }
+
+private:
+  Facts facts(const std::string& arm, Action action);
+
+  Store& m_store;
+  runner::Fleet& m_fleet;
+  runner::Prober m_prober;
+};
+
+} // namespace assay::workflows
