@@ -15,6 +15,9 @@ namespace {
 
 using State = Attempt::State;
 
+/// A target is called no worse only once a loss of this much is ruled out.
+constexpr double k_margin = 0.1;
+
 Json interval_json(const stats::Interval& interval, const char* name) {
   return Json::object({{name, interval.estimate}, {"low", interval.low}, {"high", interval.high}});
 }
@@ -86,6 +89,13 @@ Row comparison_row(const Comparison& own, const Json& json, const Campaign& camp
     row.status = Status::fail;
     row.change = Change::regression;
     row.blocking = true;
+    row.headline = fmt::format("{} is worse than {}", own.other, own.base);
+  } else if (is_held && decisive.mean.low < -k_margin) {
+    row.status = Status::unresolved;
+    row.headline = fmt::format("{} is unresolved, a loss over {:.0f} points is ruled out", own.other,
+                               std::ceil(-100 * decisive.mean.low));
+  } else if (is_held) {
+    row.headline = fmt::format("{} is no worse than {}", own.other, own.base);
   }
   return row;
 }
@@ -185,13 +195,15 @@ Json totals_by_diagnosis(const CampaignRecord& record) {
 std::string headline_of(const Json& totals, const Rows& rows, const CampaignRecord& record, bool complete) {
   std::vector<std::string> phrases;
   for (const Row& row : rows) {
-    if (row.blocking) {
-      phrases.push_back(row.status == Status::fail ? fmt::format("{} is worse than {}", row.arm, row.against)
-                                                   : row.summary);
+    if (row.blocking || !row.headline.empty()) {
+      phrases.insert(row.blocking ? phrases.begin() : phrases.end(),
+                     row.headline.empty() ? row.summary : row.headline);
     }
   }
-  if (!complete) {
-    phrases.push_back("it is unfinished" + (record.stopped.empty() ? "" : ", as " + record.stopped));
+  if (!complete || phrases.empty()) {
+    phrases.push_back(complete
+                          ? "it is complete"
+                          : "it is unfinished" + (record.stopped.empty() ? "" : ", as " + record.stopped));
   }
   phrases.push_back(
       fmt::format("{} of {} eligible trials passed", totals["passes"].dump(), totals["eligible"].dump()));
@@ -200,6 +212,9 @@ std::string headline_of(const Json& totals, const Rows& rows, const CampaignReco
       phrases.push_back(
           fmt::format("{} {}", totals[key].dump(), key == std::string_view("skipped") ? key : "excluded"));
     }
+  }
+  if (const auto own = totals["failures"]["engine"].count()) {
+    phrases.push_back(fmt::format("{} failed by an engine's fault", *own));
   }
   return join(phrases, "; ");
 }
@@ -220,7 +235,11 @@ CampaignSummary summarise(const Store& store, const CampaignRecord& record) {
   for (const char* dimension : {"target", "model", "engine", "suite", "treatment"}) {
     aggregates.set(dimension, aggregates_by(trials, dimension));
   }
-  const auto count = [&](State state) { return std::ranges::count(record.attempts, state, &Attempt::state); };
+  const auto count = [&](State state) {
+    return std::ranges::count_if(record.attempts, [&](const Attempt& own) {
+      return own.state == state && own.kind == Attempt::Kind::planned;
+    });
+  };
   const Json totals = aggregate(trials).update(Json::object(
       {{"planned", record.campaign.targets.empty() ? trials.size() : record.campaign.cells().size()},
        {"treatments", aggregates["treatment"].items().size()},

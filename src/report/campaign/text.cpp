@@ -134,7 +134,10 @@ void add_comparison(const Json& own, bool whole, Page& page) {
                        number(trial["output_tokens"], 0));
   };
   Table cells{{"cell", own["base"].text(), own["new"].text(), "tried again"}};
-  for (const Json& cell : own["cells"].items()) {
+  std::vector<Json> moves = own["cells"].items();
+  std::ranges::stable_partition(
+      moves, [](const Json& cell) { return cell["base"]["passed"] != cell["new"]["passed"]; });
+  for (const Json& cell : moves) {
     if (whole || cell["moved"].is_true()) {
       cells.push_back(
           {fmt::format("r{} {} {}", cell["repetition"].dump(), cell["suite"].text(), cell["scenario"].text()),

@@ -74,6 +74,7 @@ void settle(Attempt& attempt, const Scenario& scenario) {
     attempt.rule = name_of(first->type);
     attempt.evidence = first->evidence;
   }
+  attempt.grade = attempt.blame == Blame::engine ? 0 : *attempt.grade;
   if (!excludes(attempt.blame)) {
     score(attempt, scenario);
   }

@@ -68,7 +68,8 @@ std::optional<std::string> Workspace::seed() {
   if (!m_scenario.setup.empty()) {
     if (const auto run = engine::run_confined(m_scenario.setup, m_folder, m_scenario.timeout);
         run.status != 0) {
-      return fmt::format("its set-up failed: {}{}", run.stopped, last_lines_of(run.output, 3));
+      return fmt::format("its set-up failed, with {}: {}",
+                         run.status ? describe_exit(*run.status) : run.stopped, last_lines_of(run.output, 3));
     }
   }
   m_seeded = digests();
