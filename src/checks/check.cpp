@@ -50,6 +50,10 @@ bool asks(const Item& item, const Check& check, std::string_view id) {
   if (selects({"speed"}, id) && (item.tuning || (id == "speed.throughput" && !item.bench))) {
     return false;
   }
+  // It is answered from parity's own replies.
+  if (id == "reference.nearer" && selects(item.skip, "parity.answers")) {
+    return false;
+  }
   const bool has_base = item.compares() || (item.bench && selects({"speed"}, id));
   return !item.command && !item.request && item.wants(id) && (has_base || !check.needs_base) &&
          (item.preflight || !check.needs_profile);

@@ -47,6 +47,24 @@ int list_cells(const Campaign& campaign, const Arguments& arguments) {
   return 0;
 }
 
+/// Moves the secrets of its outside commands into the variables that it returns.
+Environment take_out_commands_secrets(Campaign& campaign) {
+  Environment secrets;
+  for (Scenario& scenario : campaign.scenarios) {
+    if (scenario.command.empty()) {
+      continue;
+    }
+    ArmSpec command = command_of(scenario.command);
+    command.name = scenario.name;
+    secrets.merge(extract_secrets(command));
+    scenario.command = command.command;
+    for (const auto& [name, value] : command.env) {
+      scenario.command.insert(scenario.command.begin(), fmt::format("{}={}", name, value));
+    }
+  }
+  return secrets;
+}
+
 int run(const Arguments& arguments) {
   std::optional<std::int64_t> seed;
   read_flag(arguments, "--seed", seed, parse_seed);
@@ -66,12 +84,13 @@ int run(const Arguments& arguments) {
   if (arguments.has("--dry-run")) {
     return list_cells(campaign, arguments);
   }
+  Environment environment = take_out_secrets(plan);
+  environment.merge(take_out_commands_secrets(campaign));
+  environment.merge(current_environment());
   CampaignRecord record{.campaign = campaign};
   if (const auto earlier = arguments.get("--against")) {
     record.earlier = report::as_earlier(Journal(*earlier).read());
   }
-  Environment environment = take_out_secrets(plan);
-  environment.merge(current_environment());
   runner::Fleet fleet(plan, environment);
   Store store(new_run_folder(arguments), header_of("campaign", plan));
   const Journal journal(store.folder(), record);

@@ -131,6 +131,11 @@ def test_without_the_reference_or_under_a_strict_rule_a_fix_is_still_a_differenc
         assert assay.quick_parity(small("llama", "--rope-freq-base 100"), small(), *flags).code == 1
 
 
+def test_skipping_parity_skips_its_arbitration(assay):
+    run = assay("compare", small(), small(), "--only", "reference", "--skip", "parity", "--depth", "quick")
+    assert run.code == 0 and not run.rows("reference.nearer")
+
+
 def test_a_model_that_is_not_known_is_a_skip_and_an_arm_can_stand_in(assay, tmp_path):
     odd = tmp_path / "odd.gguf"
     odd.write_bytes(

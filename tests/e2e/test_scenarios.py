@@ -293,3 +293,10 @@ def test_gezels_published_figures_are_reproduced(assay, tmp_path, saved):
     matched = [comparison["matched_success"] for comparison in run.json["comparisons"]]
     assert [(round(own["duration_ratio"], 3), own["pairs"]) for own in matched] == [(0.988, 86), (0.544, 61)]
     assert all(own["low"] < own["duration_ratio"] < own["high"] for own in matched)
+
+
+def test_an_outside_commands_key_reaches_it_and_is_never_stored(assay):
+    command = ["OPENAI_API_KEY=sk-planted-123456", "sh", "-c", "echo $OPENAI_API_KEY ${#OPENAI_API_KEY}"]
+    run = campaign(assay, {"name": "outside", "command": command, "checks": [{"contains": " 17"}]})
+    assert run.json["totals"]["passes"] == 1
+    assert not any(b"planted" in path.read_bytes() for path in run.folder.rglob("*") if path.is_file())

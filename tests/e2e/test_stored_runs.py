@@ -17,12 +17,15 @@ def holds(new, old):
     return new == old
 
 
-@pytest.mark.parametrize("name", ["format-1"])
+@pytest.mark.parametrize("name", ["format-1", "campaign-1"])
 def test_a_stored_run_opens(assay, tmp_path, name):
     stored = Path(__file__).with_name("runs") / name
     (tmp_path / "run").mkdir()
     with closing(sqlite3.connect(tmp_path / "run" / "run.sqlite")) as database:
         database.executescript(stored.with_suffix(".sql").read_text())
+    if stored.with_suffix(".journal.sql").exists():
+        with closing(sqlite3.connect(tmp_path / "run" / "campaign.sqlite")) as journal:
+            journal.executescript(stored.with_suffix(".journal.sql").read_text())
     result = assay("report", "run").json
     assert result["checks"]
     assert holds(result, json.loads(stored.with_suffix(".json").read_text()))
