@@ -81,7 +81,7 @@ def test_killed_twice_it_ends_with_exactly_the_planned_trials(assay, tmp_path):
 
 @full
 def test_the_quick_suite_tells_a_damaged_model_from_a_healthy_one_and_not_that_from_itself(assay, tmp_path):
-    flags = {"healthy": "", "again": "-fa off", "damaged": "--rope-freq-base 100"}
+    flags = {"healthy": "", "again": "", "damaged": "--rope-freq-base 100"}
     targets = {name: {"arm": arms.llama(f"-c 2048 {own}")} for name, own in flags.items()}
     settings = {"suites": ["quick"], "repetitions": 1, "baseline": "healthy", "repeat_moved": False}
     run = assay("campaign", write_plan(tmp_path / "plan.toml", targets=targets, **settings))

@@ -91,7 +91,7 @@ fs::path Workspace::resolve(const std::string& path) const {
       relative.string().starts_with("/workspace/") ? relative.lexically_relative("/workspace") : relative;
   if (relative.empty() || relative.is_absolute() || *relative.begin() == ".." ||
       contains(path, std::string(1, '\0'))) {
-    throw Trespass("{} is not within the workspace", in_quotes(path));
+    throw Trespass("{} is not within the workspace; give a relative path", in_quotes(path));
   }
   fs::path full = m_folder;
   for (const fs::path& part : relative) {
@@ -150,7 +150,11 @@ Json Workspace::tools() const {
   for (const Tool& tool : all_tools()) {
     Json properties = Json::object();
     for (const std::string& parameter : tool.parameters) {
-      properties.set(parameter, Json::object({{"type", "string"}}));
+      Json property = Json::object({{"type", "string"}});
+      if (parameter == "path") {
+        property.set("description", "A path in the current folder, which is /workspace.");
+      }
+      properties.set(parameter, property);
     }
     const Json parameters =
         Json::object({{"type", "object"}, {"properties", properties}, {"required", tool.parameters}});
