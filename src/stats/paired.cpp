@@ -64,7 +64,7 @@ Interval median_by_groups(const std::vector<Sample>& groups) {
       const Sample& group = resampled ? random.pick(groups) : own;
       all.insert(all.end(), group.begin(), group.end());
     }
-    return median(std::move(all));
+    return median(all);
   };
   Sample medians(k_resamples);
   std::ranges::generate(medians, [&] { return median_of(true); });

@@ -300,3 +300,11 @@ def test_an_outside_commands_key_reaches_it_and_is_never_stored(assay):
     run = campaign(assay, {"name": "outside", "command": command, "checks": [{"contains": " 17"}]})
     assert run.json["totals"]["passes"] == 1
     assert not any(b"planted" in path.read_bytes() for path in run.folder.rglob("*") if path.is_file())
+
+
+def test_one_scenario_gives_a_duration_ratio_but_no_interval(assay):
+    targets = {"one": {"arm": SCRIPTED}, "two": {"arm": SCRIPTED}}
+    run = campaign(assay, scripted("own", RIGHT), targets=targets)
+    matched = run.json["comparisons"][0]["matched_success"]
+    assert matched["duration_ratio"] > 0 and matched.get("low") is None and matched.get("high") is None
+    assert "too few scenarios" in assay.text("report", run.folder).stdout

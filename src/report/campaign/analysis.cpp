@@ -93,6 +93,7 @@ public:
     result.passes = stats::paired_difference(means[0]);
     result.grades = means[1].empty() ? std::nullopt : std::optional(stats::paired_difference(means[1]));
     result.duration_ratio = ratios.empty() ? std::nullopt : std::optional(stats::median_by_groups(ratios));
+    result.timed_scenarios = ratios.size();
     return result;
   }
 

@@ -39,6 +39,7 @@ struct Comparison {
   int only_other_passed = 0;
   int both_passed = 0;
   std::optional<stats::Interval> duration_ratio; ///< Over the pairs in which both passed.
+  std::size_t timed_scenarios = 0;               ///< Those with a pair in the duration ratio.
   std::vector<Move> moves;
 
   /// 1 if the other is surely better, -1 if it is surely worse, and otherwise 0.

@@ -37,6 +37,19 @@ Json side_json(const Attempt& attempt) {
                        {"output_tokens", tokens == attempt.measures.end() ? Json() : Json(tokens->second)}});
 }
 
+/// Resampling only a few scenarios gives an interval that is far too narrow, so they get none.
+Json matched_json(const Comparison& own) {
+  constexpr std::size_t k_fewest_resampled = 6;
+  Json matched;
+  if (own.duration_ratio) {
+    matched = interval_json(*own.duration_ratio, "duration_ratio");
+    if (own.timed_scenarios < k_fewest_resampled) {
+      matched.set("low", Json()).set("high", Json());
+    }
+  }
+  return matched.set("pairs", own.both_passed);
+}
+
 Json comparison_json(const Comparison& own) {
   Json moves = Json::array();
   for (const Move& move : own.moves) {
@@ -57,9 +70,7 @@ Json comparison_json(const Comparison& own) {
        {"grade", own.grades ? difference_json(*own.grades) : Json()},
        {"only_base_passed", own.only_base_passed},
        {"only_new_passed", own.only_other_passed},
-       {"matched_success",
-        (own.duration_ratio ? interval_json(*own.duration_ratio, "duration_ratio") : Json())
-            .set("pairs", own.both_passed)},
+       {"matched_success", matched_json(own)},
        {"cells", moves}});
 }
 

@@ -123,10 +123,13 @@ void add_comparison(const Json& own, bool whole, Page& page) {
                         own["pairs"].dump(), own["only_new_passed"].dump(), own["new"].text(),
                         own["only_base_passed"].dump(), own["base"].text()));
   if (const Json matched = own["matched_success"]; matched.has("duration_ratio")) {
-    page.line(
-        fmt::format("Where both passed it took {} times as long (95% interval {} to {}), over {} pairs.",
-                    number(matched["duration_ratio"], 3), number(matched["low"], 2),
-                    number(matched["high"], 2), matched["pairs"].dump()));
+    const std::string interval =
+        matched["low"].number()
+            ? fmt::format("95% interval {} to {}", number(matched["low"], 2), number(matched["high"], 2))
+            : "too few scenarios for an interval";
+    page.line(fmt::format("Where both passed it took {} times as long ({}), over {} {}.",
+                          number(matched["duration_ratio"], 3), interval, matched["pairs"].dump(),
+                          matched["pairs"].number() == 1 ? "pair" : "pairs"));
   }
   const auto side = [](const Json& trial) {
     return fmt::format("{}, {}{} tokens", trial["passed"].is_true() ? "pass" : "fail",
