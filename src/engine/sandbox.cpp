@@ -40,11 +40,11 @@ Words bubblewrap(const fs::path& program, const fs::path& folder) {
 }
 
 Words seatbelt(const fs::path& program, const fs::path& folder) {
-  return {
-      program.string(), "-D", "FOLDER=" + fs::canonical(folder).string(), "-p",
+  const char* profile =
       R"((version 1) (deny default) (import "system.sb") (allow process-fork process-exec file-read-metadata))"
       R"( (allow file-read* (subpath "/usr") (subpath "/bin") (subpath "/Library/Developer")))"
-      R"( (allow file* (subpath (param "FOLDER"))) (deny network*))"};
+      R"( (allow file* (subpath (param "FOLDER"))) (deny network*))";
+  return {program.string(), "-D", "FOLDER=" + fs::canonical(folder).string(), "-p", profile};
 }
 
 /// What goes before a command to confine it; nothing if there is no such program.

@@ -88,8 +88,11 @@ const model::Byte* Residence::find(const model::Byte* start, std::size_t size) {
   }
   const auto* address = reinterpret_cast<const char*>(start);
   for (const Step& step : m_steps) {
-    if (auto copy = step.copies.upper_bound(address);
-        copy != step.copies.begin() && address < (--copy)->first + copy->second.size) {
+    const auto next = step.copies.upper_bound(address);
+    if (next == step.copies.begin()) {
+      continue;
+    }
+    if (const auto copy = std::prev(next); address < copy->first + copy->second.size) {
       step.arrival.get();
       return reinterpret_cast<const model::Byte*>(step.memory.get() + copy->second.offset +
                                                   (address - copy->first));

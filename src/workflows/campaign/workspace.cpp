@@ -95,7 +95,8 @@ fs::path Workspace::resolve(const std::string& path) const {
   }
   fs::path full = m_folder;
   for (const fs::path& part : relative) {
-    if (std::error_code error; fs::is_symlink(full /= part, error)) {
+    full /= part;
+    if (std::error_code error; fs::is_symlink(full, error)) {
       throw Trespass("{} passes through a link", in_quotes(path));
     }
   }
