@@ -11,7 +11,7 @@ int run(const Arguments& arguments) {
   Journal journal(store.folder());
   Note note{.text = std::string(trim(arguments.get("--note").value_or(""))),
             .author = arguments.get("--by").value_or(""),
-            .written = utc_now("%Y-%m-%dT%H:%M:%SZ")};
+            .written = utc_now()};
   read_flag(arguments, "--blame", note.blame, parse_enum<Blame>);
   if (const auto trial = arguments.get("TRIAL")) {
     note.cell = cell_named(journal.read(), *trial).name();

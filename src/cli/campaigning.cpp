@@ -1,7 +1,6 @@
 #include "cli/campaigning.hpp"
 
 #include "cli/execute.hpp"
-#include "report/campaign/summary.hpp"
 #include "util/interrupt.hpp"
 #include "workflows/campaign/campaigner.hpp"
 
@@ -10,23 +9,27 @@ namespace assay::cli {
 int finish_campaign(Store& store, runner::Fleet& fleet, const Arguments& arguments) {
   catch_interrupts();
   workflows::Campaigner(store, fleet).finish();
-  write_campaign_report(store);
-  return print_campaign(store, arguments);
+  return print_campaign(store, write_campaign_report(store), arguments);
 }
 
-void write_campaign_report(const Store& store) {
-  write_file(store.folder() / "report.md",
-             report::campaign_text(report::summarise(store, Journal(store.folder()).read()).json, true));
+report::CampaignSummary write_campaign_report(const Store& store) {
+  report::CampaignSummary summary = read_campaign_summary(store);
+  write_file(store.folder() / "report.md", report::campaign_text(summary.json, true));
+  return summary;
 }
 
-int print_campaign(const Store& store, const Arguments& arguments, const fs::path& earlier) {
+report::CampaignSummary read_campaign_summary(const Store& store, const fs::path& earlier) {
   CampaignRecord record = Journal(store.folder()).read();
   if (!earlier.empty()) {
     record.earlier = report::as_earlier(Journal(earlier).read());
   }
-  const auto [verdict, json] = report::summarise(store, record);
-  print(arguments, store.header().command, json, report::campaign_text(json, arguments.has("--markdown")));
-  return report::exit_code(verdict);
+  return report::summarise(store, record);
+}
+
+int print_campaign(const Store& store, const report::CampaignSummary& summary, const Arguments& arguments) {
+  print(arguments, store.header().command, summary.json,
+        report::campaign_text(summary.json, arguments.has("--markdown")));
+  return report::exit_code(summary.verdict);
 }
 
 TrialCell cell_named(const CampaignRecord& record, const std::string& name) {

@@ -41,7 +41,7 @@ fs::path new_run_folder(const Arguments& arguments) {
 }
 
 RunHeader header_of(const std::string& command, const Plan& plan) {
-  return {command, std::string(version()), utc_now("%Y-%m-%dT%H:%M:%SZ"), host::describe_machine(), plan};
+  return {command, std::string(version()), utc_now(), host::describe_machine(), plan};
 }
 
 Environment take_out_secrets(Plan& plan) {

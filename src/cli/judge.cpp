@@ -29,8 +29,7 @@ int run(const Arguments& arguments) {
   } catch (const Interrupted&) {
     throw Error("it was interrupted; the same command goes on from there");
   }
-  write_campaign_report(store);
-  const Json summary = report::summarise(store, journal.read()).json;
+  const Json summary = write_campaign_report(store).json;
   print(arguments, "judge", Json::object({{"run", summary["run"]}, {"judging", summary["judging"]}}),
         report::campaign_text(summary, false));
   return 0;

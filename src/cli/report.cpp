@@ -13,8 +13,9 @@ int run(const Arguments& arguments) {
     if (folders.size() > 2) {
       throw UsageError("name one campaign, or an earlier one and a later");
     }
-    return print_campaign(Store(folders.back(), Store::Access::read), arguments,
-                          folders.size() == 2 ? folders[0] : "");
+    const Store store(folders.back(), Store::Access::read);
+    return print_campaign(store, read_campaign_summary(store, folders.size() == 2 ? folders[0] : ""),
+                          arguments);
   }
   std::vector<report::Result> results;
   for (const std::string& folder : arguments.all("RUN")) {

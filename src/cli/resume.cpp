@@ -10,7 +10,7 @@ int run(const Arguments& arguments) {
   Store store(*arguments.get("RUN"), Store::Access::write);
   const bool is_campaign = store.header().command == "campaign" || Journal::is_in(store.folder());
   if (store.complete()) {
-    return is_campaign ? print_campaign(store, arguments)
+    return is_campaign ? print_campaign(store, read_campaign_summary(store), arguments)
                        : print_result(report::read_result(store), arguments);
   }
   runner::Fleet fleet(store.header().plan, current_environment());

@@ -21,13 +21,10 @@ constexpr int k_max_top = 100;
 constexpr Seconds k_silent_for{2};
 
 fs::path find_model(const std::string& name) {
-  const auto variable = [](const std::string& key) {
-    const char* value = std::getenv(key.c_str());
-    return std::string(value == nullptr ? "" : value);
-  };
+  const Environment environment = current_environment();
   std::error_code error;
-  for (const auto& path : {std::optional<fs::path>(name), model::in_hub_cache(name, variable),
-                           model::in_ollama_store(name, variable)}) {
+  for (const auto& path : {std::optional<fs::path>(name), model::in_hub_cache(name, environment),
+                           model::in_ollama_store(name, environment)}) {
     if (path && fs::exists(*path, error)) {
       return *path;
     }

@@ -83,7 +83,13 @@ struct Attempt {
   std::map<std::string, double> measures; ///< What could not be measured is not there.
   std::string reply;                      ///< The last.
 
+  bool is_trial() const { return kind == Kind::planned && state == State::finished; }
   bool is_eligible() const { return state == State::finished && !excludes(blame); }
+
+  std::optional<double> measure(std::string_view name) const {
+    const auto found = measures.find(std::string(name));
+    return found == measures.end() ? std::nullopt : std::optional(found->second);
+  }
 };
 ASSAY_NAMES(Attempt::Kind, "planned", "repeat", "replay")
 ASSAY_NAMES(Attempt::State, "begun", "interrupted", "skipped", "finished")

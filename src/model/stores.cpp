@@ -7,9 +7,9 @@ namespace assay::model {
 
 namespace {
 
-fs::path folder_in(const Variable& variable, const std::string& name, const fs::path& otherwise) {
-  const std::string value = variable(name);
-  return value.empty() ? otherwise : fs::path(value);
+fs::path folder_in(const Environment& environment, const std::string& name, const fs::path& otherwise) {
+  const auto found = environment.find(name);
+  return found == environment.end() || found->second.empty() ? otherwise : fs::path(found->second);
 }
 
 std::optional<fs::path> if_there(const fs::path& path) {
@@ -19,18 +19,19 @@ std::optional<fs::path> if_there(const fs::path& path) {
 
 } // namespace
 
-std::optional<fs::path> in_hub_cache(const std::string& repository, const Variable& variable) {
-  const fs::path caches = folder_in(variable, "XDG_CACHE_HOME", fs::path(variable("HOME")) / ".cache");
-  const fs::path hub =
-      folder_in(variable, "HF_HUB_CACHE", folder_in(variable, "HF_HOME", caches / "huggingface") / "hub");
+std::optional<fs::path> in_hub_cache(const std::string& repository, const Environment& environment) {
+  const fs::path caches =
+      folder_in(environment, "XDG_CACHE_HOME", folder_in(environment, "HOME", {}) / ".cache");
+  const fs::path hub = folder_in(environment, "HF_HUB_CACHE",
+                                 folder_in(environment, "HF_HOME", caches / "huggingface") / "hub");
   const fs::path folder = hub / ("models--" + replace_all(repository, "/", "--"));
   const std::string commit(trim(read_file_or_empty(folder / "refs" / "main")));
   return commit.empty() ? std::nullopt : if_there(folder / "snapshots" / commit);
 }
 
-std::optional<fs::path> in_ollama_store(const std::string& tag, const Variable& variable) {
+std::optional<fs::path> in_ollama_store(const std::string& tag, const Environment& environment) {
   const fs::path store =
-      folder_in(variable, "OLLAMA_MODELS", fs::path(variable("HOME")) / ".ollama" / "models");
+      folder_in(environment, "OLLAMA_MODELS", folder_in(environment, "HOME", {}) / ".ollama" / "models");
   std::vector<std::string> parts = split(tag, '/');
   if (parts.empty() || parts.size() > 3) {
     return std::nullopt;

@@ -25,11 +25,6 @@ double seconds_per_weight(Operations& operations, const Matrix& weights) {
   return least.count() / static_cast<double>(x.rows * part.rows * part.columns);
 }
 
-/// A text is not asked to be that of a byte's token while a whole piece has it too.
-bool is_byte_piece(const std::string& piece) {
-  return piece.size() == 6 && piece.starts_with("<0x");
-}
-
 } // namespace
 
 const Network& Reference::network() {
@@ -103,13 +98,14 @@ Tokenization Reference::tokenize(const Question& question) {
   for (const std::string& text : question.texts) {
     result.texts.push_back(tokenizer().encode(text));
   }
-  for (int id = 0; !question.tokens.empty() && !m_indexed && id < std::ssize(vocabulary.pieces); ++id) {
+  // Where a byte's token and a whole piece have the same text, it is the whole piece's.
+  const bool needs_index = !question.tokens.empty() && m_ids.empty();
+  for (int id = 0; needs_index && id < std::ssize(vocabulary.pieces); ++id) {
     if (const auto [entry, is_new] = m_ids.emplace(tokenizer().bytes_of(id), id); !is_new) {
-      const bool yields = entry->second >= 0 && is_byte_piece(vocabulary.pieces[entry->second]);
-      entry->second = yields ? id : (is_byte_piece(vocabulary.pieces[id]) ? entry->second : -1);
+      const bool yields = entry->second >= 0 && model::is_byte_piece(vocabulary.pieces[entry->second]);
+      entry->second = yields ? id : (model::is_byte_piece(vocabulary.pieces[id]) ? entry->second : -1);
     }
   }
-  m_indexed = m_indexed || !question.tokens.empty();
   for (const std::string& token : question.tokens) {
     const auto found = m_ids.find(token);
     result.tokens.push_back(found == m_ids.end() ? -1 : found->second);

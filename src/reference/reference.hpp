@@ -28,7 +28,6 @@ private:
   std::optional<Network> m_network;
   std::optional<model::Tokenizer> m_tokenizer;
   std::unordered_map<std::string, int> m_ids; ///< By bytes.
-  bool m_indexed = false;
 };
 
 } // namespace assay::reference

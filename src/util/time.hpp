@@ -17,6 +17,6 @@ Seconds parse_duration(std::string_view text);
 std::string format_duration(Seconds duration);
 
 /// The present time in UTC, in a `strftime` format.
-std::string utc_now(const char* format);
+std::string utc_now(const char* format = "%Y-%m-%dT%H:%M:%SZ");
 
 } // namespace assay

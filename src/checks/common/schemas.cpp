@@ -24,4 +24,10 @@ Json schema_forcing(const Json& value) {
   return object_schema(properties);
 }
 
+Json tool_schema(const std::string& name, const char* description, const Json& parameters) {
+  const Json function =
+      Json::object({{"name", name}, {"description", description}, {"parameters", parameters}});
+  return Json::object({{"type", "function"}, {"function", function}});
+}
+
 } // namespace assay::checks

@@ -1,13 +1,12 @@
 // Which arm the rulings favour, at each divergence and overall.
 
 #include "checks/reference/arbiter.hpp"
+#include "checks/reference/distance.hpp"
 #include "stats/summary.hpp"
 
 namespace assay::checks {
 
 namespace {
-
-constexpr double k_confidence = 0.99;
 
 /// An arm is called nearer when it surely is, and right when it is surely nearer by this factor.
 constexpr double k_clearly = 2;
@@ -51,9 +50,7 @@ struct Standing {
   std::optional<stats::Interval> ratio() const {
     stats::Sample ratios(base.size());
     std::ranges::transform(other, base, ratios.begin(), std::divides());
-    return ratios.size() < 3
-               ? std::nullopt
-               : std::optional(stats::mean_interval(stats::logarithms(ratios), k_confidence).exp());
+    return ratio_over_prompts(ratios);
   }
 };
 
@@ -101,18 +98,19 @@ Row arbitrate(const Rulings& rulings, Row& answers, bool may_fix) {
   const bool is_new = ratio->high < 1;
   const bool is_base = ratio->low > 1;
   row.reason = is_new ? "new" : (is_base ? "base" : "neither");
-  row.summary = fmt::format(
-      "{} is nearer: mean KL {:.1e} nats for the new arm, {:.1e} for the baseline (ratio {:.2g}, "
-      "{:.0f}% interval {:.2g} to {:.2g}){}",
-      is_new ? "the new arm" : (is_base ? "the baseline" : "neither arm"), stats::mean(standing.other),
-      stats::mean(standing.base), ratio->estimate, 100 * k_confidence, ratio->low, ratio->high, votes);
+  row.summary =
+      fmt::format("{} is nearer: mean KL {:.1e} nats for the new arm, {:.1e} for the baseline (ratio {:.2g}, "
+                  "{:.0f}% interval {:.2g} to {:.2g}){}",
+                  is_new ? "the new arm" : (is_base ? "the baseline" : "neither arm"),
+                  stats::mean(standing.other), stats::mean(standing.base), ratio->estimate,
+                  100 * k_reference_confidence, ratio->low, ratio->high, votes);
   row.data.update(Json::object({{"nearer", row.reason},
                                 {"kl", stats::mean(standing.other)},
                                 {"base_kl", stats::mean(standing.base)},
                                 {"ratio", ratio->estimate},
                                 {"low", ratio->low},
                                 {"high", ratio->high},
-                                {"confidence", k_confidence},
+                                {"confidence", k_reference_confidence},
                                 {"better", "lower"}}));
   answers.data.set("nearer", row.reason);
   const bool differs = answers.status == Status::fail || answers.status == Status::unresolved;

@@ -20,12 +20,6 @@ constexpr int k_refinements = 4;
 /// To be named, a mistake must leave no more than this share of the distance.
 constexpr double k_unexplained_share = 0.5;
 
-Predictions exact_of(const Passages& passages) {
-  Predictions all;
-  std::ranges::transform(passages, std::back_inserter(all), &Passage::exact);
-  return all;
-}
-
 std::size_t longest_of(const Passages& passages) {
   return std::ranges::max(passages, {}, [](const Passage& p) { return p.sequence.ids.size(); })
       .sequence.ids.size();
@@ -109,11 +103,12 @@ Task<Finding> screen_for_mistakes(Oracle& oracle, const Passages& passages,
                                   std::function<Task<Passages>()> fresh) {
   const Variants probes = mild_mistakes(oracle.model(), longest_of(passages));
   std::vector<Predictions> courses = co_await oracle.predict(passages, probes);
+  const Predictions exact = exact_of(passages);
   std::vector<std::optional<Projection>> projections;
   std::vector<std::size_t> suspects;
   Variants suspected;
   for (std::size_t i = 0; i < probes.size(); ++i) {
-    if (projections.emplace_back(project(passages, exact_of(passages), courses[i])) &&
+    if (projections.emplace_back(project(passages, exact, courses[i])) &&
         is_suspect(probes[i], *projections[i])) {
       suspects.push_back(i);
       suspected.push_back(probes[i]);
@@ -167,7 +162,8 @@ Task<Finding> screen_for_mistakes(Oracle& oracle, const Passages& passages,
 Task<Finding> explain_distance(Oracle& oracle, Passages passages) {
   std::ranges::stable_sort(passages, std::greater(), [](const Passage& p) { return p.steps.size(); });
   passages.resize(std::min(passages.size(), k_passages_for_search));
-  const auto before = envelopes_from(passages, exact_of(passages));
+  const Predictions exact = exact_of(passages);
+  const auto before = envelopes_from(passages, exact);
   if (!before) {
     co_return skipped("not_observable", "it needs lists of log-probabilities");
   }
@@ -175,8 +171,7 @@ Task<Finding> explain_distance(Oracle& oracle, Passages passages) {
   const Variants probes = mild_mistakes(oracle.model(), longest_of(passages));
   const std::vector<Predictions> courses = co_await oracle.predict(passages, probes);
   for (std::size_t i = 0; i < probes.size(); ++i) {
-    if (const auto own = project(passages, exact_of(passages), courses[i]);
-        own && is_suspect(probes[i], *own)) {
+    if (const auto own = project(passages, exact, courses[i]); own && is_suspect(probes[i], *own)) {
       candidates.push_back(probes[i]);
       candidates.back().value =
           is_factor(probes[i].mistake) ? factor_at(*own, probes[i]).estimate : probes[i].value;

@@ -9,8 +9,6 @@ namespace assay::checks {
 
 namespace {
 
-constexpr double k_confidence = 0.99;
-
 /// A prompt counts as no nearer than this, so that a few very near ones cannot hide the far ones.
 constexpr double k_least_envelopes = 0.2;
 
@@ -106,7 +104,7 @@ bool strays_more_than_rounding(const Passages& passages) {
                      : 0;
     }
   }
-  return stats::excess_rate_p_value(own, positions, rounded, positions) < 1 - k_confidence;
+  return stats::excess_rate_p_value(own, positions, rounded, positions) < 1 - k_reference_confidence;
 }
 
 double mean_over(const Passages& passages, const std::function<std::vector<double>(const Passage&)>& values) {
@@ -120,12 +118,12 @@ double mean_over(const Passages& passages, const std::function<std::vector<doubl
 Finding judge_mean(const Passages& passages, const stats::Interval& ratio, const std::string& extent) {
   const double own = mean_over(passages, [](const Passage& p) { return p.distances_from(p.exact); });
   const double envelope = mean_over(passages, [](const Passage& p) { return p.shifts_of(p.rounded); });
-  const std::string figures =
-      fmt::format("{:.1f} envelopes from the reference ({:.0f}% interval {:.1f} to {:.1f}, limit {}) over "
-                  "{}; mean KL {:.1e} nats, "
-                  "and {:.1e} from rounding{}",
-                  ratio.estimate, 100 * k_confidence, ratio.low, ratio.high, k_envelopes_allowed, extent, own,
-                  envelope, envelope < k_noise_floor ? fmt::format(" (floor {:.0e})", k_noise_floor) : "");
+  const std::string figures = fmt::format(
+      "{:.1f} envelopes from the reference ({:.0f}% interval {:.1f} to {:.1f}, limit {}) over "
+      "{}; mean KL {:.1e} nats, "
+      "and {:.1e} from rounding{}",
+      ratio.estimate, 100 * k_reference_confidence, ratio.low, ratio.high, k_envelopes_allowed, extent, own,
+      envelope, envelope < k_noise_floor ? fmt::format(" (floor {:.0e})", k_noise_floor) : "");
   Finding finding = passed(figures);
   if (ratio.low > k_envelopes_allowed) {
     finding = failed("outside_envelope", "no more error than deliberate rounding gives", figures, k_cause);
@@ -139,7 +137,7 @@ Finding judge_mean(const Passages& passages, const stats::Interval& ratio, const
                                {"ratio", ratio.estimate},
                                {"low", ratio.low},
                                {"high", ratio.high},
-                               {"confidence", k_confidence},
+                               {"confidence", k_reference_confidence},
                                {"limit", k_envelopes_allowed},
                                {"unit", "envelopes"},
                                {"better", "lower"},
@@ -150,6 +148,12 @@ Finding judge_mean(const Passages& passages, const stats::Interval& ratio, const
 }
 
 } // namespace
+
+std::optional<stats::Interval> ratio_over_prompts(const stats::Sample& ratios) {
+  return ratios.size() < 3
+             ? std::nullopt
+             : std::optional(stats::mean_interval(stats::logarithms(ratios), k_reference_confidence).exp());
+}
 
 std::optional<stats::Interval> envelopes_from(const Passages& passages,
                                               const reference::Predictions& courses) {
@@ -164,9 +168,7 @@ std::optional<stats::Interval> envelopes_from(const Passages& passages,
       ratios.push_back(std::max(stats::mean(distances), least) / std::max(envelopes[i], least));
     }
   }
-  return ratios.size() < 3
-             ? std::nullopt
-             : std::optional(stats::mean_interval(stats::logarithms(ratios), k_confidence).exp());
+  return ratio_over_prompts(ratios);
 }
 
 Finding judge_distance(const Passages& passages, bool has_experts) {
@@ -174,15 +176,14 @@ Finding judge_distance(const Passages& passages, bool has_experts) {
     return skipped("nothing_compared",
                    "too few replies could be told in the reference's tokens; see tokens.ids");
   }
-  reference::Predictions exact;
   std::size_t positions = 0;
   for (const Passage& passage : passages) {
-    positions += exact.emplace_back(passage.exact).size();
+    positions += passage.exact.size();
   }
   const std::string extent =
       fmt::format("{} of {}", count_of(positions, "position"), count_of(passages.size(), "prompt"));
   const Strays strays(passages);
-  const auto ratio = envelopes_from(passages, exact);
+  const auto ratio = envelopes_from(passages, exact_of(passages));
   Finding finding =
       ratio ? judge_mean(passages, *ratio, extent)
             : passed(fmt::format("its choices are the reference's, or within {:.2g} nats of them, over {}; "

@@ -11,6 +11,11 @@ namespace assay::checks {
 /// Healthy engines lie near one envelope from the reference, and the mildest damage worth catching near ten.
 constexpr double k_envelopes_allowed = 3;
 
+constexpr double k_reference_confidence = 0.99;
+
+/// The geometric mean of one ratio for each prompt. Absent with under three.
+std::optional<stats::Interval> ratio_over_prompts(const stats::Sample& ratios);
+
 /// The arm's distance from one course for each passage, in envelopes. Absent with under three that have
 /// lists.
 std::optional<stats::Interval> envelopes_from(const Passages& passages,

@@ -1,4 +1,5 @@
 #include "checks/reference/mistakes.hpp"
+#include "checks/reference/distance.hpp"
 
 #include <cmath>
 #include <numeric>
@@ -10,8 +11,6 @@ namespace {
 using reference::Description;
 using reference::Mistake;
 using reference::Variant;
-
-constexpr double k_confidence = 0.99;
 
 /// No estimate is finer than this, so that a near-exact engine's is not given to many digits.
 constexpr double k_finest_factor = 1.005;
@@ -144,7 +143,7 @@ std::optional<Projection> project(const Passages& passages, const reference::Pre
   for (std::size_t p = 0; p < along.size(); ++p) {
     slopes.push_back(slope + ((along[p] - (slope * lengths[p])) / length));
   }
-  return Projection{stats::mean_interval(slopes, k_confidence),
+  return Projection{stats::mean_interval(slopes, k_reference_confidence),
                     slope * slope * length * static_cast<double>(along.size()) / error};
 }
 

@@ -87,4 +87,10 @@ double Passage::mean_shift_of(const Course& course) const {
   return shifts.empty() ? 0 : stats::mean(shifts);
 }
 
+reference::Predictions exact_of(const Passages& passages) {
+  reference::Predictions all;
+  std::ranges::transform(passages, std::back_inserter(all), &Passage::exact);
+  return all;
+}
+
 } // namespace assay::checks

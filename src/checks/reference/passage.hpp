@@ -45,4 +45,6 @@ struct Passage {
 
 using Passages = std::vector<Passage>;
 
+reference::Predictions exact_of(const Passages& passages);
+
 } // namespace assay::checks

@@ -29,9 +29,7 @@ const std::vector<Call>& calls() {
 }
 
 Json tool(const std::string& name, const Json& arguments) {
-  const Json function =
-      Json::object({{"name", name}, {"description", "Does it."}, {"parameters", schema_forcing(arguments)}});
-  return Json::object({{"type", "function"}, {"function", function}});
+  return tool_schema(name, "Does it.", schema_forcing(arguments));
 }
 
 /// The ways to get a known call out of any model, the surest first.

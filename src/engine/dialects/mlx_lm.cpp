@@ -74,7 +74,7 @@ Token from_vocabulary_spelling(const Token& token, bool byte_level) {
     for (const Character& character : characters(token.text)) {
       bytes.push_back(model::byte_spelt_as(character.code.value_or(0)).value_or('?'));
     }
-  } else if (token.text.size() == 6 && token.text.starts_with("<0x")) {
+  } else if (model::is_byte_piece(token.text)) {
     bytes.push_back(static_cast<int>(parse_number(token.text.substr(1, 4)).value_or(0)));
   }
   return read_token(Json::object({{"token", replace_all(token.text, "▁", " ")},

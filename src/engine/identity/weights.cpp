@@ -104,9 +104,7 @@ std::optional<fs::path> cached_repository(const host::ProcessView& engine, const
   if ((facts.engine != "mlx-lm" && !has(engine.arguments, name)) || has(engine.arguments, "--revision")) {
     return std::nullopt;
   }
-  return model::in_hub_cache(name, [&](const std::string& key) {
-    return engine.environment.contains(key) ? engine.environment.at(key) : "";
-  });
+  return model::in_hub_cache(name, engine.environment);
 }
 
 void add_local_path(const Location& location, const fs::path& path, Facts& facts) {

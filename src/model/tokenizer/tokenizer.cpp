@@ -43,7 +43,7 @@ Tokenizer::Tokenizer(const Checkpoint& checkpoint)
 Tokenizer::Tokenizer(Vocabulary vocabulary) : m_vocabulary(std::move(vocabulary)) {
   std::vector<AddedToken> tokens = m_vocabulary.added;
   for (AddedToken& token : tokens) {
-    m_added_texts[token.id] = token.text;
+    m_added_ids.insert(token.id);
     token.text = token.normalized ? normalized(token.text) : token.text;
   }
   std::ranges::stable_sort(tokens, std::greater(), [](const AddedToken& token) { return token.text.size(); });
@@ -69,14 +69,13 @@ std::string Tokenizer::bytes_of(int id) const {
   }
   const std::string& piece = m_vocabulary.pieces[id];
   std::string bytes;
-  if (m_vocabulary.byte_level && !m_added_texts.contains(id)) {
+  if (m_vocabulary.byte_level && !m_added_ids.contains(id)) {
     for (const Character& character : characters(piece)) {
       bytes += static_cast<char>(byte_spelt_as(character.code.value_or(0)).value_or('?'));
     }
     return bytes;
   }
-  if (const auto byte =
-          piece.size() == 6 && piece.starts_with("<0x") ? parse_number(piece.substr(1, 4)) : std::nullopt) {
+  if (const auto byte = is_byte_piece(piece) ? parse_number(piece.substr(1, 4)) : std::nullopt) {
     return bytes + static_cast<char>(static_cast<int>(*byte));
   }
   return m_vocabulary.byte_level ? piece : replace_all(piece, k_space_mark, " ");

@@ -3,6 +3,7 @@
 #include "model/tokenizer/vocabulary.hpp"
 
 #include <array>
+#include <unordered_set>
 
 namespace assay::model {
 
@@ -35,10 +36,15 @@ private:
   Vocabulary m_vocabulary;
   AddedTokens m_raw_tokens;
   AddedTokens m_normalized_tokens;
-  std::unordered_map<int, std::string> m_added_texts;
+  std::unordered_set<int> m_added_ids;
 };
 
 /// The byte that a character of byte-level BPE's spelling stands for.
 std::optional<int> byte_spelt_as(char32_t code);
+
+/// SentencePiece's spelling of one byte, such as <0x0A>.
+inline bool is_byte_piece(std::string_view piece) {
+  return piece.size() == 6 && piece.starts_with("<0x");
+}
 
 } // namespace assay::model

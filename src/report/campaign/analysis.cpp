@@ -10,11 +10,6 @@ namespace {
 constexpr double k_large_share_of_tokens = 0.25;
 constexpr double k_least_large_tokens = 8;
 
-std::optional<double> measure_of(const Attempt& attempt, const std::string& name) {
-  const auto found = attempt.measures.find(name);
-  return found == attempt.measures.end() ? std::nullopt : std::optional(found->second);
-}
-
 template <typename Value>
 stats::Sample sample_of(const Trials& trials, Value value) {
   stats::Sample sample;
@@ -28,8 +23,8 @@ stats::Sample sample_of(const Trials& trials, Value value) {
 
 /// The sign of the largest kind of change from `base` to `other`, or 0 if none is large.
 int large_move(const Attempt& base, const Attempt& other) {
-  const double before = measure_of(base, "output_tokens").value_or(0);
-  const double after = measure_of(other, "output_tokens").value_or(0);
+  const double before = base.measure("output_tokens").value_or(0);
+  const double after = other.measure("output_tokens").value_or(0);
   const bool tokens_moved =
       before > 0 && after > 0 &&
       std::abs(after - before) > std::max(k_least_large_tokens, k_large_share_of_tokens * before);
@@ -73,8 +68,7 @@ public:
       if (before.grade && after.grade) {
         grades.push_back(*after.grade - *before.grade);
       }
-      if (before.passed && after.passed && measure_of(before, "seconds") > 0 &&
-          measure_of(after, "seconds") > 0) {
+      if (before.passed && after.passed && before.measure("seconds") > 0 && after.measure("seconds") > 0) {
         ratios.push_back(after.measures.at("seconds") / before.measures.at("seconds"));
       }
       count(before, after, result);
@@ -104,7 +98,7 @@ private:
     result.only_base_passed += before.passed && !after.passed ? 1 : 0;
     result.only_other_passed += !before.passed && after.passed ? 1 : 0;
     const int moved = large_move(before, after);
-    if (moved == 0 && measure_of(before, "output_tokens") == measure_of(after, "output_tokens")) {
+    if (moved == 0 && before.measure("output_tokens") == after.measure("output_tokens")) {
       return;
     }
     Move& move = result.moves.emplace_back(Move{&before, &after, moved != 0});
@@ -159,7 +153,7 @@ Pairs pairs_of(const CampaignRecord& record) {
 Trials trials_of(const Attempts& attempts) {
   Trials trials;
   for (const Attempt& attempt : attempts) {
-    if (attempt.kind == Attempt::Kind::planned && attempt.state == Attempt::State::finished) {
+    if (attempt.is_trial()) {
       trials.push_back(&attempt);
     }
   }
@@ -177,8 +171,7 @@ Json aggregate(const Trials& trials) {
   }
   Json measures = Json::object();
   for (const std::string_view name : k_measures) {
-    const auto values =
-        sample_of(trials, [&](const Attempt& trial) { return measure_of(trial, std::string(name)); });
+    const auto values = sample_of(trials, [&](const Attempt& trial) { return trial.measure(name); });
     measures.set(name, Json::object({{"median", values.empty() ? Json() : Json(stats::median(values))},
                                      {"available", values.size()},
                                      {"total", trials.size()}}));
@@ -224,10 +217,8 @@ Json aggregates_by(const Trials& trials, std::string_view dimension) {
   return all;
 }
 
-/// Grades are the finer measure, so they decide where there are any: one test, and not the better of two.
 int Comparison::direction() const {
-  const stats::PairedDifference& decisive = grades ? *grades : passes;
-  return decisive.is_significant() ? (decisive.mean.estimate > 0 ? 1 : -1) : 0;
+  return decisive().is_significant() ? (decisive().mean.estimate > 0 ? 1 : -1) : 0;
 }
 
 std::vector<Comparison> comparisons_of(const CampaignRecord& record) {

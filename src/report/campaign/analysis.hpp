@@ -42,6 +42,9 @@ struct Comparison {
   std::size_t timed_scenarios = 0;               ///< Those with a pair in the duration ratio.
   std::vector<Move> moves;
 
+  /// Grades are the finer measure, so they decide where there are any: one test, and not the better of two.
+  const stats::PairedDifference& decisive() const { return grades ? *grades : passes; }
+
   /// 1 if the other is surely better, -1 if it is surely worse, and otherwise 0.
   int direction() const;
 };

@@ -42,11 +42,9 @@ std::string postmortem(const Attempt& attempt) {
     parts.push_back({part, facts.dump()});
   }
   Table measures{{"Measure", "Value"}};
-  for (const std::string_view own : k_measures) {
-    const std::string name(own);
-    measures.push_back({name, attempt.measures.contains(name)
-                                  ? fmt::format("{:.5g}", attempt.measures.at(name))
-                                  : "not seen"});
+  for (const std::string_view name : k_measures) {
+    const auto value = attempt.measure(name);
+    measures.push_back({std::string(name), value ? fmt::format("{:.5g}", *value) : "not seen"});
   }
   add("Checks", marks);
   add("Events", events);

@@ -31,10 +31,9 @@ Json difference_json(const stats::PairedDifference& own) {
 }
 
 Json side_json(const Attempt& attempt) {
-  const auto tokens = attempt.measures.find("output_tokens");
   return Json::object({{"passed", attempt.passed},
                        {"grade", attempt.grade},
-                       {"output_tokens", tokens == attempt.measures.end() ? Json() : Json(tokens->second)}});
+                       {"output_tokens", attempt.measure("output_tokens")}});
 }
 
 /// Resampling only a few scenarios gives an interval that is far too narrow, so they get none.
@@ -77,7 +76,7 @@ Json comparison_json(const Comparison& own) {
 /// Only a target that is held against a baseline, or its earlier self, can fail.
 Row comparison_row(const Comparison& own, const Json& json, const Campaign& campaign) {
   const bool is_held = own.base == campaign.baseline || own.base.starts_with(k_earlier);
-  const stats::PairedDifference& decisive = own.grades ? *own.grades : own.passes;
+  const stats::PairedDifference& decisive = own.decisive();
   Row row{.id = "campaign.difference",
           .arm = own.other,
           .against = own.base,
@@ -278,9 +277,6 @@ CampaignSummary summarise(const Store& store, const CampaignRecord& record) {
   verdict = std::ranges::count(rows, Status::fail, &Row::status) > 0 ? Verdict::fail : verdict;
   Json checks = Json::array();
   std::ranges::for_each(rows, [&](const Row& row) { checks.push(row_json(row)); });
-  const auto is_trial = [](const Attempt& own) {
-    return own.kind == Attempt::Kind::planned && own.state == State::finished;
-  };
   return {verdict, Json::object({{"verdict", name_of(verdict)},
                                  {"complete", complete},
                                  {"run", store.folder().string()},
@@ -293,8 +289,8 @@ CampaignSummary summarise(const Store& store, const CampaignRecord& record) {
                                  {"differences", differences_json(store, record)},
                                  {"aggregates", aggregates},
                                  {"comparisons", comparisons},
-                                 {"trials", attempts_json(record, is_trial)},
-                                 {"other_attempts", attempts_json(record, std::not_fn(is_trial))},
+                                 {"trials", attempts_json(record, &Attempt::is_trial)},
+                                 {"other_attempts", attempts_json(record, std::not_fn(&Attempt::is_trial))},
                                  {"notes", to_json(record.notes)},
                                  {"judging", judging_json(record)}})};
 }

@@ -23,10 +23,10 @@ std::string measured(const Json& group, const char* name, int decimals) {
          (is_partial ? fmt::format(" ({}/{})", own["available"].dump(), own["total"].dump()) : "");
 }
 
-std::string failures_of(const Json& group) {
+std::string counts_text(const Json& counts) {
   std::vector<std::string> parts;
-  for (const auto& [blame, count] : group["failures"].members()) {
-    parts.push_back(fmt::format("{} {}", count.dump(), blame));
+  for (const auto& [name, count] : counts.members()) {
+    parts.push_back(fmt::format("{} {}", count.dump(), name));
   }
   return parts.empty() ? "none" : join(parts, ", ");
 }
@@ -45,7 +45,7 @@ Table outcomes(const Json& groups, const std::vector<std::string>& keys) {
     std::ranges::transform(keys, std::back_inserter(row),
                            [&](const std::string& key) { return group[key].text(); });
     row.insert(row.end(), {passes_of(group), number(group["mean_grade"], 2), number(group["mean_score"], 2),
-                           measured(group, "seconds", 1), failures_of(group)});
+                           measured(group, "seconds", 1), counts_text(group["failures"])});
   }
   return table;
 }
@@ -178,10 +178,10 @@ std::string campaign_text(const Json& summary, bool as_markdown) {
       fmt::format("{}{} of {} planned trials ran, in {} treatments. Failures: {}. Interrupted attempts: {}.",
                   summary["title"].text().empty() ? "" : summary["title"].text() + ": ",
                   totals["attempts"].dump(), totals["planned"].dump(), totals["treatments"].dump(),
-                  failures_of(totals), totals["interrupted"].dump()));
+                  counts_text(totals["failures"]), totals["interrupted"].dump()));
   if (const Json again = summary["totals_by_diagnosis"]; !again.is_null()) {
     page.line(fmt::format("By the diagnoses in the notes, {} passed. Failures: {}.", passes_of(again),
-                          failures_of(again)));
+                          counts_text(again["failures"])));
   }
   page.table("Targets", outcomes(aggregates["target"], {"target"}));
   page.table("Medians, with their coverage where it is partial", performance(aggregates["target"]));
@@ -205,7 +205,7 @@ std::string campaign_text(const Json& summary, bool as_markdown) {
       "Advisory scores, model-labelled",
       listing(summary["judging"]["means"].items(), {"rubric", "target", "axis", "mean", "trials", "judge"}));
   if (const Json dispositions = summary["judging"]["dispositions"]; !dispositions.members().empty()) {
-    page.line("Judging: " + failures_of(Json::object({{"failures", dispositions}})) + ".");
+    page.line("Judging: " + counts_text(dispositions) + ".");
   }
   if (as_markdown) {
     page.table("Models", outcomes(aggregates["model"], {"model"}));

@@ -101,7 +101,7 @@ Attempt Campaigner::run(const TrialCell& cell, Attempt::Kind kind) {
                   .kind = kind,
                   .model = model_label(facts),
                   .engine = facts.engine,
-                  .started = utc_now("%Y-%m-%dT%H:%M:%SZ")};
+                  .started = utc_now()};
   const bool is_blind = !scenario.drawing.empty() && facts.sees == false;
   if (const auto absent = is_blind ? "the model takes no images" : why_not_here(scenario)) {
     attempt.state = State::skipped;

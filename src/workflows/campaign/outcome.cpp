@@ -37,8 +37,7 @@ Blame blame_for(Mishap mishap) {
 
 /// Any pass scores above any failure.
 void score(Attempt& attempt, const Scenario& scenario) {
-  const double tokens =
-      attempt.measures.contains("output_tokens") ? attempt.measures.at("output_tokens") : scenario.tokens;
+  const double tokens = attempt.measure("output_tokens").value_or(scenario.tokens);
   const double completion = attempt.passed ? (attempt.aided ? 3 : 5) : 0;
   const double quality = 3.5 * attempt.grade.value_or(0);
   const double economy = attempt.passed ? 1.5 * std::max(0.0, 1 - (tokens / scenario.tokens)) : 0;

@@ -1,5 +1,6 @@
 #include "workflows/campaign/workspace.hpp"
 
+#include "checks/common/schemas.hpp"
 #include "engine/sandbox.hpp"
 #include "util/hash.hpp"
 
@@ -149,6 +150,9 @@ void Workspace::copy_to(const fs::path& folder, const Files& files) const {
 Json Workspace::tools() const {
   Json all;
   for (const Tool& tool : all_tools()) {
+    if (!has(m_scenario.tools, tool.name)) {
+      continue;
+    }
     Json properties = Json::object();
     for (const std::string& parameter : tool.parameters) {
       Json property = Json::object({{"type", "string"}});
@@ -159,11 +163,7 @@ Json Workspace::tools() const {
     }
     const Json parameters =
         Json::object({{"type", "object"}, {"properties", properties}, {"required", tool.parameters}});
-    const Json function =
-        Json::object({{"name", tool.name}, {"description", tool.description}, {"parameters", parameters}});
-    if (has(m_scenario.tools, tool.name)) {
-      all.push(Json::object({{"type", "function"}, {"function", function}}));
-    }
+    all.push(checks::tool_schema(tool.name, tool.description, parameters));
   }
   return all;
 }
