@@ -46,6 +46,13 @@ std::vector<std::string> check_names();
 /// The checks that the item asks for. That its arms start is always asked.
 std::vector<const Check*> checks_of(const Item& item);
 
+/// The check of this name, unless this assay has none.
+const Check* check_named(std::string_view name);
+
+/// Lower for a check that finds more of the regressions that engines have shipped, for the time that it
+/// takes.
+int turn_of(const Check& check);
+
 /// Whether the item asks this question of a check that it runs.
 bool asks(const Item& item, const Check& check, std::string_view id);
 

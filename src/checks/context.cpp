@@ -31,4 +31,10 @@ void Context::answer(Answer answer) {
   m_waiting.resume();
 }
 
+void Context::exhibit(const std::function<Json()>& make) const {
+  if (on_exhibit) {
+    on_exhibit(make());
+  }
+}
+
 } // namespace assay::checks

@@ -5,6 +5,7 @@
 #include "stats/random.hpp"
 #include "util/task.hpp"
 
+#include <functional>
 #include <variant>
 
 namespace assay::checks {
@@ -60,11 +61,15 @@ public:
   /// Of the budget, after the last observation.
   std::optional<Seconds> time_left() const { return m_time_left; }
 
+  /// Offers something for a report's page to draw. It is made only when a run is replayed for one.
+  void exhibit(const std::function<Json()>& make) const;
+
   Activity activity;
 
   // The runner's side.
   const Probe& pending() const { return m_pending; }
   void answer(Answer answer);
+  std::function<void(const Json&)> on_exhibit;
 
 private:
   const Plan& m_plan;

@@ -28,6 +28,7 @@ Checks reasoning_checks();
 Checks cache_checks();
 Checks batch_checks();
 Checks boundary_checks();
+Checks sweep_checks();
 Checks speculation_checks();
 Checks embeddings_checks();
 Checks cancel_checks();

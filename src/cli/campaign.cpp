@@ -34,10 +34,10 @@ int validate(const Scenarios& scenarios, const Arguments& arguments) {
   return report::exit_code(verdict);
 }
 
-int list_cells(const Campaign& campaign, const Arguments& arguments) {
+int list_cells(const Campaign& campaign, Shard shard, const Arguments& arguments) {
   std::vector<std::string> names;
   std::int64_t tokens = 0;
-  for (const TrialCell& cell : campaign.cells()) {
+  for (const TrialCell& cell : campaign.cells(shard)) {
     names.push_back(cell.name());
     tokens += campaign.scenario(cell.scenario).tokens;
   }
@@ -81,8 +81,9 @@ int run(const Arguments& arguments) {
   if (campaign.targets.empty()) {
     throw UsageError("{}: it has no [targets]", *path);
   }
+  read_flag(arguments, "--shard", plan.shard, parse_shard);
   if (arguments.has("--dry-run")) {
-    return list_cells(campaign, arguments);
+    return list_cells(campaign, plan.shard, arguments);
   }
   Environment environment = take_out_secrets(plan);
   environment.merge(take_out_commands_secrets(campaign));
@@ -108,6 +109,7 @@ Verb campaign_verb() {
            {Kind::flag, "--validate", "",
             "Prove its scenarios, or with no plan the shipped ones, and run no model"},
            {Kind::flag, "--dry-run", "", "List its trials in their order"},
+           {Kind::value, "--shard", "I/N", "Run only this part of its trials; `merge` joins the parts"},
            {Kind::value, "--against", "RUN", "An earlier campaign, which its targets may not be worse than"},
            {Kind::value, "--seed", "N", "Decides the quick suite, the drawings and the sampling (1)"},
            {Kind::value, "--out", "DIR", "The run's folder (assay-runs/DATE-TIME)"},

@@ -1,12 +1,34 @@
 #include "cli/execute.hpp"
 #include "cli/plan_flags.hpp"
+#include "runner/recording.hpp"
 
 namespace assay::cli {
 
 namespace {
 
+/// Only the same questions have recorded answers, so what decides them comes from the recording.
+void follow_recording(const fs::path& folder, const Arguments& arguments, Plan& plan) {
+  const runner::Recording recording(folder);
+  const Plan& then = recording.plan();
+  for (const auto& [flag, differs] :
+       {std::pair("--seed", plan.seed != then.seed), {"--depth", plan.depth != then.depth}}) {
+    if (arguments.has(flag) && differs) {
+      throw UsageError("{}: the baseline was recorded with --seed {} --depth {}", flag, then.seed,
+                       name_of(then.depth));
+    }
+  }
+  plan.seed = then.seed;
+  plan.depth = then.depth;
+  if (!arguments.has("--prompts")) {
+    plan.items[0].prompts = then.items[0].prompts;
+  }
+}
+
 int run(const Arguments& arguments) {
-  std::vector<ArmSpec> arms{parse_arm("base", *arguments.get("BASE")),
+  const std::string base = *arguments.get("BASE");
+  const bool is_recorded = Store::is_in(base);
+  std::vector<ArmSpec> arms{is_recorded ? ArmSpec{.name = "base", .recording = base}
+                                        : parse_arm("base", base),
                             parse_arm("new", *arguments.get("NEW"))};
   Item item{.arm = "new", .base = "base"};
   if (const auto control = arguments.get("--control")) {
@@ -14,7 +36,11 @@ int run(const Arguments& arguments) {
   }
   read_flag(arguments, "--parity", item.parity, parse_enum<ParityRule>);
   read_flag(arguments, "--margin", item.margin, parse_margin);
-  return start_run("compare", plan_from_flags(std::move(arms), std::move(item), arguments), arguments);
+  Plan plan = plan_from_flags(std::move(arms), std::move(item), arguments);
+  if (is_recorded) {
+    follow_recording(base, arguments, plan);
+  }
+  return start_run("compare", plan, arguments);
 }
 
 } // namespace
@@ -26,7 +52,7 @@ Verb compare_verb() {
           "  assay compare 'old/llama-server -m model.gguf' 'new/llama-server -m model.gguf'\n"
           "  assay compare 'ollama serve' 'OLLAMA_FLASH_ATTENTION=1 ollama serve' --model smollm2",
           with_plan_flags({
-              {Kind::positional, "BASE", "ARM", "The arm that you trust"},
+              {Kind::positional, "BASE", "ARM", "The arm that you trust, or the folder of a run of it"},
               {Kind::positional, "NEW", "ARM", "The arm in question"},
               {Kind::value, "--parity", "noise|ties|exact", "What counts as the same answer (noise)"},
               {Kind::value, "--control", "ARM", "An arm that you trust to differ from BASE only by noise"},

@@ -18,13 +18,6 @@ using Words = std::vector<std::string>;
 constexpr int k_exit_usage = 2;
 constexpr int k_exit_no_verdict = 3;
 
-std::vector<Verb> all_verbs() {
-  return {compare_verb(),      check_verb(),        run_verb(),      preflight_verb(), profile_measure_verb(),
-          profile_diff_verb(), profile_lint_verb(), bench_verb(),    tune_verb(),      exec_verb(),
-          campaign_verb(),     judge_verb(),        annotate_verb(), replay_verb(),    import_verb(),
-          score_verb(),        report_verb(),       resume_verb(),   host_verb()};
-}
-
 /// A verb's name is one word or two.
 const Verb* verb_in(const std::vector<Verb>& verbs, const Words& words) {
   const auto found = std::ranges::find_if(verbs, [&](const Verb& verb) {
@@ -128,6 +121,16 @@ int report_error(const Verb* verb, const Words& words, const std::exception& err
 }
 
 } // namespace
+
+std::vector<Verb> all_verbs() {
+  return {compare_verb(),      check_verb(),        record_verb(),
+          run_verb(),          preflight_verb(),    profile_measure_verb(),
+          profile_diff_verb(), profile_lint_verb(), bench_verb(),
+          tune_verb(),         exec_verb(),         campaign_verb(),
+          judge_verb(),        annotate_verb(),     replay_verb(),
+          import_verb(),       score_verb(),        report_verb(),
+          resume_verb(),       host_verb()};
+}
 
 int dispatch(const std::vector<std::string>& words) {
   const std::vector<Verb> verbs = all_verbs();

@@ -41,7 +41,11 @@ fs::path new_run_folder(const Arguments& arguments) {
 }
 
 RunHeader header_of(const std::string& command, const Plan& plan) {
-  return {command, std::string(version()), utc_now(), host::describe_machine(), plan};
+  Environment account = current_environment();
+  std::erase_if(account, [](const auto& entry) {
+    return !has(std::array{"USER", "LOGNAME", "HOME", "TMPDIR"}, entry.first);
+  });
+  return {command, std::string(version()), utc_now(), host::describe_machine(), plan, account};
 }
 
 Environment take_out_secrets(Plan& plan) {

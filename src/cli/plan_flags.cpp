@@ -73,6 +73,7 @@ std::vector<Parameter> with_run_flags(std::vector<Parameter> own) {
           {Kind::value, "--known-issues", "FILE", "Failures that are filed, and so do not block"},
           {Kind::value, "--depth", "quick|standard|deep", "How much to ask (standard)"},
           {Kind::value, "--budget", "TIME", "A cap on time, such as 15m; what does not fit is skipped"},
+          {Kind::flag, "--fail-fast", "", "Stop at the first failure that blocks"},
           {Kind::value, "--start-timeout", "TIME", "How long an engine may take to load (10m)"},
           {Kind::value, "--memory", "SIZE", "What the engines may hold at once, such as 48G"},
           {Kind::value, "--wait-idle", "TIME", "How long to wait for other work to end before timing (20s)"},
@@ -141,6 +142,7 @@ Plan plan_from_flags(std::vector<ArmSpec> arms, Item item, const Arguments& argu
 
 void apply_run_flags(const Arguments& arguments, Plan& plan) {
   plan.disruptive = plan.disruptive || arguments.has("--disruptive");
+  plan.fail_fast = plan.fail_fast || arguments.has("--fail-fast");
   read_flag(arguments, "--depth", plan.depth, parse_enum<Depth>);
   read_flag(arguments, "--budget", plan.budget, parse_duration);
   read_flag(arguments, "--start-timeout", plan.start_timeout, parse_duration);

@@ -41,6 +41,7 @@ Plan read(const fs::path& file, const fs::path& folder, const Arguments& argumen
       .skipped_items = arguments.all("--skip-item"),
       .check_names = checks::check_names(),
       .admit = [&](Item& item, const Plan& plan) { return admit(item, plan, arguments); }};
+  read_flag(arguments, "--shard", given.shard, parse_shard);
   for (const char* flag : {"--only", "--skip", "--require"}) {
     checks::validate_names(check_names_in(arguments, flag));
   }
@@ -94,6 +95,7 @@ Verb run_verb() {
               {Kind::value, "--host", "NAME", "Take this machine to be that host of the plan"},
               {Kind::values, "--item", "NAME", "Run only this item, with those that it needs"},
               {Kind::values, "--skip-item", "NAME", "Leave this item out"},
+              {Kind::value, "--shard", "I/N", "Run only this part of its items; `merge` joins the parts"},
               {Kind::flag, "--dry-run", "", "List the work and its launches, and run nothing"},
               {Kind::flag, "--schema", "", "Print the JSON Schema of plans"},
           }),

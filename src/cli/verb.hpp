@@ -47,6 +47,7 @@ struct Verb {
 
 Verb compare_verb();
 Verb check_verb();
+Verb record_verb();
 Verb run_verb();
 Verb preflight_verb();
 Verb profile_measure_verb();
@@ -64,6 +65,16 @@ Verb score_verb();
 Verb host_verb();
 Verb report_verb();
 Verb resume_verb();
+Verb bisect_verb();
+Verb merge_verb();
+Verb derive_verb();
+Verb publish_verb();
+Verb verify_verb();
+Verb selftest_verb();
+Verb completions_verb();
+Verb checks_verb();
+
+std::vector<Verb> all_verbs();
 
 /// Parses the command line, runs its verb and reports any error. Returns the exit code.
 int dispatch(const std::vector<std::string>& words);

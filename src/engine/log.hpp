@@ -28,6 +28,9 @@ public:
   /// All of the source, or of the latest launch.
   std::optional<std::string> latest() const;
 
+  /// The file of the latest launch; empty if there was none.
+  fs::path file() const { return m_launches.empty() ? fs::path() : m_launches.back(); }
+
   /// The last lines of the latest launch.
   std::string tail() const;
 

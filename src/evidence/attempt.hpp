@@ -55,6 +55,14 @@ struct Mark {
 };
 ASSAY_RECORD(Mark, name, earned, passed, seen)
 
+/// The bytes of an engine's log that were written during an attempt.
+struct LogSpan {
+  std::string file; ///< Within the run's folder.
+  std::int64_t begin = 0;
+  std::int64_t end = 0;
+};
+ASSAY_RECORD(LogSpan, file, begin, end)
+
 struct Attempt {
   /// Only planned ones count. A repeat looks again at a cell that moved, and a replay is the user's.
   enum class Kind { planned, repeat, replay };
@@ -68,6 +76,8 @@ struct Attempt {
   std::string engine;
   std::string started;
   std::string folder;
+  std::optional<LogSpan> log;
+  std::string hardware; ///< Where it ran, in a campaign that was merged from several kinds.
 
   bool passed = false;
   bool aided = false; ///< It passed only after repair feedback.
@@ -93,8 +103,8 @@ struct Attempt {
 };
 ASSAY_NAMES(Attempt::Kind, "planned", "repeat", "replay")
 ASSAY_NAMES(Attempt::State, "begun", "interrupted", "skipped", "finished")
-ASSAY_RECORD(Attempt, number, cell, kind, state, model, engine, started, folder, passed, aided, blame, rule,
-             evidence, events, marks, grade, score, score_version, score_facts, measures, reply)
+ASSAY_RECORD(Attempt, number, cell, kind, state, model, engine, started, folder, log, hardware, passed, aided,
+             blame, rule, evidence, events, marks, grade, score, score_version, score_facts, measures, reply)
 
 using Attempts = std::vector<Attempt>;
 
@@ -149,5 +159,6 @@ struct CampaignRecord {
   std::vector<Judgment> judgments;
   std::string stopped; ///< Why it last ended early.
 };
+ASSAY_RECORD(CampaignRecord, campaign, attempts, earlier, admissions, notes, judgments, stopped)
 
 } // namespace assay

@@ -68,12 +68,17 @@ struct Unanswered {
     consent,     ///< It is disruptive, and the arm is attached.
     not_started, ///< The arm never came up.
     not_working, ///< It came up, but crashed, hung or erred on its first request.
+
+    not_recorded, ///< The arm is a recording, which lacks it.
   };
 
-  Why why;
+  Why why = Why::budget;
   std::string arm;
   std::string message;
   std::string log;
 };
+
+ASSAY_NAMES(Unanswered::Why, "budget", "consent", "not_started", "not_working", "not_recorded")
+ASSAY_RECORD(Unanswered, why, arm, message, log)
 
 } // namespace assay

@@ -57,6 +57,11 @@ T restored(const SQLite::Column& column) {
 
 } // namespace
 
+bool Store::is_in(const fs::path& folder) {
+  std::error_code unseen;
+  return fs::is_regular_file(folder / k_file_name, unseen);
+}
+
 Store::Store(const fs::path& folder, const RunHeader& header) : m_folder(folder), m_header(header) {
   std::error_code failure;
   fs::create_directories(folder, failure);
@@ -80,7 +85,7 @@ Store::Store(const fs::path& folder, const RunHeader& header) : m_folder(folder)
 
 Store::Store(const fs::path& folder, Access access) : m_folder(folder) {
   const fs::path file = folder / k_file_name;
-  if (!fs::is_regular_file(file)) {
+  if (!is_in(folder)) {
     throw UsageError("{}: not a run's folder, as it has no {}", folder.string(), k_file_name);
   }
   if (access == Access::write) {
@@ -184,19 +189,48 @@ void Store::put_arm(const std::string& name, const Facts& facts) {
   execute(*m_database, "INSERT OR IGNORE INTO arms VALUES (?, ?)", name, stored(facts));
 }
 
-std::map<JobKey, Rows> Store::verdicts() const {
-  std::map<JobKey, Rows> result;
-  for (SQLite::Statement query(*m_database, "SELECT item, check_id, rows FROM verdicts");
-       query.executeStep();) {
-    result[{query.getColumn(0).getUInt(), query.getColumn(1).getString()}] =
-        restored<Rows>(query.getColumn(2));
+std::vector<Judged> Store::verdicts() const {
+  std::map<JobKey, std::vector<Gap>> gaps;
+  for (const Json& record : records("gaps")) {
+    const auto own = from_json<Judged>(record);
+    gaps[{own.item, own.check}] = own.gaps;
   }
-  return result;
+  std::vector<Judged> all;
+  SQLite::Statement query(*m_database,
+                          "SELECT item, check_id, judge_version, rows FROM verdicts ORDER BY 1, 2");
+  while (query.executeStep()) {
+    const JobKey job{query.getColumn(0).getUInt(), query.getColumn(1).getString()};
+    all.push_back(
+        {job.item, job.check, query.getColumn(2).getInt(), restored<Rows>(query.getColumn(3)), gaps[job]});
+  }
+  return all;
 }
 
-void Store::put_verdicts(const JobKey& job, int judge_version, const Rows& rows) {
-  execute(*m_database, "INSERT OR REPLACE INTO verdicts VALUES (?, ?, ?, ?)", static_cast<int>(job.item),
-          job.check, judge_version, stored(rows));
+void Store::put_verdicts(const Judged& judged) {
+  SQLite::Transaction transaction(*m_database);
+  execute(*m_database, "INSERT OR REPLACE INTO verdicts VALUES (?, ?, ?, ?)", static_cast<int>(judged.item),
+          judged.check, judged.judge_version, stored(judged.rows));
+  put_record("gaps", fmt::format("{}/{}", judged.item, judged.check),
+             to_json(Judged{.item = judged.item, .check = judged.check, .gaps = judged.gaps}));
+  transaction.commit();
+}
+
+std::vector<Json> Store::records(const std::string& kind) const {
+  std::vector<Json> all;
+  if (m_database->tableExists("records")) {
+    SQLite::Statement query(*m_database, "SELECT record FROM records WHERE kind = ? ORDER BY rowid");
+    for (query.bind(1, kind); query.executeStep();) {
+      all.push_back(restored<Json>(query.getColumn(0)));
+    }
+  }
+  return all;
+}
+
+void Store::put_record(const std::string& kind, const std::string& key, const Json& record) {
+  m_database->exec(
+      "CREATE TABLE IF NOT EXISTS records (kind TEXT NOT NULL, key TEXT NOT NULL, record TEXT NOT NULL, "
+      "UNIQUE (kind, key))");
+  execute(*m_database, "INSERT OR REPLACE INTO records VALUES (?, ?, ?)", kind, key, record.dump());
 }
 
 void Store::set_aside(std::size_t step) {

@@ -19,8 +19,10 @@ struct RunHeader {
   std::string started;
   Json host;
   Plan plan;
+  Environment
+      account; ///< The variables that name its user, home and temporary folder, for publishing to remove.
 };
-ASSAY_RECORD(RunHeader, command, assay_version, started, host, plan)
+ASSAY_RECORD(RunHeader, command, assay_version, started, host, plan, account)
 
 /// One check of one item.
 struct JobKey {
@@ -30,12 +32,32 @@ struct JobKey {
   auto operator<=>(const JobKey&) const = default;
 };
 
+/// A probe that a check went without, by how many it had awaited before.
+struct Gap {
+  int turn = 0;
+  Unanswered unanswered;
+};
+ASSAY_RECORD(Gap, turn, unanswered)
+
+/// One check's verdicts, with what it takes besides the observations to reach them again.
+struct Judged {
+  std::size_t item = 0;
+  std::string check;
+  int judge_version = 0;
+  Rows rows;
+  std::vector<Gap> gaps;
+  std::string attested; ///< In a publication, why its observations are not there.
+};
+ASSAY_RECORD(Judged, item, check, judge_version, rows, gaps, attested)
+
 /// A run's folder and its database. docs/runs.md describes the format. Every write is one transaction.
 class Store {
 public:
   static constexpr int k_format = 1;
 
   enum class Access { read, write };
+
+  static bool is_in(const fs::path& folder);
 
   /// Begins a run in `folder`, which must be new or empty. Throws UsageError.
   Store(const fs::path& folder, const RunHeader& header);
@@ -60,8 +82,12 @@ public:
   std::map<std::string, Facts> arms() const;
   void put_arm(const std::string& name, const Facts& facts);
 
-  std::map<JobKey, Rows> verdicts() const;
-  void put_verdicts(const JobKey& job, int judge_version, const Rows& rows);
+  std::vector<Judged> verdicts() const;
+  void put_verdicts(const Judged& judged);
+
+  /// What is kept besides, by kind and key, in the order of writing.
+  std::vector<Json> records(const std::string& kind) const;
+  void put_record(const std::string& kind, const std::string& key, const Json& record);
 
   /// Removes the step's verdicts and renames its probes, so that it can be run anew.
   void set_aside(std::size_t step);

@@ -95,7 +95,7 @@ std::string arm_text(const ArmSpec& arm) {
   for (const auto& [name, value] : arm.env) {
     text += fmt::format("{}={} ", name, shell_quote(value));
   }
-  return arm.launched() ? text + join_words(arm.command) : arm.url;
+  return arm.launched() ? text + join_words(arm.command) : arm.url + arm.recording;
 }
 
 } // namespace assay

@@ -15,7 +15,8 @@ struct ArmSpec {
   std::string directory;          ///< Where it runs, if not where the plan does.
   std::vector<std::string> stop;  ///< Run to end an engine that can outlive its process.
   std::string url;
-  std::string engine; ///< Empty to learn the dialect from the server's answers.
+  std::string recording; ///< The folder of a run, whose observations answer in place of an engine.
+  std::string engine;    ///< Empty to learn the dialect from the server's answers.
   std::string model;
   std::string api_key_env; ///< The variable that holds the key.
 
@@ -30,14 +31,14 @@ struct ArmSpec {
   std::string output;                         ///< A pattern that captures a generator's text.
   std::map<std::string, std::string> figures; ///< Patterns that capture numbers, by name.
 
-  bool launched() const { return url.empty(); }
+  bool launched() const { return url.empty() && recording.empty(); }
   bool is_benchmark() const { return benchmark == true; }
   /// Whether it takes its prompt on the command line.
   bool is_generator() const;
   bool is_server() const { return !is_benchmark() && !is_generator(); }
 };
-ASSAY_RECORD(ArmSpec, name, command, env, unset, directory, stop, url, engine, model, api_key_env, via,
-             container, log_file, log_command, benchmark, output, figures)
+ASSAY_RECORD(ArmSpec, name, command, env, unset, directory, stop, url, recording, engine, model, api_key_env,
+             via, container, log_file, log_command, benchmark, output, figures)
 
 /// Reads an arm as it is typed. Throws UsageError.
 ArmSpec parse_arm(const std::string& name, std::string_view text);

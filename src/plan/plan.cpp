@@ -65,4 +65,16 @@ std::vector<std::string> split_selectors(const std::vector<std::string>& texts) 
   return names;
 }
 
+Shard parse_shard(std::string_view text) {
+  constexpr int most = 10'000;
+  const std::vector<std::string> parts = split(text, '/');
+  const auto number = [&](std::size_t i) {
+    return parts.size() == 2 ? Json::parse(parts[i]).value_or(Json()).count().value_or(0) : 0;
+  };
+  if (number(0) < 1 || number(0) > number(1) || number(1) > most) {
+    throw UsageError("{} is not I/N, with I from 1 to N and N at most {}", in_quotes(text), most);
+  }
+  return {number(0), number(1)};
+}
+
 } // namespace assay

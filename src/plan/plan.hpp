@@ -24,6 +24,25 @@ T by_depth(Depth depth, const T& quick, const T& standard, const T& deep) {
 enum class ParityRule { noise, ties, exact };
 ASSAY_NAMES(ParityRule, "noise", "ties", "exact")
 
+/// One case of a check, at the size to which its failure was shrunk.
+struct Focus {
+  std::string case_name;
+  std::optional<int> size;
+};
+ASSAY_RECORD(Focus, case_name, size)
+
+/// One of several parts of a plan or a campaign, counted from 1.
+struct Shard {
+  int index = 1;
+  int count = 1;
+
+  /// Units of work are dealt out in turn.
+  int of(std::size_t unit) const { return static_cast<int>(unit % count) + 1; }
+  bool is_whole() const { return count == 1; }
+  std::string text() const { return fmt::format("{}/{}", index, count); }
+};
+ASSAY_RECORD(Shard, index, count)
+
 /// One step of a plan: checks put to an arm, on its own or against a baseline; a request; or a command.
 /// Checks are named by id or by group.
 struct Item {
@@ -49,10 +68,13 @@ struct Item {
   std::optional<Preflight> preflight;
   std::optional<Bench> bench;
   std::optional<Tuning> tuning;
+  std::optional<Focus> focus;
   bool fresh = false;
   bool diagnostic = false;
 
   bool compares() const { return !base.empty(); }
+  /// Whether the arm is its own baseline, and is asked all that a later comparison may ask of one.
+  bool records() const { return compares() && base == arm && has(skip, "speed"); }
   Role role() const { return command ? command->role : Role::test; }
   /// The names of those that it uses.
   std::vector<std::string> arms() const;
@@ -61,7 +83,7 @@ struct Item {
   bool wants(std::string_view id) const;
 };
 ASSAY_RECORD(Item, name, step, arm, base, control, reference, checks, only, skip, require, parity, margin,
-             rounds, recorded, prompts, asking, command, request, log, preflight, bench, tuning, fresh,
+             rounds, recorded, prompts, asking, command, request, log, preflight, bench, tuning, focus, fresh,
              diagnostic)
 
 /// All that decides what a run asks.
@@ -75,6 +97,8 @@ struct Plan {
   std::optional<Seconds> reference_budget; ///< For each check that uses the reference, if not the depth's.
   reference::Device device = reference::Device::automatic;
   bool disruptive = false;
+  bool fail_fast = false;
+  Shard shard;
   std::string directory; ///< Where commands run.
   std::vector<ArmSpec> arms;
   std::vector<Item> items;
@@ -90,7 +114,8 @@ struct Plan {
   const ArmSpec& arm(std::string_view name) const;
 };
 ASSAY_RECORD(Plan, seed, depth, budget, start_timeout, memory, idle_wait, reference_budget, device,
-             disruptive, directory, arms, items, known_issues, title, sections, hosts, host_was_named)
+             disruptive, fail_fast, shard, directory, arms, items, known_issues, title, sections, hosts,
+             host_was_named)
 
 /// Whether one of `selectors` is the check's id or its group.
 bool selects(const std::vector<std::string>& selectors, std::string_view id);
@@ -100,6 +125,9 @@ double parse_margin(std::string_view text);
 
 /// Throws UsageError.
 std::int64_t parse_seed(std::string_view text);
+
+/// Reads "2/8". Throws UsageError.
+Shard parse_shard(std::string_view text);
 
 /// A duration, which may be 0. Throws UsageError.
 Seconds parse_wait(std::string_view text);

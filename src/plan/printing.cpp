@@ -73,6 +73,7 @@ std::string to_toml(const Plan& plan) {
        {"wait_idle", plan.idle_wait == Plan().idle_wait ? Json() : Json(seconds(plan.idle_wait))},
        {"reference_budget", plan.reference_budget ? Json(seconds(*plan.reference_budget)) : Json()},
        {"device", plan.device == Plan().device ? Json() : Json(name_of(plan.device))},
+       {"fail_fast", plan.fail_fast ? Json(true) : Json()},
        {"disruptive", plan.disruptive}}));
   for (const ArmSpec& arm : plan.arms) {
     text += fmt::format("\n[arms.{}]\n{}", toml_key(arm.name), toml_lines(arm_table(arm)));

@@ -11,7 +11,10 @@ Result read_result(const Store& store) {
                 .arms = store.arms(),
                 .complete = store.complete(),
                 .took = store.time_spent()};
-  const auto verdicts = store.verdicts();
+  std::map<JobKey, Rows> verdicts;
+  for (const Judged& judged : store.verdicts()) {
+    verdicts[{judged.item, judged.check}] = judged.rows;
+  }
   const std::vector<Item>& items = result.header.plan.items;
 
   // In the order of the table of checks. One that a later assay no longer has comes last, and is not lost.

@@ -1,51 +1,24 @@
 #include "runner/jobs.hpp"
 
 #include "checks/blocking.hpp"
-#include "util/hash.hpp"
+
 #include "util/interrupt.hpp"
 
 namespace assay::runner {
 
 using checks::Stage;
 
-/// One check of one step, under way.
-class Jobs::Job {
-public:
-  Job(const Plan& plan, std::size_t item, const checks::Check& its_check)
-      : key{item, std::string(its_check.name())}, check(its_check),
-        context(plan, plan.items[item], check.name()), task(checks::run_check(check, context)) {}
-
-  void start() {
-    task.start();
-    name_pending();
-  }
-
-  void answer(checks::Context::Answer answer) {
-    context.answer(std::move(answer));
-    name_pending();
-  }
-
-  JobKey key;
-  const checks::Check& check;
-  checks::Context context;
-  Task<Rows> task;
-  std::string probe_key; ///< Of the probe that it awaits.
-
-private:
-  /// A key stands for what is asked, and for how often this job has asked it, so it is the same on resuming.
-  void name_pending() {
-    const std::string hash = sha256(to_json(context.pending()).dump()).substr(0, 16);
-    probe_key = context.pending().shared
-                    ? "shared/" + hash
-                    : fmt::format("{}/{}/{}/{}", key.item, key.check, hash, m_asked[hash]++);
-  }
-
-  std::map<std::string, int> m_asked;
-};
-
 Jobs::Jobs(Store& store, Fleet& fleet)
     : m_store(store), m_plan(store.header().plan), m_fleet(fleet),
-      m_prober(m_plan, fleet, store.time_spent()), m_verdicts(store.verdicts()) {
+      m_prober(m_plan, fleet, store.time_spent()) {
+  for (Judged& judged : store.verdicts()) {
+    m_verdicts[{judged.item, judged.check}] = std::move(judged.rows);
+  }
+  for (const ArmSpec& arm : m_plan.arms) {
+    if (!arm.recording.empty()) {
+      m_recordings.emplace(arm.name, fs::path(m_plan.directory) / arm.recording);
+    }
+  }
   for (const Item& item : m_plan.items) {
     m_total += checks::checks_of(item).size();
   }
@@ -76,6 +49,11 @@ void Jobs::start_over(std::size_t step) {
   m_verdicts.erase(m_verdicts.lower_bound({step}), m_verdicts.lower_bound({step + 1}));
 }
 
+/// A failure stands only if the engine stayed the same and had no other client, so that is still asked.
+bool Jobs::is_dropped(const Job& job) const {
+  return m_given_up && job.check.stage != Stage::end && job.context.item().role() != Role::cleanup;
+}
+
 void Jobs::run(std::size_t step) {
   std::map<Stage, std::list<Job>> stages;
   for (const checks::Check* check : checks::checks_of(m_plan.items[step])) {
@@ -86,6 +64,11 @@ void Jobs::run(std::size_t step) {
     }
   }
   for (auto& [stage, jobs] : stages) {
+
+    if (is_dropped(jobs.front())) {
+      continue;
+    }
+    jobs.sort([](const Job& a, const Job& b) { return checks::turn_of(a.check) < checks::turn_of(b.check); });
     if (stage == Stage::after_exit) {
       m_fleet.unload_all();
     }
@@ -101,12 +84,13 @@ void Jobs::run_together(std::list<Job>& jobs) {
   std::ranges::for_each(jobs, [&](Job& job) { replay(job); });
   while (true) {
     jobs.remove_if([&](Job& job) { return retire(job); });
-    if (jobs.empty()) {
+    if (jobs.empty() || is_dropped(jobs.front())) {
       return;
     }
     throw_if_interrupted();
-    const auto at_hand =
-        std::ranges::find_if(jobs, [&](Job& job) { return m_prober.is_at_hand(job.context.pending()); });
+    const auto at_hand = std::ranges::find_if(jobs, [&](Job& job) {
+      return recording_for(job.context.pending()) != nullptr || m_prober.is_at_hand(job.context.pending());
+    });
     const auto untimed = std::ranges::find_if(jobs, [](Job& job) { return !job.context.pending().timed; });
     Job& next = at_hand != jobs.end() ? *at_hand : (untimed != jobs.end() ? *untimed : jobs.front());
     const bool shared = next.context.pending().shared;
@@ -129,13 +113,20 @@ void Jobs::replay(Job& job) {
   }
 }
 
+const Recording* Jobs::recording_for(const Probe& probe) const {
+  const auto found = m_recordings.find(probe.waves.at(0).arm);
+  return found == m_recordings.end() ? nullptr : &found->second;
+}
+
 /// An observation reaches its check through the store, so a live run and a resumed one judge the same data.
 void Jobs::serve(Job& job) {
   m_progress.show(std::min(m_verdicts.size(), m_total - 1), m_total, job.key.check, job.context.activity);
   const Probe& probe = job.context.pending();
   std::vector<Exchange> exchanges;
   try {
-    const Observation observation = m_prober.carry_out(probe, exchanges);
+    const Recording* recording = recording_for(probe);
+    const Observation observation =
+        recording != nullptr ? recording->answer(job) : m_prober.carry_out(probe, exchanges);
     m_store.put_probe(job.probe_key, probe, observation, exchanges);
     if (probe.waves[0].requests[0].action == Action::describe && observation.replies[0].facts) {
       m_store.put_arm(probe.waves[0].arm, *observation.replies[0].facts);
@@ -145,12 +136,25 @@ void Jobs::serve(Job& job) {
   }
 }
 
+bool Jobs::sinks_the_run(const Judged& judged) const {
+  Rows rows = judged.rows;
+  checks::mark_blocking(rows, m_plan.items[judged.item]);
+  return std::ranges::any_of(rows, [&](const Row& row) {
+    const auto may_waive = [&](const KnownIssue& issue) {
+      return issue.check.empty() || selects({issue.check}, row.id);
+    };
+    return row.blocking && row.status == Status::fail && std::ranges::none_of(m_plan.known_issues, may_waive);
+  });
+}
+
 bool Jobs::retire(Job& job) {
   if (!job.task.done()) {
     return false;
   }
-  m_verdicts[job.key] = job.task.result();
-  m_store.put_verdicts(job.key, job.check.judge_version, m_verdicts[job.key]);
+  const Judged judged{job.key.item, job.key.check, job.check.judge_version, job.task.result(), job.gaps};
+  m_store.put_verdicts(judged);
+  m_verdicts[job.key] = judged.rows;
+  m_given_up = m_given_up || (m_plan.fail_fast && sinks_the_run(judged));
   return true;
 }
 

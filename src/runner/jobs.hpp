@@ -1,9 +1,9 @@
 #pragma once
 
-#include "checks/check.hpp"
-#include "evidence/store.hpp"
+#include "checks/job.hpp"
 #include "runner/prober.hpp"
 #include "runner/progress.hpp"
+#include "runner/recording.hpp"
 
 #include <list>
 
@@ -24,16 +24,22 @@ public:
   /// It stops early if an arm will not start. Throws Interrupted.
   void run(std::size_t step);
 
+  /// Whether `--fail-fast` has ended the asking.
+  bool has_given_up() const { return m_given_up; }
+
   /// Forgets its verdicts and will ask its probes again. The store keeps what they observed.
   void start_over(std::size_t step);
 
 private:
-  class Job;
+  using Job = checks::Job;
 
   bool is_done(const JobKey& key) const;
+  bool is_dropped(const Job& job) const;
   void run_together(std::list<Job>& jobs);
   void replay(Job& job);
+  const Recording* recording_for(const Probe& probe) const;
   void serve(Job& job);
+  bool sinks_the_run(const Judged& judged) const;
   bool retire(Job& job);
 
   Store& m_store;
@@ -42,7 +48,9 @@ private:
   Prober m_prober;
   Progress m_progress;
   std::map<JobKey, Rows> m_verdicts;
+  std::map<std::string, Recording> m_recordings; ///< By arm.
   std::size_t m_total = 0;
+  bool m_given_up = false;
 };
 
 } // namespace assay::runner

@@ -29,7 +29,7 @@ public:
     within(own, [&] {
       std::ranges::for_each(m_plan.sections, [&](const Section& section) { run_section(section); });
     });
-    if (!m_erred) {
+    if (!m_erred && !m_is_cut_short) {
       m_store.mark_complete();
     }
   }
@@ -60,10 +60,19 @@ private:
     return !steps.empty() && std::ranges::all_of(steps, [&](std::size_t step) { return has_passed(step); });
   }
 
+  /// Asked of work that is still to do, which resuming will then find.
+  bool gives_up() {
+    m_is_cut_short = m_jobs.has_given_up();
+    return m_is_cut_short;
+  }
+
   void run_section(const Section& section) {
     const Steps steps = steps_of(section.name);
     if (std::ranges::all_of(steps, [&](std::size_t step) { return m_jobs.is_done(step); }) ||
         !std::ranges::all_of(section.needs, [&](const std::string& name) { return has_passed(name); })) {
+      return;
+    }
+    if (gives_up()) {
       return;
     }
     const fs::path folder = m_store.folder() / section.folder;
@@ -107,7 +116,7 @@ private:
   }
 
   void run_step(std::size_t step) {
-    if (m_jobs.is_done(step)) {
+    if (m_jobs.is_done(step) || (role_of(step) != Role::cleanup && gives_up())) {
       return;
     }
     const Item& item = m_plan.items[step];
@@ -125,6 +134,7 @@ private:
   Janitor m_janitor;
   Jobs m_jobs;
   bool m_erred = false;
+  bool m_is_cut_short = false;
 };
 
 } // namespace

@@ -10,6 +10,10 @@ namespace {
 /// How the false-alarm rate is shared among the looks. The last gets most, as it has the most data.
 constexpr std::array<double, 3> k_look_shares{0.1, 0.3, 0.6};
 
+double gain_in(const Round& round) {
+  return std::log(round.candidate / std::sqrt(round.base * round.null));
+}
+
 double confidence_at(int rounds, const Looks& looks, int comparisons) {
   const auto look = std::ranges::lower_bound(looks.begin(), looks.end() - 1, rounds) - looks.begin();
   const double one_sided =
@@ -36,7 +40,7 @@ SpeedJudgement judge_speed(const std::vector<Round>& rounds, const Looks& looks,
   Sample differences;
   Sample null_differences;
   for (const Round& round : rounds) {
-    differences.push_back(std::log(round.candidate / std::sqrt(round.base * round.null)));
+    differences.push_back(gain_in(round));
     null_differences.push_back(std::log(round.null / round.base));
   }
   SpeedJudgement result;
@@ -55,6 +59,16 @@ SpeedJudgement judge_speed(const std::vector<Round>& rounds, const Looks& looks,
     result.rounds_needed = rounds_to_decide(differences, margin);
   }
   return result;
+}
+
+bool is_plain_loss(const SpeedJudgement& judgement, double margin) {
+  return judgement.ratio.high < std::pow(1 - margin, 3);
+}
+
+bool confirms_loss(const std::vector<Round>& fresh, double margin) {
+  Sample gains;
+  std::ranges::transform(fresh, std::back_inserter(gains), gain_in);
+  return !gains.empty() && median(gains) < 0 && mean(gains) < std::log(1 - (margin / 2));
 }
 
 std::array<int, 3> balanced_order(int round, int block) {

@@ -44,6 +44,16 @@ struct SpeedJudgement {
 SpeedJudgement judge_speed(const std::vector<Round>& rounds, const Looks& looks, double margin,
                            int comparisons = k_speed_metrics);
 
+/// How many fresh rounds a loss must show in again, unless it is plain.
+constexpr int k_confirming_rounds = 3;
+
+/// Whether a loss is so far beyond the margin that no chance explains it.
+bool is_plain_loss(const SpeedJudgement& judgement, double margin);
+
+/// Whether rounds that had no part in finding a loss show it too: most of them, and on average half the
+/// margin.
+bool confirms_loss(const std::vector<Round>& fresh, double margin);
+
 /// The order of three arms in one block of a round. Any three blocks in a row put each arm in each place
 /// once, and any six rounds in a row open with each of the six orders.
 std::array<int, 3> balanced_order(int round, int block);

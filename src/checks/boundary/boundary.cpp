@@ -63,9 +63,9 @@ Task<Finding> cross_edge(Trial& trial, int edge) {
 
 Cases length_cases(const Arm& arm, const Context& context) {
   // Tiles and cache blocks are powers of two, as are the engines' default micro-batch and batch.
-  std::vector<int> edges{32, 64, 256, 512};
+  std::vector<int> edges{32, 64, 128, 256, 512, 1024};
   if (context.depth() == Depth::deep) {
-    edges.insert(edges.end(), {16, 128, 1024, 2048, 4096, 8192});
+    edges.insert(edges.end(), {16, 2048, 4096, 8192});
   }
   for (const auto& size : {arm.facts.micro_batch, arm.facts.batch, arm.facts.window}) {
     edges.push_back(size.value_or(0));
@@ -75,7 +75,8 @@ Cases length_cases(const Arm& arm, const Context& context) {
   Cases cases;
   for (const int edge : edges) {
     if (arm.raw.works && edge >= 8 && edge <= longest_prompt(arm, context.depth())) {
-      cases.push_back({fmt::format("{} tokens", edge), with(cross_edge, edge)});
+      cases.push_back(
+          {.name = fmt::format("{} tokens", edge), .run = with(cross_edge, edge), .is_dear = edge >= 1024});
     }
   }
   return cases;

@@ -1,5 +1,6 @@
 #include "checks/common/agreement.hpp"
 
+#include "checks/common/exhibits.hpp"
 #include "checks/common/noise.hpp"
 #include "checks/common/prose.hpp"
 #include "checks/common/shift.hpp"
@@ -21,29 +22,6 @@ constexpr int k_noise_prompt_tokens = 80;
 
 /// Tokens that Recall adds to its prose.
 constexpr int k_recall_tokens = 18;
-
-/// The quieter control decides, so that a broken cache or batch cannot excuse itself.
-Task<double> measure_limit(Context& context, const Arm& arm) {
-  const Context::Sharing sharing(context);
-  stats::Random random = context.random("noise");
-  std::vector<Baseline> baselines;
-  while (baselines.size() < k_noise_prompts) {
-    const Request request = agreement_request(arm, arm.prompt(prose(random, k_noise_prompt_tokens)));
-    Reply reply = co_await context.ask(arm.name, request);
-    baselines.push_back({request, std::move(reply)});
-  }
-  const Control split{"", co_await split_prefill(context, arm, baselines)};
-  const Control together{"", co_await batched(context, arm, baselines)};
-  std::optional<double> limit;
-  for (const Control& control : {split, together}) {
-    if (const auto level = control.level(); level && *level < k_implausible_noise) {
-      const double own = std::max({k_limit_times_noise * *level, 3 * std::ranges::max(control.disturbed()),
-                                   k_limit_times_noise * noise_floor(control.traces), k_limit_floor});
-      limit = std::min(own, limit.value_or(own));
-    }
-  }
-  co_return limit.value_or(k_limit_unmeasured);
-}
 
 Finding agree_strictly(const Trace& trace, ParityRule rule, const std::string& expected, const Paths& paths) {
   if (trace.base.output() == trace.other.output()) {
@@ -99,6 +77,28 @@ Task<Exact> ask_exactly(Trial& trial, int tokens, Request request,
   throw skipped("not_observable", fmt::format("no prompt of exactly {} tokens could be made", tokens));
 }
 
+Task<double> measure_limit(Context& context, const Arm& arm) {
+  const Context::Sharing sharing(context);
+  stats::Random random = context.random("noise");
+  std::vector<Baseline> baselines;
+  while (baselines.size() < k_noise_prompts) {
+    const Request request = agreement_request(arm, arm.prompt(prose(random, k_noise_prompt_tokens)));
+    Reply reply = co_await context.ask(arm.name, request);
+    baselines.push_back({request, std::move(reply)});
+  }
+  const Control split{"", co_await split_prefill(context, arm, baselines)};
+  const Control together{"", co_await batched(context, arm, baselines)};
+  std::optional<double> limit;
+  for (const Control& control : {split, together}) {
+    if (const auto level = control.level(); level && *level < k_implausible_noise) {
+      const double own = std::max({k_limit_times_noise * *level, 3 * std::ranges::max(control.disturbed()),
+                                   k_limit_times_noise * noise_floor(control.traces), k_limit_floor});
+      limit = std::min(own, limit.value_or(own));
+    }
+  }
+  co_return limit.value_or(k_limit_unmeasured);
+}
+
 Task<Finding> agree(Trial& trial, Trace trace, Paths paths) {
   const std::string expected = fmt::format("the same reply {} as {}", paths.tested, paths.trusted);
   const std::string texts =
@@ -125,6 +125,10 @@ Task<Finding> agree(Trial& trial, Trace trace, Paths paths) {
                                            same_text ? "" : texts + ", ", mean, limit),
                                paths.cause, Doubt::noise);
       finding.data = Json::object({{"kl", mean}, {"limit", limit}});
+      trial.context.exhibit([&] {
+        return exhibit_of({trace}, trial.arm.name + ", " + paths.trusted,
+                          trial.arm.name + ", " + paths.tested);
+      });
       co_return finding;
     }
   }

@@ -36,6 +36,10 @@ struct Paths {
   std::string cause;
 };
 
+/// The mean shift that the arm's own noise allows. The quieter control decides, so that a broken cache or
+/// batch cannot excuse itself.
+Task<double> measure_limit(Context& context, const Arm& arm);
+
 /// Judges the trace against the arm's own noise.
 Task<Finding> agree(Trial& trial, Trace trace, Paths paths);
 

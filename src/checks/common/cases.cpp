@@ -21,11 +21,14 @@ Task<std::optional<Arm>> meet_if_working(Context& context, const std::string& na
   co_return std::nullopt;
 }
 
-Task<std::vector<Finding>> settle_all(Context& context, const Arm& arm, const Cases& cases) {
+Task<std::vector<Finding>> settle_all(Context& context, const Arm& arm, const Cases& cases, bool dear_too) {
   std::vector<Finding> findings;
   for (const Case& subject : cases) {
     context.activity = {"asking " + arm.name, findings.size(), cases.size()};
-    findings.push_back(co_await settle(context, arm, subject, 0));
+    findings.emplace_back();
+    if (dear_too || !subject.is_dear) {
+      findings.back() = co_await settle(context, arm, subject, 0);
+    }
   }
   co_return findings;
 }
@@ -52,6 +55,9 @@ Finding weigh(const Case& subject, const Finding& base, Finding candidate) {
 
 Task<Row> compare_case(Context& context, const Arm& base_arm, const Arm& arm, const Case& subject,
                        Finding base, Finding candidate) {
+  if (subject.is_dear && (candidate.status == Status::fail || candidate.declined)) {
+    base = co_await settle(context, base_arm, subject, 0);
+  }
   if (base.status == Status::pass && candidate.status == Status::fail) {
     base = co_await cross_examine(context, base_arm, subject, base);
   } else if (base.status == Status::fail && candidate.status == Status::pass) {
@@ -62,7 +68,8 @@ Task<Row> compare_case(Context& context, const Arm& base_arm, const Arm& arm, co
   }
   candidate = weigh(subject, base, candidate);
   if (candidate.status == Status::fail) {
-    base = co_await attempt(context, base_arm, subject, k_second_look, subject.size);
+    const Finding again = co_await attempt(context, base_arm, subject, k_second_look, subject.size);
+    base = again.reason == "not_recorded" ? base : again;
     candidate = weigh(subject, base, co_await attempt(context, arm, subject, k_second_look, subject.size));
   }
   co_return row_against(context.check(), subject, base, candidate);
@@ -72,7 +79,7 @@ Task<Rows> run_cases(Context& context, CaseList list) {
   const Item& item = context.item();
   const Arm arm = co_await meet(context, item.arm);
   const std::optional<Arm> base =
-      item.compares() ? co_await meet_if_working(context, item.base) : std::nullopt;
+      item.compares() && !item.records() ? co_await meet_if_working(context, item.base) : std::nullopt;
 
   // The baseline's cases are put to the new arm too: it may have lost what made them apply.
   Cases cases = list(arm, context);
@@ -81,14 +88,22 @@ Task<Rows> run_cases(Context& context, CaseList list) {
       cases.push_back(std::move(subject));
     }
   }
+  if (item.focus) {
+    std::erase_if(cases,
+                  [&](const Case& subject) { return lower(subject.name) != lower(item.focus->case_name); });
+    for (Case& subject : cases) {
+      subject.size = item.focus->size.value_or(subject.size);
+      subject.least_size = 0;
+    }
+  }
   if (cases.empty()) {
     co_return Rows{row_of(context.check(), {},
                           skipped("not_applicable", "it does not apply to this engine, model or depth"))};
   }
 
   const std::vector<Finding> before =
-      base ? co_await settle_all(context, *base, cases) : std::vector<Finding>();
-  const std::vector<Finding> after = co_await settle_all(context, arm, cases);
+      base ? co_await settle_all(context, *base, cases, false) : std::vector<Finding>();
+  const std::vector<Finding> after = co_await settle_all(context, arm, cases, true);
   Rows rows;
   for (std::size_t i = 0; i < cases.size(); ++i) {
     context.activity = {"confirming"};
@@ -96,7 +111,8 @@ Task<Rows> run_cases(Context& context, CaseList list) {
       rows.push_back(co_await compare_case(context, *base, arm, cases[i], before[i], after[i]));
     } else if (after[i].status == Status::fail) {
       rows.push_back(row_of(context.check(), cases[i], co_await shrink(context, arm, cases[i], after[i])));
-      rows.back().change = item.compares() ? Change::unknown : Change::none;
+      rows.back().change =
+          item.records() ? Change::preexisting : (item.compares() ? Change::unknown : Change::none);
     } else {
       rows.push_back(row_of(context.check(), cases[i], after[i]));
     }

@@ -58,7 +58,8 @@ Task<Rows> for_each_arm(Context& context, Task<Row> (*ask)(Context&, std::string
   Rows rows;
   for (const std::string& name : context.item().arms()) {
     try {
-      if (name != context.item().control && name != context.item().reference) {
+      if (name != context.item().control && name != context.item().reference &&
+          context.plan().arm(name).recording.empty()) {
         rows.push_back(co_await ask(context, name));
       }
     } catch (const Unanswered& unanswered) {

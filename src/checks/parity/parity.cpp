@@ -2,6 +2,7 @@
 
 #include "checks/parity/parity.hpp"
 #include "checks/common/asking.hpp"
+#include "checks/common/exhibits.hpp"
 #include "checks/groups.hpp"
 #include "checks/parity/corpus.hpp"
 #include "checks/parity/judge.hpp"
@@ -49,7 +50,8 @@ public:
         by_depth(m_context.depth(), 16, 24, 64), k_least_positions / static_cast<int>(m_prompts.size())));
     try {
       // The user's own prompts are all asked; the built-in ones only until the verdict is clear.
-      while (m_asked < m_prompts.size() && (m_asked == 0 || m_own || is_open())) {
+      while (m_asked < m_prompts.size() &&
+             (m_asked == 0 || m_own || m_item.records() || is_open(m_asked <= batch))) {
         const std::size_t count = affordable(m_own ? m_prompts.size() : batch);
         if (m_asked > 0 && count < k_least_batch) {
           break;
@@ -59,13 +61,15 @@ public:
     } catch (const Unanswered& unanswered) {
       const bool crashed =
           std::ranges::any_of(m_traces, [](const Trace& trace) { return trace.other.died(); });
-      if (m_traces.empty() || (unanswered.why != Unanswered::Why::budget && !crashed)) {
+      if (m_traces.empty() || (unanswered.why != Unanswered::Why::budget &&
+                               unanswered.why != Unanswered::Why::not_recorded && !crashed)) {
         throw;
       }
     }
     if (m_programs) {
       m_unstable = co_await differs_from_itself();
     }
+    m_context.exhibit([&] { return exhibit_of(m_traces, m_base.name, m_candidate.name); });
     co_return judge();
   }
 
@@ -113,9 +117,13 @@ private:
     co_return again.ok() && again.output() != different->base.output();
   }
 
-  bool is_open() const {
+  /// A first batch's failure is held to fresh prompts too, unless it is far beyond doubt.
+  bool is_open(bool is_first) const {
     const Rows rows = judge();
-    return rows[0].status == Status::unresolved && rows.back().status != Status::fail;
+    const Json& data = rows[0].data;
+    const bool is_doubtful = m_rule == ParityRule::noise && rows[0].status == Status::fail && is_first &&
+                             data["low"].number() < 2 * data["limit"].number().value_or(0);
+    return (rows[0].status == Status::unresolved || is_doubtful) && rows.back().status != Status::fail;
   }
 
   std::size_t affordable(std::size_t count) const {
@@ -188,9 +196,16 @@ private:
     Task<bool> asking = m_item.asking.concurrency > 1 ? ask_together(baselines)
                                                       : follow_all(m_candidate, baselines, m_traces);
     const bool alive = co_await asking;
-    if (alive && m_rule == ParityRule::noise && !needs_no_controls(m_traces)) {
+    if (alive && m_rule == ParityRule::noise && (m_item.records() || !needs_no_controls(m_traces))) {
       std::erase_if(baselines, [](const Baseline& baseline) { return !baseline.reply.ok(); });
-      co_await measure_noise(std::move(baselines));
+      try {
+        co_await measure_noise(std::move(baselines));
+      } catch (const Unanswered& unanswered) {
+        // An earlier comparison ran no controls on its new arm. The reference still predicts the noise.
+        if (unanswered.why != Unanswered::Why::not_recorded) {
+          throw;
+        }
+      }
     }
     if (alive && m_arbiter && !needs_no_controls(m_traces)) {
       co_await m_arbiter->hear(m_traces, heard);
@@ -293,6 +308,7 @@ Checks parity_checks() {
                       "Where the arms differ, is the new one no farther from the reference?"}},
        .stage = Stage::parity,
        .needs_base = true,
+       .judge_version = 2,
        .run = run}};
 }
 

@@ -42,7 +42,8 @@ Task<bool> Arbiter::hear_by_oracle(const std::vector<Trace>& traces, std::size_t
     Passage passage = Passage::of(trace.prompt.prompt, trace.base);
     if (trace.prompt.is_chat()) {
       const Request render{.action = Action::render, .input = trace.prompt};
-      passage.prompt = (co_await m_context.ask(m_base.name, render)).text;
+      const bool is_recorded = !m_context.plan().arm(m_base.name).recording.empty();
+      passage.prompt = (co_await m_context.ask(is_recorded ? m_candidate.name : m_base.name, render)).text;
       passage.is_rendered = true;
     }
     passage.number = number;

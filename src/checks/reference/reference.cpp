@@ -212,7 +212,9 @@ Task<Rows> run(Context& context) {
   const Item& item = context.item();
   const Report own = co_await examine(context, item.arm);
   Report base;
-  if (item.compares()) {
+  if (item.records()) {
+    base = own;
+  } else if (item.compares()) {
     base = co_await examine(context, item.base);
   }
   Rows rows;

@@ -56,25 +56,73 @@ public:
 
   Task<Rows> run() {
     m_workload = co_await size_workload();
-    for (int round = 0; round < m_design.looks.back() && !is_over(round); ++round) {
-      const int look = *std::ranges::upper_bound(m_design.looks, round);
-      m_context.activity = {fmt::format("timing, up to {} rounds", look), static_cast<std::size_t>(round),
-                            static_cast<std::size_t>(look)};
-      try {
-        if (const auto broken = co_await time_round(round)) {
-          co_return *broken;
-        }
-      } catch (const Unanswered& unanswered) {
-        if (round == 0 || unanswered.why != Unanswered::Why::budget) {
-          throw;
-        }
-        break;
-      }
+    while (!m_ended && m_count < m_design.looks.back() && !is_over(m_count)) {
+      co_await add_round("timing", *std::ranges::upper_bound(m_design.looks, m_count));
     }
-    co_return rows();
+    Rows found = rows();
+    const auto suspects = doubtful_losses();
+    const Series before = m_rounds;
+    for (const int last = m_count + stats::k_confirming_rounds;
+         !m_ended && !suspects.empty() && m_count < last;) {
+      co_await add_round("confirming a loss", last);
+    }
+    for (const std::size_t m : suspects) {
+      const std::vector fresh(m_rounds.at(m).begin() + std::ssize(before.at(m)), m_rounds.at(m).end());
+      confirm(*std::ranges::find(found, k_metrics.at(m).id, &Row::id), fresh);
+    }
+    co_return m_death.value_or(found);
   }
 
 private:
+  using Series = std::array<std::vector<stats::Round>, stats::k_speed_metrics>;
+
+  Task<bool> add_round(const char* purpose, int last) {
+    m_context.activity = {fmt::format("{}, up to {} rounds", purpose, last),
+                          static_cast<std::size_t>(m_count), static_cast<std::size_t>(last)};
+    try {
+      m_death = co_await time_round(m_count);
+      m_ended = m_death.has_value();
+      ++m_count;
+    } catch (const Unanswered& unanswered) {
+      if (m_count == 0 || unanswered.why != Unanswered::Why::budget) {
+        throw;
+      }
+      m_ended = true;
+    }
+    co_return !m_ended;
+  }
+
+  /// The metrics that show a loss; none if any loss is plain, since the run then fails whatever the rest do.
+  std::vector<std::size_t> doubtful_losses() const {
+    std::vector<std::size_t> doubtful;
+    for (std::size_t m = 0; m < k_metrics.size(); ++m) {
+      if (m_rounds.at(m).size() < 2 || !m_context.item().wants(k_metrics.at(m).id)) {
+        continue;
+      }
+      const auto judgement = stats::judge_speed(m_rounds.at(m), m_design.looks, m_design.margin);
+      if (judgement.finding == stats::SpeedFinding::slower &&
+          stats::is_plain_loss(judgement, m_design.margin)) {
+        return {};
+      }
+      if (judgement.finding == stats::SpeedFinding::slower) {
+        doubtful.push_back(m);
+      }
+    }
+    return doubtful;
+  }
+
+  /// A loss that the budget left no fresh round for stands.
+  void confirm(Row& row, const std::vector<stats::Round>& fresh) const {
+    row.data.set("confirming_rounds", fresh.size());
+    if (!fresh.empty() && !stats::confirms_loss(fresh, m_design.margin)) {
+      row.status = Status::unresolved;
+      row.change = Change::none;
+      row.reason = "unconfirmed";
+      row.headline.clear();
+      row.summary += fmt::format("; {} did not show the loss", count_of(fresh.size(), "fresh round"));
+    }
+  }
+
   Request request_for(Shape shape, const std::string& body) {
     // Arms may share a server, so each gets its own opening.
     std::string text = nonce(m_random) +
@@ -193,12 +241,21 @@ private:
   Seconds m_measuring{};
   std::vector<Shape> m_shapes;
   std::array<Telemetry, 3> m_telemetry;
-  std::array<std::vector<stats::Round>, stats::k_speed_metrics> m_rounds;
+  Series m_rounds;
+  int m_count = 0;
+  bool m_ended = false; ///< By the budget or by a death.
+  std::optional<Rows> m_death;
 };
 
 Task<Rows> run(Context& context) {
   if (context.item().bench || context.plan().arm(context.item().arm).is_benchmark()) {
     co_return co_await run_bench(context);
+  }
+  if (!context.plan().arm(context.item().base).recording.empty()) {
+    co_return Rows{{.id = "speed.decode",
+                    .status = Status::skip,
+                    .reason = "not_recorded",
+                    .summary = "only a running baseline can be timed in turn with the new arm"}};
   }
   Arm candidate = co_await meet(context, context.item().arm);
   Arm base = co_await meet(context, context.item().base);
@@ -223,6 +280,7 @@ Checks speed_checks() {
                      {"speed.throughput", "Under `bench`, do all its streams together generate as fast?"}},
        .stage = Stage::speed,
        .needs_base = true,
+       .judge_version = 2,
        .run = run}};
 }
 

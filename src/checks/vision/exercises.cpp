@@ -1,5 +1,6 @@
 #include "checks/vision/exercises.hpp"
 
+#include "checks/common/exhibits.hpp"
 #include "checks/common/schemas.hpp"
 #include "checks/vision/scoring.hpp"
 
@@ -42,7 +43,8 @@ Exercise scene_exercise(stats::Random& random) {
         note = result.dialect.empty() ? note : ", boxes read as " + result.dialect;
         return Scores{{"score.scene", result.score}};
       },
-      Json::object({{"objects", objects}})};
+      Json::object({{"objects", objects}}),
+      [scene](const Json& answer) { return score_scene(scene, answer).boxes; }};
 }
 
 Exercise text_exercise(stats::Random& random) {
@@ -108,6 +110,12 @@ Exercise images_exercise(stats::Random& random) {
 }
 
 } // namespace
+
+Json Exercise::exhibit(const std::string& title, const std::string& reply) const {
+  return exhibit_of(fmt::format("{}: {:.2f}", title, mean_score(json_in(reply))), images, reply,
+                    boxes ? Json::object({{"truth", boxes(solution)}, {"answer", boxes(json_in(reply))}})
+                          : Json());
+}
 
 double Exercise::mean_score(const Json& answer) const {
   std::string note;

@@ -16,6 +16,10 @@ struct Exercise {
   Json schema;
   std::function<Scores(const Json& answer, std::string& note)> score;
   Json solution;
+  std::function<Json(const Json& answer)> boxes; ///< For a task that asks for some.
+
+  /// Its images with the reply, for a report's page.
+  Json exhibit(const std::string& title, const std::string& reply) const;
 
   double mean_score(const Json& answer) const;
 

@@ -107,6 +107,9 @@ public:
     }
     readings["scaling"] = rungs.size() < 2 ? Reading{.absent = "too few sizes were counted"}
                                            : Reading{scaling_of(rungs), "the ladder"};
+    m_context.exhibit([&] {
+      return Json::object({{"kind", "ladder"}, {"arm", m_arm.name}, {"readings", to_json(readings)}});
+    });
     co_return readings;
   }
 

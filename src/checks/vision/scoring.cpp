@@ -89,19 +89,28 @@ SceneScore score_scene(const Scene& scene, const Json& answer) {
   SceneScore best;
   for (const Frame& frame : frames_of(scene, answer)) {
     for (const bool y_first : {false, true}) {
-      double sum = 0;
-      for (const auto& [truth, object] : matched) {
+      const auto in_pixels = [&](const Json& object) {
         const Corners given = corners_of(object);
         Corners box{};
         for (std::size_t i = 0; i < box.size(); ++i) {
           box.at(i) = given.at(y_first ? i ^ 1U : i) *
                       (i % 2 == 0 ? scene.picture.width / frame.width : scene.picture.height / frame.height);
         }
+        return box;
+      };
+      double sum = 0;
+      for (const auto& [truth, object] : matched) {
         const Json colour = object.has("color") ? object["color"] : object["colour"];
-        sum += intersection_over_union(box, truth->box) * (same_word(colour, truth->colour) ? 1 : 0.5);
+        sum += intersection_over_union(in_pixels(object), truth->box) *
+               (same_word(colour, truth->colour) ? 1 : 0.5);
       }
-      if (sum / divisor > best.score) {
-        best = {sum / divisor, frame.name + (y_first ? " yxyx" : " xyxy")};
+      if (const double score = sum / divisor; score > best.score || best.boxes.is_null()) {
+        best = {score, score > 0 ? frame.name + (y_first ? " yxyx" : " xyxy") : "", Json::array()};
+        for (const Json& object : objects) {
+          const Corners box = in_pixels(object);
+          best.boxes.push(Json::object(
+              {{"label", object["label"].text()}, {"box", std::vector(box.begin(), box.end())}}));
+        }
       }
     }
   }

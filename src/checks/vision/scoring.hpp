@@ -13,6 +13,7 @@ Json json_in(std::string_view reply);
 struct SceneScore {
   double score = 0;
   std::string dialect; ///< Such as "0-1000 yxyx": the reading of the boxes that fits best.
+  Json boxes;          ///< Each of the answer's as `label` and `box`, in pixels by that reading.
 };
 
 /// The mean intersection over union of the boxes, matched by label. A wrong colour halves an object's.

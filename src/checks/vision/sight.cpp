@@ -1,6 +1,7 @@
 // Whether a model gets its images at all, and lives through them.
 
 #include "checks/common/cases.hpp"
+#include "checks/common/exhibits.hpp"
 #include "checks/common/expectations.hpp"
 #include "checks/common/prose.hpp"
 #include "checks/common/schemas.hpp"
@@ -39,6 +40,9 @@ Task<Finding> sees(Trial& trial, const char* question) {
     const Colour& colour = k_colours.at(index);
     trial.forget();
     const Reply reply = co_await trial.answer(about(solid_picture(colour), text, 32));
+    trial.context.exhibit([&] {
+      return exhibit_of(fmt::format("{}: {}", trial.arm.name, question), {solid_picture(colour)}, reply.text);
+    });
     const bool right = names(reply.text, colour);
     const bool cut_short = reply.finish == "length" && trim(reply.text).empty();
     if (is_refusal(reply.text) || (!right && !cut_short && question == std::string_view(k_colour_question))) {

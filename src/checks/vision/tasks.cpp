@@ -42,6 +42,9 @@ Task<Readings> take(Context& context, const Arm& arm, std::size_t task, stats::R
       absent = reply.ok() ? fmt::format("the answer was unfinished at {} tokens", k_reply_tokens)
                           : "it was refused: " + reply.trouble();
     }
+    context.exhibit([&] {
+      return exercise.exhibit(fmt::format("{}, {} task", arm.name, k_exercise_names.at(task)), reply.text);
+    });
     note = reply.ok() ? note : ", after " + reply.trouble();
     for (const auto& [name, score] : exercise.score(json_in(reply.text), note)) {
       samples[name].push_back(score);

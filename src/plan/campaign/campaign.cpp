@@ -111,7 +111,7 @@ void choose_scenarios(const TomlValue& root, const fs::path& folder, CampaignFil
 
 } // namespace
 
-std::vector<TrialCell> Campaign::cells() const {
+std::vector<TrialCell> Campaign::cells(Shard shard) const {
   std::vector<TrialCell> all;
   for (int repetition = 1; repetition <= repetitions; ++repetition) {
     auto turn = static_cast<std::size_t>(repetition - 1);
@@ -124,7 +124,13 @@ std::vector<TrialCell> Campaign::cells() const {
       }
     }
   }
-  return all;
+  std::vector<TrialCell> own;
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    if (shard.of(i / targets.size()) == shard.index) {
+      own.push_back(all[i]);
+    }
+  }
+  return own;
 }
 
 const Scenario& Campaign::scenario(const std::string& name) const {

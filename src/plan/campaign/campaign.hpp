@@ -38,7 +38,8 @@ struct Campaign {
   std::int64_t keep_free = std::int64_t{2} << 30U;
 
   /// In the order in which they are run: by repetition, then by scenario, with the targets rotated.
-  std::vector<TrialCell> cells() const;
+  /// A shard has every target's trial of each of its scenarios and repetitions, so pairs share a host.
+  std::vector<TrialCell> cells(Shard shard = {}) const;
 
   /// Each throws Error for a name that it lacks.
   const Scenario& scenario(const std::string& name) const;

@@ -127,7 +127,7 @@ std::string ArmTable::resolve(const TomlValue& reference, Fields& step,
   for (const TomlValue& definition : chain) {
     apply(definition, variables, arm, used);
   }
-  if (arm.command.empty() && arm.url.empty()) {
+  if (arm.command.empty() && arm.launched()) {
     chain.back().refuse("it needs a command, a benchmark or a url, or to extend an arm that has one");
   }
   add_flags(step.raw("flags"), variables, arm, used);

@@ -31,6 +31,26 @@ const Section& section_called(const std::vector<Section>& sections, std::string_
   return *found;
 }
 
+/// Items that need one another stay together. Every host deals them out alike, whichever apply to it.
+void leave_out_other_shards(std::vector<Section>& sections, Shard shard) {
+  std::vector<std::size_t> groups;
+  for (const Section& section : sections) {
+    groups.push_back(groups.size());
+    for (const std::string& need : section.needs) {
+      const std::size_t other = groups[std::ranges::find(sections, need, &Section::name) - sections.begin()];
+      const std::size_t own = groups.back();
+      std::ranges::replace(groups, std::max(own, other), std::min(own, other));
+    }
+  }
+  const std::set<std::size_t> distinct(groups.begin(), groups.end());
+  for (std::size_t i = 0; i < sections.size(); ++i) {
+    const int taker = shard.of(std::distance(distinct.begin(), distinct.find(groups[i])));
+    if (taker != shard.index && sections[i].left_out.empty()) {
+      sections[i].left_out = fmt::format("it is in shard {}/{}", taker, shard.count);
+    }
+  }
+}
+
 bool is_in_git_tree(fs::path folder) {
   while (!fs::exists(folder / ".git") && folder != folder.parent_path()) {
     folder = folder.parent_path();
@@ -103,6 +123,8 @@ public:
     const std::vector<TomlValue> items = m_file.required("items").items();
     std::ranges::for_each(items, [&](const TomlValue& item) { declare(item); });
     choose_sections();
+    m_plan.shard = m_given.shard;
+    leave_out_other_shards(m_plan.sections, m_plan.shard);
     for (std::size_t i = 0; i < items.size(); ++i) {
       read_item(items[i], m_plan.sections[i]);
     }
@@ -132,6 +154,7 @@ private:
     m_plan.hosts = m_hosts.own_names();
     m_plan.host_was_named = !m_given.host.empty();
     m_plan.disruptive = m_file["disruptive"].flag();
+    m_plan.fail_fast = m_file["fail_fast"].flag();
     read("seed", m_plan.seed, parse_seed);
     read("depth", m_plan.depth, parse_enum<Depth>);
     read("budget", m_plan.budget, parse_duration);

@@ -17,6 +17,7 @@ struct Circumstances {
   std::map<std::string, std::string> models; ///< By arm.
   std::vector<std::string> items;            ///< Those to run, with what they need; empty for all.
   std::vector<std::string> skipped_items;
+  Shard shard;
   std::vector<std::string> check_names;
   /// Throws UsageError if the step cannot be run as it stands. Returns false to leave it out.
   std::function<bool(Item&, const Plan&)> admit;

@@ -115,6 +115,7 @@ Attempt Campaigner::run(const TrialCell& cell, Attempt::Kind kind) {
   }
 
   attempt.folder = fmt::format("trials/{:05}-{}", attempt.number, cell.name());
+  attempt.log = m_line.end_of_log(cell.target);
   put(attempt);
   std::string drift;
   try {
@@ -130,6 +131,9 @@ Attempt Campaigner::run(const TrialCell& cell, Attempt::Kind kind) {
   }
   if (!drift.empty()) {
     attempt.events.push_back({.type = Mishap::identity_changed, .evidence = drift});
+  }
+  if (const auto now = m_line.end_of_log(cell.target); attempt.log && now && now->file == attempt.log->file) {
+    attempt.log->end = now->end;
   }
   attempt.state = State::finished;
   settle(attempt, scenario);
@@ -173,7 +177,7 @@ void Campaigner::finish() {
   try {
     require_room();
     admit_all(campaign.targets);
-    run_all(campaign.cells(), Attempt::Kind::planned);
+    run_all(campaign.cells(m_store.header().plan.shard), Attempt::Kind::planned);
     run_all(campaign.repeats_moved ? report::cells_to_repeat(m_record) : std::vector<TrialCell>(),
             Attempt::Kind::repeat);
     if (m_admitted.size() == campaign.targets.size()) {

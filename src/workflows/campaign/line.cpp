@@ -33,4 +33,11 @@ Facts Line::inspect(const std::string& arm) {
   return facts(arm, Action::inspect);
 }
 
+std::optional<LogSpan> Line::end_of_log(const std::string& arm) const {
+  const fs::path file = m_fleet.state(arm).log.file();
+  std::error_code failure;
+  const auto size = static_cast<std::int64_t>(fs::file_size(file, failure));
+  return failure ? std::nullopt : std::optional(LogSpan{"logs/" + file.filename().string(), size, size});
+}
+
 } // namespace assay::workflows

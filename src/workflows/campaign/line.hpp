@@ -1,5 +1,6 @@
 #pragma once
 
+#include "evidence/attempt.hpp"
 #include "evidence/store.hpp"
 #include "runner/prober.hpp"
 
@@ -29,6 +30,8 @@ public:
 
   /// The arm must be loaded.
   engine::Engine& engine(const std::string& arm) { return m_fleet.server(arm); }
+  /// An empty span at the end of its launch's log; absent for a server that assay did not launch.
+  std::optional<LogSpan> end_of_log(const std::string& arm) const;
   const Environment& secrets() const { return m_fleet.secrets(); }
 
 private:

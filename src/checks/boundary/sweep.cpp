@@ -1,0 +1,200 @@
+// Faults that strike at one length that no setting points to, or only late in a reply.
+#include "checks/common/agreement.hpp"
+#include "checks/common/cases.hpp"
+#include "checks/common/prose.hpp"
+#include "checks/common/shift.hpp"
+#include "checks/groups.hpp"
+
+namespace assay::checks {
+namespace {
+
+constexpr int k_opening_words = 5;
+/// The second token is the first to be decoded from what the prefill left.
+constexpr int k_tokens_after_prefill = 2;
+constexpr std::size_t k_lengths_a_probe = 24;
+/// Among hundreds of positions some lie far out in the noise, so only a gross shift counts.
+constexpr double k_gross_nats = 0.2;
+constexpr double k_gross_times_limit = 10;
+constexpr double k_near_tie = 0.5;
+/// A slower engine would take minutes, and is swept only at depth.
+constexpr Seconds k_slowest_token{0.12};
+/// A request that takes longer than this many tokens would has read its whole prompt again.
+constexpr double k_tokens_of_a_cached_request = 10;
+
+Request long_reply(Trial& trial, int tokens) {
+  const Prompt opening{prose(trial.random, k_opening_words) + " 1, 2, 3,"};
+  Request request = traced_request(opening, tokens, trial.arm.raw.top_logprobs);
+  request.options = Json::object({{"ignore_eos", true}});
+  return request;
+}
+
+/// One decoded reply, against what the arm makes of each of its beginnings as a prompt.
+class Sweep {
+public:
+  Sweep(Trial& trial, Request request, Reply decoded, bool cold)
+      : m_trial(trial), m_decoded(std::move(decoded)),
+        m_continuations(trial.arm, std::move(request), m_decoded), m_cold(cold) {}
+
+  Task<Finding> run() {
+    co_await m_continuations.prepare(m_trial.context);
+    m_gross =
+        std::max(k_gross_nats, k_gross_times_limit * co_await measure_limit(m_trial.context, m_trial.arm));
+    std::size_t stride = 1;
+    for (std::size_t start = 1; start < m_continuations.end();) {
+      std::vector<std::size_t> starts;
+      for (; start < m_continuations.end() && starts.size() < k_lengths_a_probe; start += stride) {
+        starts.push_back(start);
+      }
+      const Seconds last = co_await ask(starts);
+      stride = !m_cold && last > k_tokens_of_a_cached_request * m_trial.arm.per_token ? k_lengths_a_probe : 1;
+    }
+    if (m_first_wrong) {
+      // Sent once more, so that the reproduction is this one request.
+      m_trial.forget_after(1);
+      co_await m_trial.answer(at(*m_first_wrong));
+    }
+    co_return finding();
+  }
+
+private:
+  Request at(std::size_t start) const {
+    Request request = m_continuations.at(start);
+    request.forced_ids.clear();
+    request.max_tokens = std::min(k_tokens_after_prefill, static_cast<int>(m_continuations.end() - start));
+    request.cold = m_cold;
+    return request;
+  }
+
+  /// Returns how long the quickest took.
+  Task<Seconds> ask(std::vector<std::size_t> starts) {
+    std::vector<Request> requests;
+    std::ranges::transform(starts, std::back_inserter(requests),
+                           [&](std::size_t start) { return at(start); });
+    m_trial.forget_after(1);
+    const std::vector<Reply> replies = co_await m_trial.observe(Probe::in_turn(m_trial.arm.name, requests));
+    for (std::size_t i = 0; i < starts.size(); ++i) {
+      const int length = m_decoded.prompt_tokens.value_or(0) + static_cast<int>(starts[i]);
+      if (!replies[i].ok() && !m_decoded.steps.at(starts[i]).chosen.opaque && is_ascii(m_decoded.text)) {
+        note(starts[i], length, replies[i].trouble());
+      } else if (replies[i].prompt_tokens == length) {
+        compare(starts[i], length,
+                trace_of({}, tail_of(m_decoded, starts[i], requests[i].max_tokens), replies[i]));
+      }
+    }
+    co_return std::ranges::min(replies, {}, &Reply::elapsed).elapsed;
+  }
+
+  void compare(std::size_t start, int length, const Trace& trace) {
+    const std::vector<double> shifts = trace.shifts();
+    m_compared += shifts.empty() ? 0 : 1;
+    if (!shifts.empty() && std::ranges::max(shifts) > m_gross) {
+      note(start, length,
+           fmt::format("a shift of {:.2g} nats, where noise allows {:.2g}", std::ranges::max(shifts),
+                       m_gross));
+    }
+  }
+
+  void note(std::size_t start, int length, const std::string& what) {
+    m_wrong.push_back(std::to_string(length));
+    m_seen = m_first_wrong ? m_seen : what;
+    m_first_wrong = m_first_wrong.value_or(start);
+  }
+
+  Finding finding() const {
+    const int first = m_decoded.prompt_tokens.value_or(0) + 1;
+    const int last = first + static_cast<int>(m_continuations.end()) - 2;
+    if (m_wrong.empty()) {
+      return m_compared == 0
+                 ? skipped("nothing_compared", "no beginning of the reply made the same tokens as a prompt")
+                 : passed(fmt::format("prefill agrees with decode at {} from {} to {} tokens",
+                                      count_of(m_compared, "length"), first, last));
+    }
+    // So many wrong lengths are a stretch of the reply, wherever a fresh prompt makes it begin.
+    const bool is_stretch = m_wrong.size() > k_lengths_a_probe / 2;
+    Finding result =
+        failed("disagrees", "the same tokens from a prompt as by decoding up to its length",
+               fmt::format("{} at {} tokens{}", m_seen, m_wrong[0],
+                           m_wrong.size() > 1
+                               ? fmt::format(", and at {} more", count_of(m_wrong.size() - 1, "length"))
+                               : ""),
+               is_stretch ? "State goes wrong as a reply grows, or prefill is wrong for a range of lengths."
+                          : "Padding, masking or positions are wrong at that length.",
+               Doubt::noise);
+    result.marks = is_stretch ? std::vector<std::string>{"stretch"} : m_wrong;
+    return result;
+  }
+
+  Trial& m_trial;
+  Reply m_decoded;
+  Continuations m_continuations;
+  bool m_cold;
+  double m_gross = 0;
+  std::size_t m_compared = 0;
+  std::vector<std::string> m_wrong;
+  std::optional<std::size_t> m_first_wrong;
+  std::string m_seen;
+};
+
+Task<Finding> sweep(Trial& trial, bool cold) {
+  const Request request = long_reply(trial, trial.size);
+  Reply decoded = co_await trial.answer(request);
+  if (decoded.steps.size() < 2) {
+    co_return skipped("nothing_compared", "the reply ended at once");
+  }
+  Sweep own(trial, request, std::move(decoded), cold);
+  co_return co_await own.run();
+}
+
+/// A near tie may fall otherwise the second time, so the texts are held together only up to one.
+Task<Finding> stream_at_length(Trial& trial) {
+  Request request = long_reply(trial, trial.size);
+  const Reply whole = co_await trial.answer_uncached(request);
+  request.stream = true;
+  request.top_logprobs = 0;
+  const Reply streamed = co_await trial.answer_uncached(request);
+  for (const Reply* reply : {&whole, &streamed}) {
+    if (reply->finish == "length" && reply->completion_tokens.value_or(trial.size) < trial.size - 1) {
+      co_return failed("cut_short", count_of(trial.size, "token"),
+                       fmt::format("{}, and the limit given as the cause", *reply->completion_tokens),
+                       "A limit of the server's own ends long replies.");
+    }
+  }
+  const std::string_view first = trim(whole.text);
+  const std::string_view second = trim(streamed.text);
+  const auto same = static_cast<std::size_t>(std::ranges::mismatch(first, second).in1 - first.begin());
+  std::size_t bytes = 0;
+  const auto parting = std::ranges::find_if(whole.steps, [&](const Step& step) {
+    bytes += step.chosen.text.size();
+    return bytes + 1 >= same && top_two_gap(step).value_or(0) < k_near_tie;
+  });
+  const bool at_tie = parting != whole.steps.end() && bytes <= same + parting->chosen.text.size() + 2;
+  if (first != second && !at_tie && is_ascii(first)) {
+    co_return failed("other_text", "the same long reply streamed as whole",
+                     fmt::format("{} for {} from byte {}", in_quotes(second.substr(same), 30),
+                                 in_quotes(first.substr(same), 30), same),
+                     "Text is lost or changed late in a reply.", Doubt::wording);
+  }
+  co_return passed(fmt::format("the same for {} bytes", same));
+}
+
+Cases sweep_cases(const Arm& arm, const Context& context) {
+  const bool deep = context.depth() == Depth::deep;
+  const int room = arm.facts.context.value_or(arm.facts.context_bound.value_or(1 << 20)) - 32;
+  const int late = std::min(deep ? 1100 : 272, room);
+  return only_if(
+      arm.raw.top_logprobs > 1 && room > 0 && context.depth() != Depth::quick &&
+          (deep || arm.per_token < k_slowest_token),
+      {{.name = "cold", .run = with(sweep, true), .size = std::min(deep ? 260 : 60, room), .is_dear = true},
+       {.name = "long reply", .run = with(sweep, false), .size = late, .is_dear = true},
+       {.name = "long stream", .run = stream_at_length, .size = late, .is_dear = true}});
+}
+
+} // namespace
+
+Checks sweep_checks() {
+  return {case_check("boundary.sweep",
+                     "Is it right at every length of a short prompt, and all through a long reply?",
+                     sweep_cases)};
+}
+
+} // namespace assay::checks

@@ -1,0 +1,23 @@
+#include "cli/execute.hpp"
+#include "cli/plan_flags.hpp"
+
+namespace assay::cli {
+namespace {
+
+int run(const Arguments& arguments) {
+  const ArmSpec arm = parse_arm("base", *arguments.get("ARM"));
+  Plan plan = plan_from_flags({arm}, Item{.arm = arm.name, .base = arm.name}, arguments);
+  plan.items[0].skip.emplace_back("speed");
+  return start_run("record", plan, arguments);
+}
+
+} // namespace
+
+Verb record_verb() {
+  return {"record", "Keep what a build does, as the baseline of later comparisons",
+          "  assay record 'old/llama-server -m model.gguf' --out baseline\n"
+          "  assay compare baseline 'new/llama-server -m model.gguf'",
+          with_plan_flags({{Parameter::Kind::positional, "ARM", "ARM", "The engine"}}), run};
+}
+
+} // namespace assay::cli
