@@ -7,12 +7,14 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 
 option(ASSAY_TESTS "Build the unit tests" OFF)
+option(ASSAY_PRECOMPILE "Precompile the common headers, which speeds up a build that has no ccache" OFF)
 
 # Designated initializers leave out the fields that keep their defaults.
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow;-Wno-missing-field-initializers>")
 add_compile_definitions(_GLIBCXX_ASSERTIONS)
 
 include(cmake/Dependencies.cmake)
+include(cmake/Edition.cmake)
 include(cmake/Embed.cmake)
 include(cmake/Layers.cmake)
 add_subdirectory(src)

@@ -1,5 +1,7 @@
 # Every library and its minimum version. environment.yml pins the versions that are tested.
 
+list(APPEND CMAKE_MODULE_PATH ${CMAKE_CURRENT_LIST_DIR})
+
 # A package of Boost's headers alone has no CMake files, so CMake's own module must find it.
 if(POLICY CMP0167)
   cmake_policy(SET CMP0167 OLD)
@@ -12,7 +14,8 @@ find_package(Freetype 2.10 REQUIRED)
 find_package(hwy 1.2 CONFIG REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
 find_package(OpenSSL 3 REQUIRED)
-find_package(PCRE2 10.42 CONFIG REQUIRED COMPONENTS 8BIT)
+
+find_package(PCRE2 10.42 REQUIRED)
 find_package(PNG 1.6 REQUIRED)
 find_package(SQLiteCpp 3.3 REQUIRED)
 find_package(TBB 2021 CONFIG REQUIRED)

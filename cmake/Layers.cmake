@@ -17,4 +17,8 @@ function(assay_layer name)
   add_library(assay_${name} STATIC ${sources})
   target_include_directories(assay_${name} PUBLIC ${visible})
   target_link_libraries(assay_${name} PUBLIC ${arg_USES} fmt::fmt PRIVATE ${arg_LIBRARIES})
+  if(ASSAY_PRECOMPILE AND NOT name MATCHES "gate|reference")
+    target_precompile_headers(assay_${name} PRIVATE
+      <algorithm> <chrono> <filesystem> <functional> <map> <optional> <ranges> <set> <variant> <fmt/format.h>)
+  endif()
 endfunction()

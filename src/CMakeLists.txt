@@ -38,9 +38,15 @@ assay_layer(checks USES evidence stats)
 assay_layer(engine USES evidence host model LIBRARIES OpenSSL::SSL)
 assay_layer(runner USES checks engine)
 assay_layer(report USES checks)
+assay_embed(report k_page_style ${CMAKE_CURRENT_SOURCE_DIR}/report/page/style.css)
+foreach(script elements charts outputs trials main)
+  assay_embed(report k_page_${script} ${CMAKE_CURRENT_SOURCE_DIR}/report/page/${script}.js)
+endforeach()
 assay_layer(workflows USES runner report)
 assay_embed(workflows k_gezel_mapping ${PROJECT_SOURCE_DIR}/data/gezel.toml)
-assay_layer(cli USES workflows LIBRARIES CLI11::CLI11 EXCLUDE "/main\\.cpp$")
+assay_layer(publication USES workflows)
+assay_edition(publication stats evidence checks report workflows/campaign publication)
+assay_layer(cli USES publication LIBRARIES CLI11::CLI11 EXCLUDE "/main\\.cpp$")
 target_compile_definitions(assay_util PRIVATE ASSAY_VERSION="${PROJECT_VERSION}")
 
 add_executable(assay cli/main.cpp)
@@ -49,9 +55,24 @@ set_target_properties(assay PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY
 
 include(GNUInstallDirs)
 include(${PROJECT_SOURCE_DIR}/cmake/Cuda.cmake)
-# Where it looks for that back end.
-set_target_properties(assay PROPERTIES INSTALL_RPATH "$ORIGIN;$ORIGIN/../${CMAKE_INSTALL_LIBDIR}"
-                      BUILD_WITH_INSTALL_RPATH ON)
+# Where it looks for that back end, and in an archive for its libraries.
+set(origin $<IF:$<PLATFORM_ID:Darwin>,@loader_path,$ORIGIN>)
+set_target_properties(assay PROPERTIES INSTALL_RPATH "${origin};${origin}/../${CMAKE_INSTALL_LIBDIR}"
+                                       BUILD_WITH_INSTALL_RPATH ON)
 set_target_properties(assay assay_gate_c PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS assay assay_gate_c)
 install(FILES ${PROJECT_SOURCE_DIR}/schema/plan.schema.json DESTINATION ${CMAKE_INSTALL_DATADIR}/assay)
+install(FILES ${PROJECT_SOURCE_DIR}/LICENSE ${PROJECT_SOURCE_DIR}/README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs ${PROJECT_SOURCE_DIR}/examples DESTINATION ${CMAKE_INSTALL_DOCDIR})
+
+if(NOT CMAKE_CROSSCOMPILING)
+  foreach(entry bash:bash-completion/completions/assay zsh:zsh/site-functions/_assay fish:fish/vendor_completions.d/assay.fish)
+    string(REPLACE : ";" entry ${entry})
+    list(POP_FRONT entry shell path)
+    cmake_path(GET path PARENT_PATH folder)
+    cmake_path(GET path FILENAME name)
+    install(CODE "execute_process(COMMAND [[$<TARGET_FILE:assay>]] completions ${shell}
+                                  OUTPUT_FILE [[${PROJECT_BINARY_DIR}/assay.${shell}]] COMMAND_ERROR_IS_FATAL ANY)")
+    install(FILES ${PROJECT_BINARY_DIR}/assay.${shell} DESTINATION ${CMAKE_INSTALL_DATADIR}/${folder} RENAME ${name})
+  endforeach()
+endif()

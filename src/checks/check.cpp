@@ -1,5 +1,6 @@
 #include "checks/check.hpp"
 
+#include "checks/thrift.hpp"
 #include "util/error.hpp"
 #include "util/text.hpp"
 
@@ -146,7 +147,16 @@ Row unanswered_row(std::string_view id, const Unanswered& unanswered) {
 Task<Rows> run_check(const Check& check, Context& context) {
   Rows rows;
   try {
-    rows = co_await check.run(context);
+    if (waits_for_standard_depth(context)) {
+      for (const Question& question : check.questions) {
+        rows.push_back({.id = std::string(question.id),
+                        .status = Status::skip,
+                        .reason = "depth",
+                        .summary = "a comparison asks it from --depth standard on, or when it is named"});
+      }
+    } else {
+      rows = co_await check.run(context);
+    }
   } catch (const Unanswered& unanswered) {
     for (const Question& question : check.questions) {
       rows.push_back(unanswered_row(question.id, unanswered));

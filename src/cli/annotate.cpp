@@ -21,7 +21,7 @@ int run(const Arguments& arguments) {
                                              : "--blame goes with a trial, and needs a name");
   }
   journal.add(note);
-  write_campaign_report(store);
+  refresh_report(store.folder());
   print(arguments, "annotate", Json::object({{"note", to_json(note)}}), "Noted. No label has changed.\n");
   return 0;
 }

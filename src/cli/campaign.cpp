@@ -1,7 +1,7 @@
 #include "cli/campaigning.hpp"
 #include "cli/execute.hpp"
 #include "cli/plan_flags.hpp"
-#include "report/campaign/summary.hpp"
+
 #include "report/formats.hpp"
 #include "report/lines.hpp"
 #include "report/table.hpp"
@@ -90,7 +90,7 @@ int run(const Arguments& arguments) {
   environment.merge(current_environment());
   CampaignRecord record{.campaign = campaign};
   if (const auto earlier = arguments.get("--against")) {
-    record.earlier = report::as_earlier(Journal(*earlier).read());
+    record.earlier = earlier_trials(*earlier);
   }
   runner::Fleet fleet(plan, environment);
   Store store(new_run_folder(arguments), header_of("campaign", plan));

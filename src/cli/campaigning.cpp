@@ -1,35 +1,24 @@
 #include "cli/campaigning.hpp"
 
 #include "cli/execute.hpp"
-#include "util/interrupt.hpp"
+#include "report/campaign/summary.hpp"
+#include "report/fleet/fleet.hpp"
+
 #include "workflows/campaign/campaigner.hpp"
 
 namespace assay::cli {
 
 int finish_campaign(Store& store, runner::Fleet& fleet, const Arguments& arguments) {
-  catch_interrupts();
-  workflows::Campaigner(store, fleet).finish();
-  return print_campaign(store, write_campaign_report(store), arguments);
+  work_on(store, [&] { workflows::Campaigner(store, fleet).finish(); });
+  return print_report(refresh_report(store.folder()), arguments);
 }
 
-report::CampaignSummary write_campaign_report(const Store& store) {
-  report::CampaignSummary summary = read_campaign_summary(store);
-  write_file(store.folder() / "report.md", report::campaign_text(summary.json, true));
-  return summary;
-}
-
-report::CampaignSummary read_campaign_summary(const Store& store, const fs::path& earlier) {
-  CampaignRecord record = Journal(store.folder()).read();
-  if (!earlier.empty()) {
-    record.earlier = report::as_earlier(Journal(earlier).read());
+Attempts earlier_trials(const fs::path& folder) {
+  const auto record = report::campaign_in(read_dossier(folder));
+  if (!record) {
+    throw UsageError("{}: not a campaign's folder", folder.string());
   }
-  return report::summarise(store, record);
-}
-
-int print_campaign(const Store& store, const report::CampaignSummary& summary, const Arguments& arguments) {
-  print(arguments, store.header().command, summary.json,
-        report::campaign_text(summary.json, arguments.has("--markdown")));
-  return report::exit_code(summary.verdict);
+  return report::as_earlier(*record);
 }
 
 TrialCell cell_named(const CampaignRecord& record, const std::string& name) {

@@ -128,8 +128,11 @@ std::vector<Verb> all_verbs() {
           profile_diff_verb(), profile_lint_verb(), bench_verb(),
           tune_verb(),         exec_verb(),         campaign_verb(),
           judge_verb(),        annotate_verb(),     replay_verb(),
-          import_verb(),       score_verb(),        report_verb(),
-          resume_verb(),       host_verb()};
+          import_verb(),       derive_verb(),       score_verb(),
+          bisect_verb(),       report_verb(),       resume_verb(),
+          merge_verb(),        publish_verb(),      verify_verb(),
+          checks_verb(),       host_verb(),         selftest_verb(),
+          completions_verb()};
 }
 
 int dispatch(const std::vector<std::string>& words) {

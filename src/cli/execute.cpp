@@ -5,6 +5,7 @@
 #include "plan/printing.hpp"
 #include "report/formats.hpp"
 #include "report/issues.hpp"
+#include "report/page/page.hpp"
 #include "runner/runner.hpp"
 #include "util/interrupt.hpp"
 #include "util/version.hpp"
@@ -109,30 +110,55 @@ void print(const Arguments& arguments, std::string_view command, const Json& fie
   std::cout << (arguments.has("--json") ? json.dump(2) + "\n" : text);
 }
 
-int finish_run(Store& store, runner::Fleet& fleet, const Arguments& arguments) {
+void work_on(const Store& store, const std::function<void()>& work) {
   catch_interrupts();
   try {
-    runner::run(store, fleet);
+    work();
   } catch (const Interrupted&) {
     std::cerr << "assay: interrupted\n";
+  } catch (const UsageError&) {
+    throw;
+  } catch (const std::runtime_error& error) {
+    throw Error("{}: {}; what was done is kept, and `assay resume` goes on from there",
+                store.folder().string(), error.what());
   }
-
-  report::Result result = report::read_result(store);
-  workflows::act_on(result);
-  report::write_reports(result);
-  return print_result(result, arguments);
 }
 
-int print_result(const report::Result& result, const Arguments& arguments) {
+int finish_run(Store& store, runner::Fleet& fleet, const Arguments& arguments) {
+  work_on(store, [&] { runner::run(store, fleet); });
+
+  const Dossier run = read_dossier(store.folder());
+  report::Result result = report::result_of(run);
+  workflows::act_on(result);
+  report::write_issues(result);
+  const report::Report report = report::report_of(result, has_colour());
+  write_report(report, run);
+  return print_report(report, arguments);
+}
+
+bool has_colour() {
+  return isatty(STDOUT_FILENO) != 0 && !current_environment().contains("NO_COLOR");
+}
+
+void write_report(const report::Report& report, const Dossier& run) {
+  write_file(fs::path(run.folder) / "report.md", report.markdown);
+  write_file(fs::path(run.folder) / "report.html", report::to_page(report, &run));
+}
+
+report::Report refresh_report(const fs::path& folder) {
+  const Dossier run = read_dossier(folder);
+  report::Report report = report::report_of(run, has_colour());
+  write_report(report, run);
+  return report;
+}
+
+int print_report(const report::Report& report, const Arguments& arguments) {
   if (arguments.has("--json")) {
-    std::cout << report::to_result_json(result).dump(2) << '\n';
-  } else if (arguments.has("--markdown")) {
-    std::cout << report::to_markdown(result);
+    std::cout << report.json.dump(2) << '\n';
   } else {
-    std::cout << report::to_terminal(result, isatty(STDOUT_FILENO) != 0 &&
-                                                 !current_environment().contains("NO_COLOR"));
+    std::cout << (arguments.has("--markdown") ? report.markdown : report.terminal);
   }
-  return report::exit_code(result.verdict);
+  return report::exit_code(report.verdict);
 }
 
 } // namespace assay::cli

@@ -3,7 +3,7 @@
 // What the verbs that run checks, or show their results, have in common.
 
 #include "cli/verb.hpp"
-#include "report/result.hpp"
+#include "report/report.hpp"
 #include "runner/fleet.hpp"
 
 namespace assay::cli {
@@ -24,11 +24,23 @@ int start_run(const std::string& command, const std::function<Plan(const fs::pat
 /// Prints the plan, if that was asked for, or else begins a run of it. Returns the exit code.
 int start_run(const std::string& command, Plan plan, const Arguments& arguments);
 
+/// Does the work, which an interrupt may cut short. An error, such as a full disk, gains the run's folder.
+void work_on(const Store& store, const std::function<void()>& work);
+
 /// Runs what is left of the store's plan, writes the reports and prints the result. Returns the exit code.
 int finish_run(Store& store, runner::Fleet& fleet, const Arguments& arguments);
 
-/// Returns its exit code.
-int print_result(const report::Result& result, const Arguments& arguments);
+/// Whether a report for the terminal may have colours.
+bool has_colour();
+
+/// Writes the run's report.md and report.html.
+void write_report(const report::Report& report, const Dossier& run);
+
+/// Reports the run in this folder anew, and writes that.
+report::Report refresh_report(const fs::path& folder);
+
+/// In the format that was asked for. Returns its exit code.
+int print_report(const report::Report& report, const Arguments& arguments);
 
 /// Prints `text`, or under `--json` an object with these fields.
 void print(const Arguments& arguments, std::string_view command, const Json& fields, std::string_view text);

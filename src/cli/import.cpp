@@ -54,7 +54,7 @@ int import_trials(const Arguments& arguments) {
   Store store(new_run_folder(arguments), header_of("import", {}));
   const Journal journal(store.folder(), record);
   store.mark_complete();
-  return print_campaign(store, write_campaign_report(store), arguments);
+  return print_report(refresh_report(store.folder()), arguments);
 }
 
 int run(const Arguments& arguments) {

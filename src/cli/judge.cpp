@@ -29,9 +29,9 @@ int run(const Arguments& arguments) {
   } catch (const Interrupted&) {
     throw Error("it was interrupted; the same command goes on from there");
   }
-  const Json summary = write_campaign_report(store).json;
-  print(arguments, "judge", Json::object({{"run", summary["run"]}, {"judging", summary["judging"]}}),
-        report::campaign_text(summary, false));
+  const report::Report report = refresh_report(store.folder());
+  print(arguments, "judge", Json::object({{"run", report.json["run"]}, {"judging", report.json["judging"]}}),
+        report.terminal);
   return 0;
 }
 

@@ -1,6 +1,7 @@
 #include "cli/verb.hpp"
 #include "engine/supervisor.hpp"
 #include "runner/janitor.hpp"
+#include "workflows/selftest.hpp"
 
 #include <iostream>
 
@@ -11,6 +12,9 @@ int main(int argc, char** argv) try {
   }
   if (words.size() == 2 && words[0] == assay::runner::k_janitor_flag) {
     return assay::runner::clean_up_after(words[1]);
+  }
+  if (!words.empty() && words[0] == assay::workflows::k_specimen_flag) {
+    return assay::workflows::be_specimen({words.begin() + 1, words.end()});
   }
   return assay::cli::dispatch(words);
 } catch (const std::exception& error) {

@@ -20,7 +20,7 @@ int run(const Arguments& arguments) {
   fleet.expect(store.arms());
   catch_interrupts();
   const Attempt attempt = workflows::Campaigner(store, fleet).replay(cell);
-  write_campaign_report(store);
+  refresh_report(store.folder());
 
   const report::Verdict judged = attempt.passed ? report::Verdict::pass : report::Verdict::fail;
   const report::Verdict verdict = attempt.is_eligible() ? judged : report::Verdict::unresolved;

@@ -1,50 +1,86 @@
 #include "cli/campaigning.hpp"
 #include "cli/execute.hpp"
-#include "evidence/store.hpp"
-#include "report/lines.hpp"
+#include "report/exports.hpp"
+#include "report/fleet/fleet.hpp"
+
 #include "report/matrix.hpp"
+#include "report/page/page.hpp"
+#include "report/trend.hpp"
+
+#include <iostream>
 
 namespace assay::cli {
-
 namespace {
 
+bool is_preflight(const Dossier& run) {
+  return std::ranges::any_of(run.header.plan.items,
+                             [](const Item& item) { return item.preflight && !item.preflight->measuring; });
+}
+
+report::Report trend_of(const std::vector<Dossier>& runs) {
+  std::vector<report::Report> reports;
+  std::ranges::transform(runs, std::back_inserter(reports),
+                         [](const Dossier& run) { return report::report_of(run); });
+  return report::trend_of(reports);
+}
+
+/// Preflights make a release matrix and two campaigns a paired comparison, with the trend after either.
+report::Report report_of_several(std::vector<Dossier>& runs) {
+  report::Report trend = trend_of(runs);
+  report::Report report;
+  if (std::ranges::all_of(runs, is_preflight)) {
+    std::vector<report::Result> results;
+    std::ranges::transform(runs, std::back_inserter(results), report::result_of);
+    const report::ReleaseMatrix matrix = report::release_matrix(std::move(results));
+    report = report::report_of("report", matrix.verdict, matrix.headline,
+                               Json::object({{"matrix", matrix.json}}), {{.table = matrix.table}});
+  } else if (runs.size() == 2 && report::campaign_in(runs[0]) && report::campaign_in(runs[1])) {
+    (runs[1].campaign ? runs[1] : runs[1].parts[0]).campaign->earlier = earlier_trials(runs[0].folder);
+    report = report::report_of(runs[1]);
+  } else {
+    return trend;
+  }
+  report.json.set("trend", trend.json["trend"]);
+  report::append(report, trend.blocks, false);
+  return report;
+}
+
 int run(const Arguments& arguments) {
-  if (const auto folders = arguments.all("RUN"); std::ranges::any_of(folders, Journal::is_in)) {
-    if (folders.size() > 2) {
-      throw UsageError("name one campaign, or an earlier one and a later");
-    }
-    const Store store(folders.back(), Store::Access::read);
-    return print_campaign(store, read_campaign_summary(store, folders.size() == 2 ? folders[0] : ""),
-                          arguments);
+  if (std::ranges::count_if(std::array{"--json", "--markdown", "--html", "--csv", "--junit"},
+                            [&](const char* flag) { return arguments.has(flag); }) >
+      (arguments.has("--json") && arguments.has("--markdown") ? 2 : 1)) {
+    throw UsageError("name one format");
   }
-  std::vector<report::Result> results;
-  for (const std::string& folder : arguments.all("RUN")) {
-    results.push_back(report::read_result(Store(folder, Store::Access::read)));
+  std::vector<Dossier> runs;
+  std::ranges::transform(arguments.all("RUN"), std::back_inserter(runs), read_dossier);
+  const report::Report report =
+      runs.size() == 1 ? report::report_of(runs[0], has_colour()) : report_of_several(runs);
+  if (arguments.has("--html")) {
+    std::cout << report::to_page(report, report.json.has("run") ? &runs.back() : nullptr);
+  } else if (arguments.has("--csv")) {
+    std::cout << report::to_csv(report::sheet_of(report.json));
+  } else if (arguments.has("--junit")) {
+    std::cout << report::to_junit(report.json);
+  } else {
+    print_report(report, arguments);
   }
-  if (results.size() == 1) {
-    return print_result(results[0], arguments);
-  }
-  const report::ReleaseMatrix matrix = report::release_matrix(std::move(results));
-  const std::string opening =
-      fmt::format("{}: {}\n\n", report::verdict_word(matrix.verdict), matrix.headline);
-  print(arguments, "report",
-        Json::object(
-            {{"verdict", name_of(matrix.verdict)}, {"summary", matrix.headline}, {"matrix", matrix.json}}),
-        arguments.has("--markdown") ? "## " + opening + report::to_markdown(matrix.table)
-                                    : opening + report::aligned(matrix.table));
-  return report::exit_code(matrix.verdict);
+  return report::exit_code(report.verdict);
 }
 
 } // namespace
 
 Verb report_verb() {
   using Kind = Parameter::Kind;
-  return {"report",
-          "Print a run's result again, two campaigns' differences, or several preflights' release matrix",
-          "",
-          {{Kind::positionals, "RUN", "DIR", "The run's folder; it needs no engine"},
-           {Kind::flag, "--markdown", "", "Print it as Markdown"}},
-          run};
+  return {
+      "report",
+      "Print a run's result again, or how figures moved over several runs",
+      "  assay report RUN --junit > junit.xml\n  assay report monday tuesday wednesday",
+      {{Kind::positionals, "RUN", "DIR", "The run's folder, or several from the oldest; it needs no engine"},
+       {Kind::flag, "--markdown", "", "Print it as Markdown"},
+       {Kind::flag, "--html", "", "Print it as one page"},
+       {Kind::flag, "--csv", "", "Print a row for each case, trial or figure"},
+       {Kind::flag, "--junit", "", "Print it as JUnit XML"}},
+      run};
 }
 
 } // namespace assay::cli

@@ -10,8 +10,10 @@ int run(const Arguments& arguments) {
   Store store(*arguments.get("RUN"), Store::Access::write);
   const bool is_campaign = store.header().command == "campaign" || Journal::is_in(store.folder());
   if (store.complete()) {
-    return is_campaign ? print_campaign(store, read_campaign_summary(store), arguments)
-                       : print_result(report::read_result(store), arguments);
+    return print_report(report::report_of(read_dossier(store.folder()), has_colour()), arguments);
+  }
+  if (const std::string& command = store.header().command; command == "merge" || command == "bisect") {
+    throw UsageError("{}: a {} cannot be resumed; give the command again", store.folder().string(), command);
   }
   runner::Fleet fleet(store.header().plan, current_environment());
   fleet.expect(store.arms());

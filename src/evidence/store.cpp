@@ -69,18 +69,28 @@ Store::Store(const fs::path& folder, const RunHeader& header) : m_folder(folder)
     throw UsageError("{}: cannot make the run's folder: {}", folder.string(), failure.message());
   }
   lock();
+  // It is made under another name, so that a store is there whole or not at all.
+  const fs::path staged = folder / (std::string(k_file_name) + ".part");
+  fs::remove(staged);
   if (!fs::is_empty(folder)) {
     throw UsageError(
         "{}: the run's folder is not empty; choose another, or finish its run with `assay resume`",
         folder.string());
   }
-  m_database = std::make_unique<SQLite::Database>(
-      (folder / k_file_name).string(), SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE, k_busy_milliseconds);
-  SQLite::Transaction transaction(*m_database);
-  m_database->exec(k_schema);
-  m_database->exec(fmt::format("PRAGMA user_version = {}", k_format));
-  execute(*m_database, "INSERT INTO run VALUES (?, 0)", stored(header));
-  transaction.commit();
+  try {
+    SQLite::Database database(staged.string(), SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE);
+    database.exec("PRAGMA journal_mode = MEMORY");
+    SQLite::Transaction transaction(database);
+    database.exec(k_schema);
+    database.exec(fmt::format("PRAGMA user_version = {}", k_format));
+    execute(database, "INSERT INTO run VALUES (?, 0)", stored(header));
+    transaction.commit();
+  } catch (const SQLite::Exception& exception) {
+    throw Error("{}: cannot begin the run: {}", folder.string(), exception.what());
+  }
+  fs::rename(staged, folder / k_file_name);
+  m_database = std::make_unique<SQLite::Database>((folder / k_file_name).string(), SQLite::OPEN_READWRITE,
+                                                  k_busy_milliseconds);
 }
 
 Store::Store(const fs::path& folder, Access access) : m_folder(folder) {
@@ -171,6 +181,20 @@ void Store::put_probe(const std::string& key, const Probe& probe, const Observat
             response.sent.time_since_epoch().count(), response.elapsed.count(), arrivals.dump());
   }
   transaction.commit();
+}
+
+void Store::visit_probes(const std::string& mention, const Visitor& visit) const {
+  SQLite::Statement query(
+      *m_database,
+      "SELECT key, seconds, instr(observation, ?), probe, observation FROM probes ORDER BY rowid");
+  query.bind(1, mention);
+  for (Seconds at{}; query.executeStep();) {
+    at += Seconds(query.getColumn(1).getDouble());
+    if (query.getColumn(2).getInt() > 0) {
+      visit(query.getColumn(0).getString(), restored<Probe>(query.getColumn(3)),
+            restored<Observation>(query.getColumn(4)), at);
+    }
+  }
 }
 
 Seconds Store::time_spent() const {

@@ -76,6 +76,11 @@ public:
   void put_probe(const std::string& key, const Probe& probe, const Observation& observation,
                  const std::vector<Exchange>& exchanges);
 
+  /// Visits the probes in the order in which they were carried out, with the seconds that had passed by the
+  /// end of each, if `mention` is in the observation's JSON.
+  using Visitor = std::function<void(const std::string& key, const Probe&, const Observation&, Seconds at)>;
+  void visit_probes(const std::string& mention, const Visitor& visit) const;
+
   /// The time that all the stored probes took.
   Seconds time_spent() const;
 

@@ -88,12 +88,12 @@ Table curve_table(const Json& points) {
 
 } // namespace
 
-std::vector<TitledTable> tables_of(const Result& result) {
+Blocks tables_of(const Result& result) {
   std::vector<std::pair<std::string, Json>> loads;
-  std::vector<TitledTable> tables;
+  Blocks tables;
   for (const Row& row : result.rows) {
     if (row.data["points"].is_array()) {
-      tables.push_back({"Screening", curve_table(row.data["points"])});
+      add_table(tables, "Screening", curve_table(row.data["points"]));
     }
     if (row.data["figures"].is_object()) {
       const std::string title = full_case(row).empty() ? "Figures" : full_case(row);
@@ -102,9 +102,8 @@ std::vector<TitledTable> tables_of(const Result& result) {
     }
   }
   for (const auto& [title, by_arm] : loads) {
-    tables.push_back({title, figures_table(by_arm)});
+    add_table(tables, title, figures_table(by_arm));
   }
-  std::erase_if(tables, [](const TitledTable& titled) { return titled.table.size() < 2; });
   return tables;
 }
 

@@ -97,8 +97,7 @@ std::string issue_text(const Row& row, const Result& result) {
              : text + "\n## The end of the log\n\n" + markdown_block(split(failure.log, '\n'));
 }
 
-void write_reports(const Result& result) {
-  write_file(result.folder / "report.md", to_markdown(result));
+void write_issues(const Result& result) {
   for (const Row& row : result.rows) {
     if (!row.failure) {
       continue;

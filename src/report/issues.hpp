@@ -13,7 +13,7 @@ std::string reproduction_script(const Row& row);
 /// A bug report that is ready to file.
 std::string issue_text(const Row& row, const Result& result);
 
-/// Writes report.md, and an issue with its script for each failure that has a reproduction.
-void write_reports(const Result& result);
+/// Writes an issue with its script for each failure that has a reproduction.
+void write_issues(const Result& result);
 
 } // namespace assay::report

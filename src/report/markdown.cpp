@@ -48,7 +48,7 @@ std::string to_markdown(const Result& result) {
   if (!leading.empty()) {
     text += "\n" + markdown_table(leading);
   }
-  for (const auto& [title, table] : tables_of(result)) {
+  for (const auto& [title, lines, table] : tables_of(result)) {
     text += fmt::format("\n### {}\n\n{}", markdown_text(title), to_markdown(table));
   }
   for (const std::string& note : result.notes) {

@@ -5,14 +5,14 @@
 
 namespace assay::report {
 
-Result read_result(const Store& store) {
-  Result result{.header = store.header(),
-                .folder = store.folder(),
-                .arms = store.arms(),
-                .complete = store.complete(),
-                .took = store.time_spent()};
+Result result_of(const Dossier& dossier) {
+  Result result{.header = dossier.header,
+                .folder = dossier.folder,
+                .arms = dossier.arms,
+                .complete = dossier.complete,
+                .took = dossier.took};
   std::map<JobKey, Rows> verdicts;
-  for (const Judged& judged : store.verdicts()) {
+  for (const Judged& judged : dossier.judged) {
     verdicts[{judged.item, judged.check}] = judged.rows;
   }
   const std::vector<Item>& items = result.header.plan.items;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "evidence/store.hpp"
+#include "evidence/dossier.hpp"
 
 namespace assay::report {
 
@@ -23,8 +23,7 @@ struct Result {
   Json extra;                     ///< Further fields for `--json`.
 };
 
-/// From the store alone.
-Result read_result(const Store& store);
+Result result_of(const Dossier& dossier);
 
 /// Decides which rows block, and from them the verdict and its line. The rows must be in the order of
 /// their steps, and know them.

@@ -155,7 +155,7 @@ std::string to_terminal(const Result& result, bool colour) {
   text += (result.header.plan.sections.empty() ? arms_and_rows(result, colour)
                                                : facts_and_items(result, colour)) +
           "\n";
-  for (const auto& [title, table] : tables_of(result)) {
+  for (const auto& [title, lines, table] : tables_of(result)) {
     text += printable(title) + "\n" + aligned(table) + "\n";
   }
   for (const std::string& note : result.notes) {
@@ -163,7 +163,7 @@ std::string to_terminal(const Result& result, bool colour) {
   }
   const std::string folder = printable(shell_quote(result.folder.string()));
   text += result.took > Seconds() ? fmt::format("Took {}. ", format_duration(result.took)) : "";
-  text += fmt::format("Evidence and report.md are in {}\n", folder);
+  text += fmt::format("Evidence, report.md and report.html are in {}\n", folder);
   if (std::ranges::any_of(result.rows, [](const Row& row) { return row.failure.has_value(); })) {
     text += fmt::format("Ready issues, each with its reproduction, are in {}/issues\n", folder);
   }

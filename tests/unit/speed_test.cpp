@@ -82,6 +82,12 @@ TEST(SpeedVerdict, ANullArmThatDisagreesVoidsTheClaim) {
   EXPECT_EQ(stats::judge_speed(rounds, {3, 6, 12}, 0.05).finding, SpeedFinding::voided);
 }
 
+TEST(SpeedVerdict, FreshRoundsConfirmALossButNotOneStall) {
+  EXPECT_TRUE(stats::confirms_loss({{100, 100, 93}, {100, 100, 101}, {100, 100, 92}}, 0.05));
+  EXPECT_FALSE(stats::confirms_loss({{100, 100, 50}, {100, 100, 101}, {100, 100, 102}}, 0.05));
+  EXPECT_FALSE(stats::confirms_loss({{100, 100, 99}, {100, 100, 99}, {100, 100, 98}}, 0.05));
+}
+
 TEST(SpeedOrder, IsBalanced) {
   std::set<std::array<int, 3>> orders;
   for (int round = 0; round < 6; ++round) {

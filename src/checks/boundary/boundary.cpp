@@ -10,6 +10,7 @@ namespace {
 /// The reference reply starts this far before the edge, and so decodes across it.
 constexpr int k_lead = 3;
 constexpr int k_tokens_after_prefill = 3;
+constexpr int k_far_edge = 1024;
 
 /// An engine that refuses an over-long prompt does so at once. One that is still working has taken it.
 constexpr Seconds k_overflow_patience{60};
@@ -30,7 +31,11 @@ Task<Finding> cross_edge(Trial& trial, int edge) {
   co_await continuations.prepare(trial.context);
 
   std::vector<std::string> lengths;
-  for (int length = edge - 1; length <= edge + 1; ++length) {
+  // Each length costs a whole prefill, so far out only the first past the edge is tried, unless the run is
+  // deep.
+  const bool is_far =
+      edge >= k_far_edge && trial.context.depth() != Depth::deep && edge != trial.arm.facts.window;
+  for (int length = is_far ? edge + 1 : edge - 1; length <= edge + 1; ++length) {
     const auto start = static_cast<std::size_t>(length - (edge - k_lead));
     if (start >= continuations.end()) {
       continue;
@@ -76,7 +81,7 @@ Cases length_cases(const Arm& arm, const Context& context) {
   for (const int edge : edges) {
     if (arm.raw.works && edge >= 8 && edge <= longest_prompt(arm, context.depth())) {
       cases.push_back(
-          {.name = fmt::format("{} tokens", edge), .run = with(cross_edge, edge), .is_dear = edge >= 1024});
+          {.name = fmt::format("{} tokens", edge), .run = with(cross_edge, edge), .is_dear = edge >= 128});
     }
   }
   return cases;
@@ -100,7 +105,7 @@ Task<Finding> fill_context(Trial& trial) {
 
 Cases context_cases(const Arm& arm, const Context& context) {
   const bool affordable = arm.facts.context && *arm.facts.context <= 2 * longest_prompt(arm, context.depth());
-  return only_if(affordable && arm.raw.works, {{"full", fill_context}});
+  return only_if(affordable && arm.raw.works, {{.name = "full", .run = fill_context, .is_dear = true}});
 }
 
 /// `excess` is how far past the context the prompt reaches; exactly so, if the arm takes token ids.

@@ -103,6 +103,7 @@ Cases cancel_cases(const Arm& /*arm*/, const Context& context) {
     cases.push_back({"in prefill", with(disconnect, Moment::prefill)});
     cases.push_back({"while queued", with(disconnect, Moment::queued)});
   }
+  std::ranges::for_each(cases, [](Case& subject) { subject.is_dear = true; });
   return cases;
 }
 

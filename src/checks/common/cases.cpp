@@ -1,6 +1,7 @@
 #include "checks/common/cases.hpp"
 
 #include "checks/common/verdicts.hpp"
+#include "checks/thrift.hpp"
 
 namespace assay::checks {
 
@@ -21,12 +22,17 @@ Task<std::optional<Arm>> meet_if_working(Context& context, const std::string& na
   co_return std::nullopt;
 }
 
+bool spares_baseline(const Context& context, const Case& subject) {
+  return !subject.versus &&
+         (is_hurried(context) || (subject.is_dear && !is_named(context.item(), context.check())));
+}
+
 Task<std::vector<Finding>> settle_all(Context& context, const Arm& arm, const Cases& cases, bool dear_too) {
   std::vector<Finding> findings;
   for (const Case& subject : cases) {
     context.activity = {"asking " + arm.name, findings.size(), cases.size()};
     findings.emplace_back();
-    if (dear_too || !subject.is_dear) {
+    if (dear_too || !spares_baseline(context, subject)) {
       findings.back() = co_await settle(context, arm, subject, 0);
     }
   }
@@ -55,7 +61,7 @@ Finding weigh(const Case& subject, const Finding& base, Finding candidate) {
 
 Task<Row> compare_case(Context& context, const Arm& base_arm, const Arm& arm, const Case& subject,
                        Finding base, Finding candidate) {
-  if (subject.is_dear && (candidate.status == Status::fail || candidate.declined)) {
+  if (spares_baseline(context, subject) && (candidate.status == Status::fail || candidate.declined)) {
     base = co_await settle(context, base_arm, subject, 0);
   }
   if (base.status == Status::pass && candidate.status == Status::fail) {

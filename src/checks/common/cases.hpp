@@ -18,7 +18,8 @@ struct Case {
 
   /// For what only two arms can show. It may amend the new arm's finding, unless either has failed.
   std::function<void(const Finding& base, Finding& candidate)> versus;
-  /// The baseline is asked only if the new arm fails, so a mended fault goes unreported.
+  /// Unless its check is named, the baseline is asked only if the new arm fails, and a mended fault goes
+  /// unreported.
   bool is_dear = false;
 };
 

@@ -8,6 +8,7 @@
 #include "checks/parity/parity.hpp"
 #include "checks/reference/diagnosis.hpp"
 #include "checks/reference/distance.hpp"
+#include "checks/thrift.hpp"
 
 namespace assay::checks {
 
@@ -109,8 +110,6 @@ private:
 
   Task<Finding> diagnose(const Finding& distance) {
     const Item& item = m_context.item();
-    const bool is_named = selects(item.only, k_mistakes) || selects(item.checks, k_mistakes) ||
-                          selects(item.require, k_mistakes);
     if (m_passages.size() < 3 || !item.wants(k_mistakes)) {
       co_return skipped(distance.status == Status::skip ? distance.reason : "nothing_compared",
                         distance.summary);
@@ -118,7 +117,7 @@ private:
     if (distance.status == Status::fail) {
       co_return co_await explain_distance(m_oracle, m_passages);
     }
-    if (m_context.depth() == Depth::quick && !is_named) {
+    if (m_context.depth() == Depth::quick && !is_named(item, k_mistakes)) {
       co_return skipped("depth", "mild mistakes are looked for from --depth standard on");
     }
     const auto fresh = [this] { return next_passages(); };

@@ -83,7 +83,8 @@ Task<Finding> soak(Trial& trial) {
 }
 
 Cases soak_cases(const Arm& arm, const Context& context) {
-  return only_if(arm.facts.launched, {{"", soak, by_depth(context.depth(), 6, 15, 150)}});
+  return only_if(arm.facts.launched,
+                 {{.run = soak, .size = by_depth(context.depth(), 6, 15, 150), .is_dear = true}});
 }
 
 } // namespace

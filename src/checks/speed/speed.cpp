@@ -6,6 +6,7 @@
 #include "checks/speed/bench.hpp"
 #include "checks/speed/metrics.hpp"
 #include "checks/speed/rounds.hpp"
+#include "checks/thrift.hpp"
 #include "util/text.hpp"
 
 #include <fmt/format.h>
@@ -26,6 +27,8 @@ constexpr int k_blocks_per_cycle = 3;
 
 /// With no budget given, a standard run that is past its second look stops after this long, loading aside.
 constexpr Seconds k_standard_measuring_time{65};
+/// The same for a quick one that is past its first.
+constexpr Seconds k_quick_measuring_time{5};
 
 struct Workload {
   int prompt_words = k_pilot_words;
@@ -141,9 +144,10 @@ private:
     const Probe pilot = Probe::in_turn(
         m_base.name, {request_for(Shape::long_prompt, body), request_for(Shape::long_reply, body)});
     const std::vector<Reply> replies = (co_await m_context.observe(pilot)).replies;
-    const auto scaled = [](const Reply& reply, int size, int least, int most) {
+    const Seconds aim = k_request_time / (is_hurried(m_context) ? 2 : 1);
+    const auto scaled = [&](const Reply& reply, int size, int least, int most) {
       return static_cast<int>(
-          std::clamp<double>(size * (k_request_time / std::max(reply.elapsed, Seconds(1e-3))), least, most));
+          std::clamp<double>(size * (aim / std::max(reply.elapsed, Seconds(1e-3))), least, most));
     };
     const int context_size =
         std::min(m_base.facts.context.value_or(2048), m_candidate.facts.context.value_or(2048));
@@ -228,7 +232,9 @@ private:
     const bool time_is_up = m_context.depth() == Depth::standard && !m_context.time_left() &&
                             !m_context.item().rounds && rounds >= m_design.looks[1] &&
                             m_measuring > k_standard_measuring_time;
-    return time_is_up || (has(m_design.looks, rounds) && is_decided(this->rows()));
+    const bool haste_ends = is_hurried(m_context) && !m_context.item().rounds &&
+                            rounds >= m_design.looks[0] && m_measuring > k_quick_measuring_time;
+    return time_is_up || haste_ends || (has(m_design.looks, rounds) && is_decided(this->rows()));
   }
 
   Context& m_context;

@@ -51,6 +51,7 @@ void apply(const TomlValue& definition, const Variables& variables, ArmSpec& arm
                                     {"api_key_env", &arm.api_key_env},
                                     {"directory", &arm.directory},
                                     {"container", &arm.container},
+                                    {"recording", &arm.recording},
                                     {"log_file", &arm.log_file}}) {
     *target = definition[key] ? expanded(definition[key], variables, &used).text() : *target;
   }

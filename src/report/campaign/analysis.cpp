@@ -9,6 +9,9 @@ namespace {
 
 constexpr double k_large_share_of_tokens = 0.25;
 constexpr double k_least_large_tokens = 8;
+/// The measures that do not depend on the machine.
+constexpr auto k_portable_measures =
+    std::to_array<std::string_view>({"turns", "tool_calls", "input_tokens", "output_tokens"});
 
 template <typename Value>
 stats::Sample sample_of(const Trials& trials, Value value) {
@@ -52,6 +55,7 @@ public:
 
   Comparison compare(const std::string& base, const std::string& other) const {
     Comparison result{base, other};
+    std::set<std::string> hardware;
     // A scenario in two suites is still one unit.
     std::map<std::string, std::array<stats::Sample, 3>> by_scenario;
     for (auto entry = m_planned.lower_bound({base}); entry != m_planned.end() && entry->first.target == base;
@@ -72,6 +76,7 @@ public:
         ratios.push_back(after.measures.at("seconds") / before.measures.at("seconds"));
       }
       count(before, after, result);
+      hardware.insert({before.hardware, after.hardware});
     }
     std::array<stats::Sample, 2> means;
     std::vector<stats::Sample> ratios;
@@ -86,7 +91,8 @@ public:
     }
     result.passes = stats::paired_difference(means[0]);
     result.grades = means[1].empty() ? std::nullopt : std::optional(stats::paired_difference(means[1]));
-    result.duration_ratio = ratios.empty() ? std::nullopt : std::optional(stats::median_by_groups(ratios));
+    result.duration_ratio =
+        ratios.empty() || hardware.size() > 1 ? std::nullopt : std::optional(stats::median_by_groups(ratios));
     result.timed_scenarios = ratios.size();
     return result;
   }
@@ -170,11 +176,15 @@ Json aggregate(const Trials& trials) {
     }
   }
   Json measures = Json::object();
+  const bool is_mixed =
+      std::ranges::any_of(trials, [&](const Attempt* own) { return own->hardware != trials[0]->hardware; });
   for (const std::string_view name : k_measures) {
     const auto values = sample_of(trials, [&](const Attempt& trial) { return trial.measure(name); });
-    measures.set(name, Json::object({{"median", values.empty() ? Json() : Json(stats::median(values))},
-                                     {"available", values.size()},
-                                     {"total", trials.size()}}));
+    const bool is_withheld = is_mixed && !has(k_portable_measures, name);
+    Json own = Json::object({{"median", values.empty() || is_withheld ? Json() : Json(stats::median(values))},
+                             {"available", values.size()},
+                             {"total", trials.size()}});
+    measures.set(name, is_withheld ? own.set("absent", "the trials ran on different hardware") : own);
   }
   const auto mean_of = [&](auto value) {
     const stats::Sample values = sample_of(eligible, value);

@@ -111,10 +111,10 @@ Row comparison_row(const Comparison& own, const Json& json, const Campaign& camp
 }
 
 /// What sets the targets apart, since they are then configurations and not engines.
-Json differences_json(const Store& store, const CampaignRecord& record) {
+Json differences_json(const Dossier& run, const CampaignRecord& record) {
   static const std::vector<std::string> drafting{"-md", "--model-draft", "--draft-model", "--spec-type",
                                                  "--speculative-config"};
-  const std::map<std::string, Facts> arms = store.arms();
+  const std::map<std::string, Facts>& arms = run.arms;
   std::map<std::string, Json> traits;
   for (const Admission& admission : record.admissions) {
     const Target& target = record.campaign.target(admission.target);
@@ -122,7 +122,7 @@ Json differences_json(const Store& store, const CampaignRecord& record) {
       continue;
     }
     const Facts& facts = arms.at(target.name);
-    const ArmSpec& arm = store.header().plan.arm(target.name);
+    const ArmSpec& arm = run.header.plan.arm(target.name);
     const bool drafts = std::ranges::find_first_of(arm.command, drafting) != arm.command.end();
     const auto brief = [](const std::string& digest) {
       return digest.empty() ? "not known" : digest.substr(0, 12);
@@ -239,7 +239,7 @@ Attempts as_earlier(const CampaignRecord& record) {
   return earlier;
 }
 
-CampaignSummary summarise(const Store& store, const CampaignRecord& record) {
+CampaignSummary summarise(const Dossier& run, const CampaignRecord& record) {
   const Trials trials = trials_of(record.attempts);
   Json aggregates = Json::object();
   for (const char* dimension : {"target", "model", "engine", "suite", "treatment"}) {
@@ -251,7 +251,8 @@ CampaignSummary summarise(const Store& store, const CampaignRecord& record) {
     });
   };
   const Json totals = aggregate(trials).update(Json::object(
-      {{"planned", record.campaign.targets.empty() ? trials.size() : record.campaign.cells().size()},
+      {{"planned", record.campaign.targets.empty() ? trials.size()
+                                                   : record.campaign.cells(run.header.plan.shard).size()},
        {"treatments", aggregates["treatment"].items().size()},
        {"skipped", count(State::skipped)},
        {"interrupted", count(State::interrupted)}}));
@@ -270,23 +271,26 @@ CampaignSummary summarise(const Store& store, const CampaignRecord& record) {
     comparisons.push(Json(json).set("summary", rows.back().summary));
   }
 
-  const bool complete = store.complete();
+  const bool complete = run.complete;
+  std::ranges::for_each(rows, [&](Row& row) { row.host = run.header.host["name"].text(); });
   Verdict verdict = complete && totals["eligible"].count() > 0 && std::ranges::none_of(rows, &Row::blocking)
                         ? Verdict::pass
                         : Verdict::unresolved;
   verdict = std::ranges::count(rows, Status::fail, &Row::status) > 0 ? Verdict::fail : verdict;
   Json checks = Json::array();
   std::ranges::for_each(rows, [&](const Row& row) { checks.push(row_json(row)); });
-  return {verdict, Json::object({{"verdict", name_of(verdict)},
+  return {verdict, Json::object({{"schema", k_json_schema},
+                                 {"command", run.header.command},
+                                 {"verdict", name_of(verdict)},
                                  {"complete", complete},
-                                 {"run", store.folder().string()},
+                                 {"run", run.folder},
                                  {"title", record.campaign.title},
                                  {"summary", headline_of(totals, rows, record, complete)},
-                                 {"host", store.header().host},
+                                 {"host", run.header.host},
                                  {"checks", checks},
                                  {"totals", totals},
                                  {"totals_by_diagnosis", totals_by_diagnosis(record)},
-                                 {"differences", differences_json(store, record)},
+                                 {"differences", differences_json(run, record)},
                                  {"aggregates", aggregates},
                                  {"comparisons", comparisons},
                                  {"trials", attempts_json(record, &Attempt::is_trial)},

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "evidence/attempt.hpp"
-#include "evidence/store.hpp"
+#include "report/blocks.hpp"
 #include "report/result.hpp"
 
 namespace assay::report {
@@ -13,12 +12,12 @@ struct CampaignSummary {
 };
 
 /// `record.earlier` is what it is held against, if anything.
-CampaignSummary summarise(const Store& store, const CampaignRecord& record);
+CampaignSummary summarise(const Dossier& run, const CampaignRecord& record);
 
 /// Another campaign's trials, named so that they can be a record's `earlier`.
 Attempts as_earlier(const CampaignRecord& record);
 
-/// For a terminal, where long lists are cut, or whole as Markdown.
-std::string campaign_text(const Json& summary, bool as_markdown);
+/// The summary for people: what fits a terminal, or the whole of it.
+Blocks campaign_blocks(const Json& summary, bool whole);
 
 } // namespace assay::report

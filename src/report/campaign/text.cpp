@@ -1,15 +1,10 @@
 // A campaign's result for people, made from its JSON.
 
 #include "report/campaign/summary.hpp"
-#include "report/lines.hpp"
-#include "report/markdown_text.hpp"
-#include "report/table.hpp"
 
 namespace assay::report {
 
 namespace {
-
-constexpr std::size_t k_rows_in_a_terminal = 12;
 
 std::string number(const Json& value, int decimals) {
   return value.number() ? fmt::format("{:.{}f}", *value.number(), decimals) : "-";
@@ -18,6 +13,9 @@ std::string number(const Json& value, int decimals) {
 /// With its coverage, unless that is whole.
 std::string measured(const Json& group, const char* name, int decimals) {
   const Json own = group["measures"][name];
+  if (own.has("absent")) {
+    return "by host";
+  }
   const bool is_partial = own["available"].count() > 0 && own["available"] != own["total"];
   return number(own["median"], decimals) +
          (is_partial ? fmt::format(" ({}/{})", own["available"].dump(), own["total"].dump()) : "");
@@ -71,65 +69,26 @@ Table listing(const std::vector<Json>& items, const std::vector<std::string>& ke
   return table;
 }
 
-class Page {
-public:
-  explicit Page(bool as_markdown) : m_markdown(as_markdown) {}
-
-  void heading(const std::string& text) {
-    m_text += m_markdown ? "\n## " + markdown_text(text) + "\n" : "\n" + printable(text) + "\n";
-  }
-  void line(const std::string& text) {
-    m_text += m_markdown ? "\n" + markdown_text(text) + "\n" : "  " + printable(text) + "\n";
-  }
-
-  void table(const std::string& title, Table rows) {
-    if (rows.size() < 2) {
-      return;
-    }
-    if (!title.empty()) {
-      heading(title);
-    }
-    if (m_markdown) {
-      m_text += "\n" + to_markdown(rows);
-      return;
-    }
-    const std::size_t more = rows.size() - std::min(rows.size(), k_rows_in_a_terminal + 1);
-    rows.resize(rows.size() - more);
-    for (auto& row : rows) {
-      std::ranges::for_each(row, [](std::string& cell) {
-        cell = cell.size() > 70 ? std::string(head(cell, 67)) + "..." : cell;
-      });
-    }
-    m_text += aligned(rows) + (more > 0 ? fmt::format("  and {} more in report.md\n", more) : "");
-  }
-
-  const std::string& text() const { return m_text; }
-
-private:
-  bool m_markdown;
-  std::string m_text;
-};
-
-void add_comparison(const Json& own, bool whole, Page& page) {
-  page.heading(own["summary"].text());
+void add_comparison(const Json& own, bool whole, Blocks& blocks) {
+  std::vector<std::string>& lines = blocks.emplace_back(Block{own["summary"].text()}).lines;
   if (own["pairs"].count() == 0) {
     return;
   }
   const auto points = [&](const char* key) { return 100 * own["pass_rate"][key].number().value_or(0); };
-  page.line(fmt::format("Pass rate {:+.1f} points ({:+.1f} to {:+.1f}); the smallest detectable effect is "
-                        "{:.0f}. Of {} pairs, {} passed only "
-                        "on {}, and {} only on {}.",
-                        points("difference"), points("low"), points("high"), points("detectable"),
-                        own["pairs"].dump(), own["only_new_passed"].dump(), own["new"].text(),
-                        own["only_base_passed"].dump(), own["base"].text()));
+  lines.push_back(fmt::format(
+      "Pass rate {:+.1f} points ({:+.1f} to {:+.1f}); the smallest detectable effect is "
+      "{:.0f}. Of {} pairs, {} passed only "
+      "on {}, and {} only on {}.",
+      points("difference"), points("low"), points("high"), points("detectable"), own["pairs"].dump(),
+      own["only_new_passed"].dump(), own["new"].text(), own["only_base_passed"].dump(), own["base"].text()));
   if (const Json matched = own["matched_success"]; matched.has("duration_ratio")) {
     const std::string interval =
         matched["low"].number()
             ? fmt::format("95% interval {} to {}", number(matched["low"], 2), number(matched["high"], 2))
             : "too few scenarios for an interval";
-    page.line(fmt::format("Where both passed it took {} times as long ({}), over {} {}.",
-                          number(matched["duration_ratio"], 3), interval, matched["pairs"].dump(),
-                          matched["pairs"].number() == 1 ? "pair" : "pairs"));
+    lines.push_back(fmt::format("Where both passed it took {} times as long ({}), over {} {}.",
+                                number(matched["duration_ratio"], 3), interval, matched["pairs"].dump(),
+                                matched["pairs"].number() == 1 ? "pair" : "pairs"));
   }
   const auto side = [](const Json& trial) {
     return fmt::format("{}, {}{} tokens", trial["passed"].is_true() ? "pass" : "fail",
@@ -149,7 +108,7 @@ void add_comparison(const Json& own, bool whole, Page& page) {
                                       : (cell["repeated"].is_true() ? "moved again" : "did not repeat")});
     }
   }
-  page.table("", cells);
+  add_table(blocks, "", std::move(cells));
 }
 
 Table differences(const Json& traits) {
@@ -167,27 +126,25 @@ Table differences(const Json& traits) {
 
 } // namespace
 
-std::string campaign_text(const Json& summary, bool as_markdown) {
-  const std::string opening =
-      fmt::format("{}: {}", verdict_word(enum_named<Verdict>(summary["verdict"].text()).value()),
-                  summary["summary"].text());
+Blocks campaign_blocks(const Json& summary, bool whole) {
   const Json totals = summary["totals"];
   const Json aggregates = summary["aggregates"];
-  Page page(as_markdown);
-  page.line(
+  Blocks blocks(1);
+  blocks[0].lines.push_back(
       fmt::format("{}{} of {} planned trials ran, in {} treatments. Failures: {}. Interrupted attempts: {}.",
                   summary["title"].text().empty() ? "" : summary["title"].text() + ": ",
                   totals["attempts"].dump(), totals["planned"].dump(), totals["treatments"].dump(),
                   counts_text(totals["failures"]), totals["interrupted"].dump()));
   if (const Json again = summary["totals_by_diagnosis"]; !again.is_null()) {
-    page.line(fmt::format("By the diagnoses in the notes, {} passed. Failures: {}.", passes_of(again),
-                          counts_text(again["failures"])));
+    blocks[0].lines.push_back(fmt::format("By the diagnoses in the notes, {} passed. Failures: {}.",
+                                          passes_of(again), counts_text(again["failures"])));
   }
-  page.table("Targets", outcomes(aggregates["target"], {"target"}));
-  page.table("Medians, with their coverage where it is partial", performance(aggregates["target"]));
-  page.table("The targets are configurations, and not only engines", differences(summary["differences"]));
+  add_table(blocks, "Targets", outcomes(aggregates["target"], {"target"}));
+  add_table(blocks, "Medians, with their coverage where it is partial", performance(aggregates["target"]));
+  add_table(blocks, "The targets are configurations, and not only engines",
+            differences(summary["differences"]));
   for (const Json& comparison : summary["comparisons"].items()) {
-    add_comparison(comparison, as_markdown, page);
+    add_comparison(comparison, whole, blocks);
   }
 
   std::vector<Json> set_aside = summary["other_attempts"].items();
@@ -198,27 +155,24 @@ std::string campaign_text(const Json& summary, bool as_markdown) {
       (trial["blame"].text() == "model" ? failures : set_aside).push_back(trial);
     }
   }
-  page.table("Exclusions, skips, interruptions, replays and failures that are not the model's",
-             listing(set_aside, {"cell", "kind", "outcome", "evidence"}));
-  page.table("Notes", listing(summary["notes"].items(), {"written", "author", "cell", "blame", "text"}));
-  page.table(
-      "Advisory scores, model-labelled",
+  add_table(blocks, "Exclusions, skips, interruptions, replays and failures that are not the model's",
+            listing(set_aside, {"cell", "kind", "outcome", "evidence"}));
+  add_table(blocks, "Notes",
+            listing(summary["notes"].items(), {"written", "author", "cell", "blame", "text"}));
+  add_table(
+      blocks, "Advisory scores, model-labelled",
       listing(summary["judging"]["means"].items(), {"rubric", "target", "axis", "mean", "trials", "judge"}));
   if (const Json dispositions = summary["judging"]["dispositions"]; !dispositions.members().empty()) {
-    page.line("Judging: " + counts_text(dispositions) + ".");
+    blocks.push_back({.lines = {"Judging: " + counts_text(dispositions) + "."}});
   }
-  if (as_markdown) {
-    page.table("Models", outcomes(aggregates["model"], {"model"}));
-    page.table("Engines", outcomes(aggregates["engine"], {"engine"}));
-    page.table("Suites", outcomes(aggregates["suite"], {"target", "suite"}));
-    page.table("Treatments", outcomes(aggregates["treatment"], {"target", "suite", "scenario"}));
-    page.table("The model's failures", listing(failures, {"cell", "rule", "evidence", "folder"}));
-    return "# " + markdown_text(opening) + "\n" + page.text();
+  if (whole) {
+    add_table(blocks, "Models", outcomes(aggregates["model"], {"model"}));
+    add_table(blocks, "Engines", outcomes(aggregates["engine"], {"engine"}));
+    add_table(blocks, "Suites", outcomes(aggregates["suite"], {"target", "suite"}));
+    add_table(blocks, "Treatments", outcomes(aggregates["treatment"], {"target", "suite", "scenario"}));
+    add_table(blocks, "The model's failures", listing(failures, {"cell", "rule", "evidence", "folder"}));
   }
-  const std::string folder = printable(summary["run"].text());
-  return fmt::format("{}\n\n{}\nEvidence and report.md are in {}\n{}", printable(opening), page.text(),
-                     folder,
-                     summary["complete"].is_true() ? "" : "To finish it: assay resume " + folder + "\n");
+  return blocks;
 }
 
 } // namespace assay::report

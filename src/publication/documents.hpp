@@ -1,0 +1,17 @@
+#pragma once
+
+#include "publication/public_run.hpp"
+#include "report/report.hpp"
+
+namespace assay::publication {
+
+constexpr const char* k_index = "README.md";
+constexpr const char* k_result = "result.json";
+
+/// How many of each thing the evidence holds, such as trials, and verdicts that are only attested.
+Json counts_of(const Dossier& run, const report::Report& report);
+
+/// Makes every file that follows from the evidence, one at a time.
+void write_documents(const Dossier& run, const report::Report& report, const Sink& sink);
+
+} // namespace assay::publication

@@ -1,0 +1,25 @@
+// The result of a merge: several hosts, or several shards, of one plan.
+#pragma once
+
+#include "report/blocks.hpp"
+#include "report/result.hpp"
+
+namespace assay::report {
+
+struct FleetSummary {
+  Verdict verdict = Verdict::unresolved;
+  Json json;
+  Blocks brief; ///< For a terminal.
+  Blocks whole;
+};
+
+FleetSummary summarise_fleet(const Dossier& merged);
+
+/// The machine's name, with the plan's host that the user said it is.
+std::string host_of(const Dossier& part);
+
+/// A campaign's record, or the one that its merged shards make together, with its trials in the planned
+/// order.
+std::optional<CampaignRecord> campaign_in(const Dossier& run);
+
+} // namespace assay::report

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "report/blocks.hpp"
+#include "report/result.hpp"
+
+namespace assay::report {
+
+/// A run of any kind, ready to be printed.
+struct Report {
+  Verdict verdict = Verdict::unresolved;
+  Json json; ///< What `--json` prints. The CSV, JUnit and the page are made from it.
+  std::string terminal;
+  std::string markdown;
+  Blocks blocks; ///< What the page shows as tables and text.
+};
+
+Report report_of(const Dossier& dossier, bool colour = false);
+Report report_of(const Result& result, bool colour = false);
+
+/// One that has only blocks to show under its verdict. `json` has the rest of its fields, and may name a
+/// `run`.
+Report report_of(const std::string& command, Verdict verdict, const std::string& headline, const Json& json,
+                 Blocks blocks);
+
+/// One of a few rows that belong to no run. They decide its verdict by whether they block.
+Report report_of(const std::string& command, const std::string& headline, const Rows& rows, Json json);
+
+/// Adds the blocks to each of its texts. `cut` is as for `blocks_for_terminal`.
+void append(Report& report, const Blocks& blocks, bool cut);
+
+} // namespace assay::report
