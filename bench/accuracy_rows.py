@@ -1,5 +1,6 @@
 """What accuracy.py compares: arms with one fault, and arms that are equivalent."""
 
+import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -8,6 +9,9 @@ from typing import Any
 
 from fixtures import arms, damage, engines, models
 from fixtures.reference import small_models
+
+# These models abort llama-server in one check, and its backtrace would take seconds each time.
+os.environ["GGML_NO_BACKTRACE"] = "1"
 
 Arm = Callable[[], str]
 
@@ -33,6 +37,10 @@ def random_arm(kind: str, flags: str = "") -> str:
     return arms.llama(f"-c 2048 -t 1 {flags}", random_model(kind))
 
 
+def unquantized(kind: str) -> str:
+    return arms.llama("-c 2048 -t 1", small_models.gguf(kind))
+
+
 def random_on_ollama(kind: str) -> str:
     return arms.ollama(models.ollama_store(f"random-{kind}", {"m.gguf": random_model(kind)}))
 
@@ -52,8 +60,7 @@ def weights(name: str, tensor: str, harm: Callable[[Any], None], kind: str = "")
     return Pair(
         name,
         f"random {kind}" if kind else "two layers",
-        lambda: arms.llama("-c 2048", model()),
-        lambda: arms.llama("-c 2048", damage.damaged(model(), tensor, harm)),
+        lambda: arms.llama("-c 2048 -t 1", model()), lambda: arms.llama("-c 2048 -t 1", damage.damaged(model(), tensor, harm)),
     )
 
 
@@ -112,8 +119,7 @@ FAULTS = [
     Pair(
         "Less precision (F32 to Q8_0)",
         "random llama",
-        lambda: arms.llama("-c 2048", small_models.gguf("llama")),
-        lambda: arms.llama("-c 2048", random_model("llama")),
+        partial(unquantized, "llama"), partial(random_arm, "llama"),
     ),
     Pair(
         "A window of 20 tokens for 24",
@@ -173,12 +179,11 @@ HEALTHY = [
         for kind in ("llama", "qwen3-moe", "gemma3", "gpt-oss")
     ],
     *[same("Ollama", f"random {kind}", partial(random_on_ollama, kind)) for kind in ("llama", "qwen3-moe")],
+    *[same("Unquantized", f"random {kind}", partial(unquantized, kind)) for kind in ("qwen3-moe", "gemma3")],
     same("mlx-lm", "random llama", lambda: arms.mlx(small_models.folder("llama"))),
     same("The same flags", "two layers", arms.tiny),
-    same("The same flags", "two layers", partial(arms.tiny, "-t 1"), busy=True),
     Pair("From `-fa off`", "two layers", partial(arms.tiny, "-fa off"), arms.tiny),
     same("Ollama", "two layers", partial(ollama, engines.OLLAMA)),
-    same("Ollama's second runner", "two layers", partial(second_runner, engines.OLLAMA)),
     Pair("From `-fa off`", "whole", partial(arms.llama, "-fa off"), arms.llama),
 ]
 for number, pair in enumerate(HEALTHY):

@@ -1,4 +1,4 @@
-"""The time and memory of reporting, publishing and verifying 5,000 trials, each beside a bare read of the same journal."""
+"""Report, publish and verify 5,000 trials, each beside a bare read of the same journal."""
 
 import os
 import subprocess
@@ -7,13 +7,14 @@ import tempfile
 import time
 from pathlib import Path
 
-from fixtures.campaigns import SCRIPTED, call, scripted, write_plan
+from fixtures.campaigns import SCRIPTED, call, unconfined, write_plan
 from fixtures.many_trials import multiplied
 
 ASSAY = str(os.environ.get("ASSAY_PROGRAM") or Path(__file__).parent.parent / "build" / "assay")
 BARE = """
 import json, sqlite3
-[json.loads(text) for (text,) in sqlite3.connect("many/campaign.sqlite").execute("SELECT record FROM records")]
+journal = sqlite3.connect("many/campaign.sqlite")
+[json.loads(text) for (text,) in journal.execute("SELECT record FROM records")]
 """
 COMMANDS = [
     "report many",
@@ -39,7 +40,7 @@ def measure(command: list[str], folder: Path) -> tuple[float, float]:
 def main() -> None:
     steps = [call("write_file", path=f"notes-{n}.txt", content="A line of notes. " * 20) for n in range(3)]
     scenarios = [
-        scripted(name, *steps, call("write_file", path="out.txt", content=name))
+        unconfined(name, *steps, call("write_file", path="out.txt", content=name))
         for name in ("right", "wrong")
     ]
     with tempfile.TemporaryDirectory() as name:

@@ -1,4 +1,4 @@
-"""Fuzz the readers of GGUF and safetensors from the headers of small models, and those of streams from real replies.
+"""Fuzz the readers of model files from small models' headers, and those of streams from real replies.
 
 usage: fuzz.py FOLDER_OF_FUZZERS SECONDS
 """

@@ -1,4 +1,4 @@
-"""Make an archive of an installed assay and the environment's libraries that it needs, which runs from any folder.
+"""Make an archive of assay and the libraries that it needs, which runs from any folder.
 
 usage: package.py BUILD_FOLDER
 """

@@ -116,7 +116,7 @@ public:
     if (suspects.size() == 1) {
       row = {.id = row.id,
              .reason = "found",
-             .summary = fmt::format("{} first changes in {}", what, suspects[0]),
+             .summary = fmt::format("found; {} first changes in {}", what, suspects[0]),
              .data = row.data};
     } else if (!suspects.empty()) {
       row.reason = "skipped";
@@ -184,7 +184,7 @@ private:
   std::size_t m_runs = 0;
 };
 
-/// By its place and the words that set it apart from the others, with no secret among them.
+/// By its place and the words that most others lack, with no secret among them.
 std::vector<std::string> names_of(const std::vector<std::string>& arms) {
   std::vector<std::vector<std::string>> words;
   for (const std::string& text : arms) {
@@ -195,7 +195,8 @@ std::vector<std::string> names_of(const std::vector<std::string>& arms) {
   std::vector<std::string> names;
   for (std::vector<std::string> own : words) {
     std::erase_if(own, [&](const std::string& word) {
-      return std::ranges::all_of(words, [&](const auto& other) { return has(other, word); });
+      return 2 * std::ranges::count_if(words, [&](const auto& other) { return has(other, word); }) >
+             std::ssize(words);
     });
     names.emplace_back(trim(fmt::format("#{} {}", names.size() + 1, join(own, " "))));
   }

@@ -19,7 +19,9 @@ std::vector<MemoryReading> memory_in(const Store& store) {
       const auto peak = reply.telemetry ? reply.telemetry->peak("engine_memory_bytes") : std::nullopt;
       if (const auto bytes = reply.memory_bytes.value_or(static_cast<std::int64_t>(peak.value_or(0)));
           bytes > 0) {
-        readings.push_back({wave.arm, end - (to_come * (observation.took - observation.launching)), bytes});
+        // A soak leaves out mapped files, so its readings are a series of their own.
+        readings.push_back({wave.arm + (reply.memory_bytes ? ", without mapped files" : ""),
+                            end - (to_come * (observation.took - observation.launching)), bytes});
       }
     }
   });

@@ -12,7 +12,8 @@ constexpr std::size_t k_shortest_secret = 8;
 constexpr const char* k_path_character = R"([^\s"'`\\:;,)<>&|*])";
 constexpr const char* k_secret_name =
     R"((?:(?i:api[_-]?key|secret|password|(?:access|auth|api|hf)[_-]token)|[A-Z0-9]_(?:KEY|TOKEN)))";
-constexpr const char* k_secret_value = R"([^\s"'\\<{*&$]{6,})";
+/// What opens as a placeholder or a shell's expansion does is none.
+constexpr const char* k_secret_value = R"((?![<{*&$+])[^\s"'\\]{6,})";
 
 /// These point to nobody, and are words that reports need.
 bool is_generic(const std::string& name) {

@@ -77,8 +77,8 @@ public:
     }
     const report::Report report = report::report_of(run.dossier);
     pass("verify.verdicts",
-         fmt::format("{} follows from {} and {}", report::verdict_word(report.verdict),
-                     count_of(m_recomputed, "recomputed case"), count_of(m_trials, "trial")));
+         fmt::format("{} follows from {}", report::verdict_word(report.verdict),
+                     m_trials > 0 ? count_of(m_trials, "trial") : count_of(m_recomputed, "recomputed case")));
     for (const auto& [cause, names] : m_attested) {
       add("verify.attested", Status::skip, "attested",
           fmt::format("attested, not recomputed: {}; {}", join({names.begin(), names.end()}, ", "), cause));

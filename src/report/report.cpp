@@ -42,7 +42,7 @@ Report bisection_report(const Dossier& dossier) {
   for (const Json& step : found.data["steps"].items()) {
     steps.push_back({step["build"].text(), step["side"].text(), step["finding"].text(), step["run"].text()});
   }
-  Blocks blocks{{.lines = found.details}};
+  Blocks blocks(found.details.empty() ? 0 : 1, {.lines = found.details});
   add_table(blocks, "Builds that were tried, in that order", std::move(steps));
   return report_of("bisect", found.status == Status::pass ? Verdict::pass : Verdict::unresolved,
                    found.summary,

@@ -92,7 +92,11 @@ void Jobs::run_together(std::list<Job>& jobs) {
       return recording_for(job.context.pending()) != nullptr || m_prober.is_at_hand(job.context.pending());
     });
     const auto untimed = std::ranges::find_if(jobs, [](Job& job) { return !job.context.pending().timed; });
-    Job& next = at_hand != jobs.end() ? *at_hand : (untimed != jobs.end() ? *untimed : jobs.front());
+    // Arms that fit together are launched again only after a crash, which is no reason to put off likely
+    // failures.
+    const bool keeps_order = m_plan.fail_fast && m_fleet.fit_together(jobs.front().context.item().arms());
+    Job& next =
+        at_hand != jobs.end() && !keeps_order ? *at_hand : (untimed != jobs.end() ? *untimed : jobs.front());
     const bool shared = next.context.pending().shared;
     serve(next);
     for (Job& job : jobs) {

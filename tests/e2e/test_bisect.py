@@ -34,6 +34,7 @@ def test_a_figure_is_followed_either_way_and_a_build_that_will_not_start_is_skip
     assert assay("bisect", *reuse, good, good).row("bisect")["reason"] == "no_change"
 
 
+@full
 def test_git_is_driven_with_the_shrunk_request_and_put_back(assay, tmp_path):
     def git(*words):
         author = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
@@ -67,6 +68,7 @@ def test_a_loss_of_speed_is_found(assay):
     assert assay("bisect", "--check", "speed.decode", "--depth", "quick", *builds).json["first"] == "#4 200"
 
 
+@full
 def test_a_recording_is_the_baseline_once_the_old_build_is_gone(assay, tmp_path):
     old = tmp_path / "old"
     old.write_text(f'#!/bin/sh\nexec {arms.tiny()} "$@"\n')

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from conftest import ASSAY
 from fixtures import arms, slurm
-from fixtures.campaigns import SCRIPTED, call, scripted, write_plan
+from fixtures.campaigns import SCRIPTED, call, unconfined, write_plan
 from fixtures.engines import tool
 from test_publish import rename_host
 from waiting import wait_until
@@ -15,20 +15,20 @@ from waiting import wait_until
 ROOT = Path(__file__).parents[2]
 HOSTS = """
 [hosts.studio]
-variables = { flags = "-fa on" }
+variables = { cache = "f16" }
 [hosts.spark]
-variables = { flags = "-ctk q4_0" }
+variables = { cache = "q4_0" }
 [hosts.absent]
-variables = { flags = "" }
+variables = { cache = "f16" }
 [arms.main]
 command = %s
-flags = "{flags}"
+flags = "-ctk {cache}"
 [[items]]
 name = "1. Story"
 arm = "main"
-prompts = ["Once upon a time", "The capital of France is", "def merge(a, b):"]
+ask = ["Once upon a time", "The capital of France is", "def merge(a, b):"]
 max_tokens = 24
-expect = { lacks = ["texId"] }
+lacks = "texId"
 [[items]]
 name = "2. Only there"
 hosts = ["spark"]
@@ -88,7 +88,7 @@ def test_items_that_need_one_another_share_a_shard(assay, tmp_path):
 
 def test_shards_merge_to_the_whole_and_timings_keep_to_their_hardware(assay, tmp_path):
     scenarios = [
-        scripted(text, call("write_file", path="out.txt", content=text))
+        unconfined(text, call("write_file", path="out.txt", content=text))
         for text in ("right", "wrong", "right-too")
     ]
     plan = write_plan(

@@ -1,4 +1,4 @@
-"""assay killed, out of disk, or served nonsense. Each ends in a clear status, with no orphan and a store that opens."""
+"""assay killed, out of disk, or served nonsense: a clear status, no orphan, and a store that opens."""
 
 import json
 import random
@@ -79,7 +79,7 @@ def test_an_unruly_server_fails_and_is_ended(assay, manner):
     run = assay("check", server, "--only", "api.usage", "--depth", "quick")
     assert run.code == 1 and run.rows(status="fail", blocking=True)
     assert not processes_with(marker)
-    assert assay("report", run.folder).json == run.json
+    assert assay("report", run.json["run"]).json == run.json
 
 
 def test_selftest_tries_inspection_clean_up_and_the_sandbox(assay):
@@ -88,4 +88,8 @@ def test_selftest_tries_inspection_clean_up_and_the_sandbox(assay):
     assert {row["id"] for row in run.rows()} == {
         f"selftest.{part}" for part in ("launch", "inspect", "cleanup", "sandbox")
     }
+    
+
+@full
+def test_selftest_fails_where_no_child_can_start(assay):
     assert assay("selftest", PATH="/nowhere").row("selftest.launch")["status"] == "fail"

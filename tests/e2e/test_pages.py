@@ -1,4 +1,4 @@
-"""report.html in Chromium, on real runs of each kind. With ASSAY_SCREENSHOTS, each page is also saved in that folder."""
+"""report.html in Chromium, on real runs of each kind. ASSAY_SCREENSHOTS names a folder for pictures."""
 
 import json
 import os
@@ -111,7 +111,7 @@ def test_sweeps_trends_and_merges_are_drawn(assay, show, tmp_path):
         for rate in (400, 800)
     ]
     page = show(runs[0].folder)
-    expect(page.locator("#curves figure").filter(has_text="All streams").locator("circle")).to_have_count(4)
+    expect(page.locator("#curves figure").filter(has_text="Decode").locator("circle")).to_have_count(4)
     (tmp_path / "trend.html").write_text(assay.text("report", *(run.folder for run in runs), "--html").stdout)
     assert sections(show(tmp_path / "trend.html"))[0] == "Overview"
 

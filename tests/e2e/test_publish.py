@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 from fixtures import arms, models
-from fixtures.campaigns import SCRIPTED, scripted, write_plan
+from fixtures.campaigns import SCRIPTED, unconfined, write_plan
 
 HOST, USER, KEY = "zoes-studio.lab.example", "zoequill", "sk-planted0123456789abcdef"
 PLANTED = [HOST, "zoes-studio", USER, KEY, "plain-passw0rd", "quiet-corner", "/tmp/", "/Users/"]
@@ -165,7 +165,8 @@ def test_what_was_planted_is_nowhere_in_a_publication(assay, tmp_path, flags):
     home = tmp_path / "quiet-corner"
     home.mkdir()
     shutil.copy(models.gguf("tiny"), home / "m.gguf")
-    said = f"On {HOST.upper()}\n{USER} keeps /Users/{USER}/keys, {home}/a and Bearer {KEY}; password=plain-passw0rd"
+    said = f"On {HOST.upper()}\n{USER} keeps /Users/{USER}/keys, {home}/a and Bearer {KEY}"
+    said += "; password=plain-passw0rd"
     (tmp_path / "prompts.txt").write_text(said.replace("\n", " ") + "\nAn unpublished prompt\n")
     account = {"HOME": str(home), "USER": USER}
     arm = f"SERVICE_KEY={KEY} " + arms.llama("-c 512", home / "m.gguf")
@@ -181,11 +182,11 @@ def test_what_was_planted_is_nowhere_in_a_publication(assay, tmp_path, flags):
         "prompts.txt",
         **account,
     )
-    scenario = scripted("leaks", {"say": said}, checks=[{"equals": "right"}])
+    scenario = unconfined("leaks", {"say": said}, checks=[{"contains": "right"}])
     plan = write_plan(
         tmp_path / "plan.toml",
         targets={"one": {"arm": SCRIPTED}},
-        scenarios=[scenario, scripted("errs", {"status": 500, "error": said})],
+        scenarios=[scenario, unconfined("errs", {"status": 500, "error": said})],
         repetitions=1,
     )
     for name, run in (("compared", compared), ("campaign", assay("campaign", plan, **account))):

@@ -25,7 +25,8 @@ def test_junit_and_csv_have_every_case_and_fail_where_the_run_does(assay, damage
     assert "structured.invalid" not in failed and damaged_run.rows("structured.invalid", status="fail")
     rows = sheet(assay, damaged_run.folder)
     assert [row["summary"] for row in rows[1:3]] == [row["summary"] for row in damaged_run.rows()[1:3]]
-    assert float(rows[1]["kl"]) == pytest.approx(damaged_run.row("parity.answers")["data"]["kl"])
+    (answers,) = (row for row in rows if row["id"] == "parity.answers")
+    assert float(answers["kl"]) == pytest.approx(damaged_run.row("parity.answers")["data"]["kl"])
 
 
 @pytest.mark.parametrize("name", ["hostile_run", "hostile_campaign"])
@@ -42,7 +43,7 @@ def test_a_model_s_output_stays_text_in_every_format(assay, request, name):
         for node in ElementTree.fromstring(texts["--junit"]).iter()
         for text in (node.text or "", node.get("message", ""))
     )
-    outside_fences = "".join(re.split(r"^````+.*$", texts["--markdown"], flags=re.MULTILINE)[::2])
+    outside_fences = "".join(re.split(r"^```+\w*$", texts["--markdown"], flags=re.MULTILINE)[::2])
     assert "<img" not in outside_fences and "[link](" not in outside_fences
 
 

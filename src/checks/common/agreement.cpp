@@ -23,6 +23,16 @@ constexpr int k_noise_prompt_tokens = 80;
 /// Tokens that Recall adds to its prose.
 constexpr int k_recall_tokens = 18;
 
+/// The end of `text` that makes so many tokens, with any that the tokenizer adds.
+Task<std::string> last_tokens_of(Trial& trial, std::string text, int tokens) {
+  const int added = co_await trial.count_tokens("a") - 1;
+  Request request{.action = Action::tokenize, .input = {std::move(text)}};
+  std::vector<int> ids = (co_await trial.answer(request)).ids;
+  ids.erase(ids.begin(), ids.end() - std::clamp<std::ptrdiff_t>(tokens - added, 0, std::ssize(ids)));
+  request = {.action = Action::detokenize, .ids = std::move(ids)};
+  co_return (co_await trial.answer(request)).text;
+}
+
 Finding agree_strictly(const Trace& trace, ParityRule rule, const std::string& expected, const Paths& paths) {
   if (trace.base.output() == trace.other.output()) {
     return passed(fmt::format("identical bytes {} and {} over {}", paths.tested, paths.trusted,
@@ -64,6 +74,10 @@ Task<Exact> ask_exactly(Trial& trial, int tokens, Request request,
     request.input = {prompt_of(asked)};
     // A tokenizer finds a wrong length far more cheaply than a reply does.
     int length = trial.arm.token_ids ? co_await trial.count_tokens(request.input.prompt) : tokens;
+    if (length != tokens && i == tries - 1) {
+      request.input = {co_await last_tokens_of(trial, prompt_of(tokens), tokens)};
+      length = co_await trial.count_tokens(request.input.prompt);
+    }
     if (length == tokens) {
       trial.forget();
       Reply reply = co_await trial.answer_uncached(request);
@@ -72,7 +86,9 @@ Task<Exact> ask_exactly(Trial& trial, int tokens, Request request,
         co_return Exact{request, std::move(reply)};
       }
     }
-    asked = length == 0 ? 0 : asked + tokens - length;
+    // Where a word is several tokens, a step of one for one would overshoot.
+    const int step = 2 * length > 3 * asked ? (tokens - length) * asked / length : tokens - length;
+    asked = length == 0 ? 0 : std::max(1, asked + step);
   }
   throw skipped("not_observable", fmt::format("no prompt of exactly {} tokens could be made", tokens));
 }

@@ -151,7 +151,9 @@ private:
     };
     const int context_size =
         std::min(m_base.facts.context.value_or(2048), m_candidate.facts.context.value_or(2048));
-    Workload workload{scaled(replies[0], k_pilot_words, 24, std::clamp(context_size / 2, 24, 1024)),
+    const int tokens_a_word = std::max(1, replies[0].prompt_tokens.value_or(0) / k_pilot_words);
+    Workload workload{scaled(replies[0], k_pilot_words, 24,
+                             std::clamp(std::min(context_size / 2, 1024) / tokens_a_word, 24, 1024)),
                       scaled(replies[1], k_pilot_tokens, k_pilot_tokens, 64)};
     const Seconds block =
         3 * (std::max(replies[0].elapsed, k_request_time) + std::max(replies[1].elapsed, k_request_time));

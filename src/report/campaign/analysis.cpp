@@ -180,7 +180,7 @@ Json aggregate(const Trials& trials) {
       std::ranges::any_of(trials, [&](const Attempt* own) { return own->hardware != trials[0]->hardware; });
   for (const std::string_view name : k_measures) {
     const auto values = sample_of(trials, [&](const Attempt& trial) { return trial.measure(name); });
-    const bool is_withheld = is_mixed && !has(k_portable_measures, name);
+    const bool is_withheld = is_mixed && !values.empty() && !has(k_portable_measures, name);
     Json own = Json::object({{"median", values.empty() || is_withheld ? Json() : Json(stats::median(values))},
                              {"available", values.size()},
                              {"total", trials.size()}});

@@ -272,7 +272,7 @@ CampaignSummary summarise(const Dossier& run, const CampaignRecord& record) {
   }
 
   const bool complete = run.complete;
-  std::ranges::for_each(rows, [&](Row& row) { row.host = run.header.host["name"].text(); });
+
   Verdict verdict = complete && totals["eligible"].count() > 0 && std::ranges::none_of(rows, &Row::blocking)
                         ? Verdict::pass
                         : Verdict::unresolved;

@@ -174,6 +174,7 @@ private:
       if (!is_left_out(item.rows[0])) {
         put(column, item.name, item.word);
         m_leading.insert(item.name);
+        m_blocking.insert(item.name);
       }
     }
     for (const Row& row : result.rows) {
@@ -262,7 +263,7 @@ private:
   std::vector<std::string> m_labels;
   std::set<std::string> m_known;
   std::set<std::string> m_leading;
-  std::set<std::string> m_blocking;
+  std::set<std::string> m_blocking; ///< With the items, which also come first.
   Table m_trouble{{"host", "check", "finding"}};
   Rows m_unrun;
   bool m_is_pooled = false; ///< The parts are shards of a campaign, which only together have a verdict.

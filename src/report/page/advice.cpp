@@ -65,6 +65,10 @@ Json advice_on(const Json& report) {
     steps.push(step("Read what changed in that build."));
   } else {
     steps.push(step("Nothing that was measured stands in the way."));
+    if (const auto crashes = report["totals"]["failures"]["engine"].count()) {
+      steps.push(step(fmt::format("Still, an engine was at fault in {}. Details lists them.",
+                                  count_of(*crashes, "trial"))));
+    }
     for (const bool failed : {false, true}) {
       std::vector<std::string> ids;
       std::ranges::transform(rows_where(report, false, failed), std::back_inserter(ids),

@@ -158,7 +158,7 @@ function images() {
 
 function memory() {
   const series = [...Object.entries(data.memory ?? {}), ...memoryOfAttempts(attempts)];
-  return series.some(([, own]) => own.length > 1) && [
+  return series.some(([, own]) => own.at(-1)[0] > own[0][0]) && [
     curveChart("Memory of the engine's processes, MiB", series, {across: "seconds into the run", width: 900}),
     note("It is read during soaks, timed rounds and trials. A drop is usually a fresh launch.")
   ];

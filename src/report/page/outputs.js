@@ -6,15 +6,16 @@ const quoted = text => text === "" ? "the end" : JSON.stringify(text);
 const heat = shift => shift > 0 ? Math.round(25 * Math.max(0, Math.min(4, Math.log10(shift) + 4))) : 0;
 
 function likeliest(exhibit, position) {
-  const listed = top =>
-      top.map(([text, logprob]) => `${JSON.stringify(text)} ${figureText(100 * Math.exp(logprob))}%`)
-          .join("  ");
-  const side = name => html("code", {}, listed(position[name + "_top"] ?? []) || quoted(position[name]));
+  const listed = top => top.map(
+      ([text, logprob]) => html(
+          "span", {class: "likely"}, `${JSON.stringify(text)} ${(100 * Math.exp(logprob)).toFixed(1)}%`));
+  const side = name => html(
+      "code", {}, position[name + "_top"]?.length ? listed(position[name + "_top"]) : quoted(position[name]));
   return [position.index + 1, figureText(position.shift), side("base"), side("new")];
 }
 
 function traceView(exhibit, trace) {
-  const head = ["token", "shift, nats", exhibit.base, exhibit.new];
+  const head = ["token", "nats", exhibit.base, exhibit.new];
   const chosen = html("div", {"aria-live": "polite"});
   const column = name => {
     const tokens = trace.positions.map(
