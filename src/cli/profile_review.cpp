@@ -57,6 +57,9 @@ int run_diff(const Arguments& arguments) {
 
 int run_lint(const Arguments& arguments) {
   const ProfileFile file = file_from(arguments);
+  if (file.profiles.empty()) {
+    throw UsageError("{}: it holds no profile", file.path);
+  }
   const std::vector<std::string> findings = workflows::lint_profiles(file);
   std::string text;
   for (const std::string& finding : findings) {

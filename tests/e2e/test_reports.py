@@ -56,6 +56,13 @@ def test_a_formula_stays_text_in_a_spreadsheet(assay, tmp_path):
     assert [(row["target"], row["score"]) for row in rows] == [("'" + name, "-1.5") for name in names]
 
 
+def test_a_name_in_another_letter_case_is_the_same_target(assay, tmp_path):
+    (tmp_path / "map.toml").write_text('[columns]\ntarget = "t"\nscenario = "s"\npassed = "p"\n')
+    (tmp_path / "trials.csv").write_text("t,s,p\nmlx,a,true\nMLX,b,false\n")
+    targets = assay("import", "trials.csv", "--mapping", "map.toml").json["aggregates"]["target"]
+    assert [(own["target"], own["attempts"]) for own in targets] == [("mlx", 2)]
+
+
 def test_several_runs_show_how_each_figure_moved(assay):
     runs = [
         assay("check", arms.tiny(flags), "--only", "cache.extension")

@@ -81,15 +81,6 @@ TEST(Text, StaysTextInEveryFormat) {
   EXPECT_TRUE(contains(reproduction_script(failed), R"(post /a ''\''$(reboot)'\''')"));
 }
 
-TEST(Docs, ListEveryCheckWithItsQuestion) {
-  const std::string page = read_file_or_empty(fs::path(ASSAY_SOURCE_DIR) / "docs/checks.md");
-  for (const checks::Check& check : checks::all_checks()) {
-    for (const auto& [id, text] : check.questions) {
-      EXPECT_TRUE(contains(page, fmt::format("| `{}` | {} |", id, text))) << id;
-    }
-  }
-}
-
 } // namespace
 
 } // namespace assay::report

@@ -145,9 +145,10 @@ Task<Finding> sweep(Trial& trial, bool cold) {
   co_return co_await own.run();
 }
 
-/// A near tie may fall otherwise the second time, so the texts are held together only up to one.
+/// A near tie may fall otherwise the second time, unless the engine shows that it repeats itself.
 Task<Finding> stream_at_length(Trial& trial) {
   Request request = long_reply(trial, trial.size);
+  const Request unstreamed = request;
   const Reply whole = co_await trial.answer_uncached(request);
   request.stream = true;
   request.top_logprobs = 0;
@@ -167,7 +168,10 @@ Task<Finding> stream_at_length(Trial& trial) {
     bytes += step.chosen.text.size();
     return bytes + 1 >= same && top_two_gap(step).value_or(0) < k_near_tie;
   });
-  const bool at_tie = parting != whole.steps.end() && bytes <= same + parting->chosen.text.size() + 2;
+  bool at_tie = parting != whole.steps.end() && bytes <= same + parting->chosen.text.size() + 2;
+  if (first != second && at_tie) {
+    at_tie = (co_await trial.answer_uncached(unstreamed)).text != whole.text;
+  }
   if (first != second && !at_tie && is_ascii(first)) {
     co_return failed("other_text", "the same long reply streamed as whole",
                      fmt::format("{} for {} from byte {}", in_quotes(second.substr(same), 30),

@@ -7,6 +7,7 @@
 #include "checks/parity/corpus.hpp"
 #include "checks/parity/judge.hpp"
 #include "checks/reference/arbiter.hpp"
+#include "checks/thrift.hpp"
 
 #include <algorithm>
 
@@ -220,8 +221,13 @@ private:
                          baselines.begin() + static_cast<std::ptrdiff_t>(std::min(count, baselines.size())));
     };
     const std::size_t scale = m_context.depth() == Depth::deep || !m_controls[0].traces.empty() ? 3 : 1;
-    std::ranges::move(co_await batched(m_context, m_base, first(scale * k_batched_prompts)),
-                      std::back_inserter(m_controls[1].traces));
+    std::ranges::move(
+        co_await batched(m_context, m_base,
+                         first(scale * (is_hurried(m_context) ? k_least_batch : k_batched_prompts))),
+        std::back_inserter(m_controls[1].traces));
+    if (is_hurried(m_context) && m_controls[1].level()) {
+      co_return true;
+    }
     // Splitting changes most for a long prompt, and costs least for one that is only just long.
     std::ranges::stable_sort(baselines, {}, [](const Baseline& baseline) {
       return std::pair(!is_long(baseline.request.input), baseline.request.input.bytes() > 1000);

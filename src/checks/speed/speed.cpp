@@ -27,8 +27,8 @@ constexpr int k_blocks_per_cycle = 3;
 
 /// With no budget given, a standard run that is past its second look stops after this long, loading aside.
 constexpr Seconds k_standard_measuring_time{65};
-/// The same for a quick one that is past its first.
-constexpr Seconds k_quick_measuring_time{5};
+/// The same for a quick comparison.
+constexpr Seconds k_quick_measuring_time{4};
 
 struct Workload {
   int prompt_words = k_pilot_words;
@@ -159,7 +159,8 @@ private:
         3 * (std::max(replies[0].elapsed, k_request_time) + std::max(replies[1].elapsed, k_request_time));
     const double cycles =
         m_design.fresh_launches ? k_share_of_load_time * m_base.load_time / (k_blocks_per_cycle * block) : 1;
-    workload.blocks = k_blocks_per_cycle * std::clamp(static_cast<int>(cycles), 1, 4);
+    workload.blocks =
+        is_hurried(m_context) ? 1 : k_blocks_per_cycle * std::clamp(static_cast<int>(cycles), 1, 4);
     co_return workload;
   }
 
@@ -235,7 +236,7 @@ private:
                             !m_context.item().rounds && rounds >= m_design.looks[1] &&
                             m_measuring > k_standard_measuring_time;
     const bool haste_ends = is_hurried(m_context) && !m_context.item().rounds &&
-                            rounds >= m_design.looks[0] && m_measuring > k_quick_measuring_time;
+                            rounds >= m_design.looks[1] && m_measuring > k_quick_measuring_time;
     return time_is_up || haste_ends || (has(m_design.looks, rounds) && is_decided(this->rows()));
   }
 

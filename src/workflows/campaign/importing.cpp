@@ -101,9 +101,15 @@ Attempt TrialsMapping::attempt_of(const Csv& table, const Csv::Row& row) const {
 Attempts TrialsMapping::read(const Csv& table) const {
   Attempts all;
   std::set<TrialCell> cells;
+  std::map<std::string, std::string> spellings;
   for (const Csv::Row& row : table.rows()) {
     Attempt& attempt = all.emplace_back(attempt_of(table, row));
     attempt.number = static_cast<int>(all.size());
+    // A name that is typed in another letter case is the same name.
+    for (std::string* name : {&attempt.cell.target, &attempt.cell.suite, &attempt.cell.scenario,
+                              &attempt.model, &attempt.engine}) {
+      *name = spellings.emplace(lower(*name), *name).first->second;
+    }
     if (!cells.insert(attempt.cell).second) {
       table.refuse(row, fmt::format("an earlier row is also {}", in_quotes(attempt.cell.name())));
     }
