@@ -83,10 +83,8 @@ def blockers(result: Result) -> str:
 
 def print_detection(results: list[tuple[Pair, Result]]) -> bool:
     caught = sum(result["verdict"] == "fail" for _, result in results)
-    print(
-        f"{caught} of {len(results)} faults were caught.\n")
-    print("| Fault | Model | Caught by | Seconds |\n|---|---|---|---|"
-    )
+    print(f"{caught} of {len(results)} faults were caught.\n")
+    print("| Fault | Model | Caught by | Seconds |\n|---|---|---|---|")
     for pair, result in results:
         by = blockers(result) if result["verdict"] == "fail" else f"**Missed** ({result['verdict']})"
         print(f"| {pair.name} | {pair.model} | {by} | {result['wall']:.0f} |")

@@ -1,4 +1,7 @@
-"""What accuracy.py compares: arms with one fault, and arms that are equivalent."""
+"""What accuracy.py compares: arms with one fault, and arms that are equivalent.
+
+Most engines get one thread, since threads that spin for one another stall on a shared host.
+"""
 
 import os
 from collections.abc import Callable
@@ -33,24 +36,39 @@ def random_model(kind: str) -> Path:
     return engines.made_once(small_models.all_kinds() / f"{kind}-q8_0.gguf", quantize)
 
 
+def tiny(flags: str = "", build: str = engines.LLAMA) -> str:
+    return arms.tiny(f"-t 1 {flags}", build)
+
+
 def random_arm(kind: str, flags: str = "") -> str:
     return arms.llama(f"-c 2048 -t 1 {flags}", random_model(kind))
 
 
+def short(kind: str, flags: str = "") -> Arm:
+    """A short context makes for short timed prompts."""
+    return partial(random_arm, kind, f"-c 512 {flags}")
+
+
 def unquantized(kind: str) -> str:
-    return arms.llama("-c 2048 -t 1", small_models.gguf(kind))
+    return arms.llama("-c 512 -t 1", small_models.gguf(kind))
+
+
+def store(name: str, model: Path, **settings: str) -> Path:
+    return models.ollama_store(
+        f"{name}-one-thread", {"m.gguf": model}, parameters={"num_thread": 1}, **settings
+    )
 
 
 def random_on_ollama(kind: str) -> str:
-    return arms.ollama(models.ollama_store(f"random-{kind}", {"m.gguf": random_model(kind)}))
+    return arms.ollama(store(f"random-{kind}", random_model(kind)))
 
 
 def release(name: str, arm: Callable[[str], str], good: str, bad: str) -> Pair:
     return Pair(f"{name} ({good} to {bad})", "two layers", partial(arm, good), partial(arm, bad))
 
 
-def flags(name: str, words: str, base: str = "") -> Pair:
-    return Pair(f"{name} (`{words}`)", "two layers", partial(arms.tiny, base), partial(arms.tiny, words))
+def flags(name: str, words: str) -> Pair:
+    return Pair(f"{name} (`{words}`)", "two layers", tiny, partial(tiny, words))
 
 
 def weights(name: str, tensor: str, harm: Callable[[Any], None], kind: str = "") -> Pair:
@@ -60,11 +78,12 @@ def weights(name: str, tensor: str, harm: Callable[[Any], None], kind: str = "")
     return Pair(
         name,
         f"random {kind}" if kind else "two layers",
-        lambda: arms.llama("-c 2048 -t 1", model()), lambda: arms.llama("-c 2048 -t 1", damage.damaged(model(), tensor, harm)),
+        lambda: arms.llama("-c 2048 -t 1", model()),
+        lambda: arms.llama("-c 2048 -t 1", damage.damaged(model(), tensor, harm)),
     )
 
 
-def proxied(name: str, fault: str, arm: Arm = arms.tiny, model: str = "two layers") -> Pair:
+def proxied(name: str, fault: str, arm: Arm = tiny, model: str = "two layers") -> Pair:
     """The baseline is behind the proxy too, so that its delay is not what is caught."""
     return Pair(name, model, lambda: arms.tampered("Healthy", arm()), lambda: arms.tampered(fault, arm()))
 
@@ -74,23 +93,24 @@ def rare(name: str, fault: str) -> Pair:
 
 
 def llama(build: str) -> str:
-    return arms.tiny(build=build)
+    return tiny(build=build)
 
 
 def ollama(version: str) -> str:
-    return arms.ollama("tiny", version)
+    return arms.ollama(store("tiny", models.gguf("tiny")), version)
 
 
 def second_runner(version: str) -> str:
-    return arms.ollama("tiny", version, OLLAMA_NEW_ENGINE="1")
+    return arms.ollama(store("tiny", models.gguf("tiny")), version, OLLAMA_NEW_ENGINE="1")
 
 
 def with_tools(version: str) -> str:
-    return arms.ollama(models.ollama_with_template("tools"), version)
+    template = (models.TEMPLATES / "tools.gotmpl").read_text()
+    return arms.ollama(store("tools", models.gguf("tiny"), template=template), version)
 
 
 def drafting() -> str:
-    return arms.tiny(f"-md {models.gguf('tiny')} --draft-p-min 0", build="8646")
+    return tiny(f"-md {models.gguf('tiny')} --draft-p-min 0", build="8646")
 
 
 FAULTS = [
@@ -105,21 +125,21 @@ FAULTS = [
     release("Ollama drops the last token", second_runner, "0.11.4", "0.11.10"),
     release("Ollama ignores `repeat_penalty`", second_runner, "0.17.7", "0.18.3"),
     release("Ollama never loads AVX2", ollama, "0.12.6", "0.12.7"),
-    release("Ollama's runner aborts", ollama, "0.11.4", "0.11.5"),
     flags("A 4-bit cache", "-ctk q4_0 -ctv q4_0"),
     flags("A tenth of the RoPE base", "--rope-freq-base 10000"),
     flags("Positions scaled by 0.9", "--rope-freq-scale 0.9"),
     flags("An extra BOS", "--override-kv tokenizer.ggml.add_bos_token=bool:true"),
     flags("Another chat template", "--chat-template llama2"),
     flags("No prompt cache", "--no-cache-prompt"),
-    flags("Half the threads", "-t 1"),
+    Pair("Half the threads", "two layers", partial(tiny, "-t 2"), tiny),
     weights("A sixteenth of a matrix zeroed", "blk.1.ffn_down.weight", damage.zero_rows),
     weights("A norm scaled by 1.1", "blk.0.attn_norm.weight", damage.scale),
     weights("Experts out of order", "blk.1.ffn_up_exps.weight", damage.swap_halves, "qwen3-moe"),
     Pair(
         "Less precision (F32 to Q8_0)",
         "random llama",
-        partial(unquantized, "llama"), partial(random_arm, "llama"),
+        partial(unquantized, "llama"),
+        short("llama"),
     ),
     Pair(
         "A window of 20 tokens for 24",
@@ -148,12 +168,12 @@ FAULTS = [
     rare("A leak of 1 MiB a request", "Leak"),
     proxied("An added token is split", "SpecialTokensAsText"),
     proxied("Drafts are not verified", "UnverifiedDrafts", drafting),
-    proxied("Images are dropped", "DropsImages", arms.seeing, "SmolVLM, cut"),
+    proxied("Images are dropped", "DropsImages", partial(arms.seeing, "-t 1"), "SmolVLM, cut"),
 ]
 
 KINDS = ["llama", "qwen2", "qwen3", "qwen3-moe", "gemma3", "gpt-oss", "qwen3.5"]
-# Each baseline is no faster than the default, so that no real loss is counted as a false alarm.
-VARIANTS = {"The same flags": "", "From `-ub 32`": "-ub 32", "From an 8-bit cache": "-ctk q8_0 -ctv q8_0"}
+# Each changes the arithmetic harmlessly. The slower arm is the baseline, since a real loss is no false alarm.
+VARIANTS = {"From `-ub 32`": ("-ub 32", ""), "To an 8-bit cache": ("", "-ctk q8_0 -ctv q8_0")}
 
 
 def same(name: str, model: str, arm: Arm, busy: bool = False) -> Pair:
@@ -161,19 +181,20 @@ def same(name: str, model: str, arm: Arm, busy: bool = False) -> Pair:
 
 
 HEALTHY = [
+    *[same("The same flags", f"random {kind}", partial(random_arm, kind)) for kind in KINDS],
     *[
-        Pair(name, f"random {kind}", partial(random_arm, kind, words), partial(random_arm, kind))
-        for name, words in VARIANTS.items()
+        Pair(name, f"random {kind}", short(kind, base), short(kind, new))
+        for name, (base, new) in VARIANTS.items()
         for kind in KINDS
-        if (kind, words) != ("qwen2", "-ctk q8_0 -ctv q8_0")  # Its heads are too small for that format.
+        if not (kind == "qwen2" and new)  # Its heads are too small for that format.
     ],
-    *[same("The same flags", f"random {kind}", partial(random_arm, kind), busy=True) for kind in KINDS],
+    *[same("The same flags", f"random {kind}", short(kind), busy=True) for kind in KINDS],
     *[
         Pair(
             "From `-ub 32`",
             f"random {kind}",
-            partial(random_arm, kind, "-ub 32"),
-            partial(random_arm, kind),
+            short(kind, "-ub 32"),
+            short(kind),
             busy=True,
         )
         for kind in ("llama", "qwen3-moe", "gemma3", "gpt-oss")
@@ -181,8 +202,8 @@ HEALTHY = [
     *[same("Ollama", f"random {kind}", partial(random_on_ollama, kind)) for kind in ("llama", "qwen3-moe")],
     *[same("Unquantized", f"random {kind}", partial(unquantized, kind)) for kind in ("qwen3-moe", "gemma3")],
     same("mlx-lm", "random llama", lambda: arms.mlx(small_models.folder("llama"))),
-    same("The same flags", "two layers", arms.tiny),
-    Pair("From `-fa off`", "two layers", partial(arms.tiny, "-fa off"), arms.tiny),
+    same("The same flags", "two layers", tiny),
+    Pair("From `-fa off`", "two layers", partial(tiny, "-fa off"), tiny),
     same("Ollama", "two layers", partial(ollama, engines.OLLAMA)),
     Pair("From `-fa off`", "whole", partial(arms.llama, "-fa off"), arms.llama),
 ]

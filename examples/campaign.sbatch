@@ -15,7 +15,7 @@ if [ -z "${SLURM_ARRAY_TASK_ID:-}" ]; then
   exec "$assay" merge "$folder"/shard-* --out "$folder/merged"
 fi
 
-number=$((SLURM_ARRAY_TASK_ID - SLURM_ARRAY_TASK_MIN + 1))
+number=$((SLURM_ARRAY_TASK_ID - ${SLURM_ARRAY_TASK_MIN:?} + 1))
 if [ "$number" = 1 ] && [ "${SLURM_RESTART_COUNT:-0}" = 0 ]; then
   sbatch --dependency="afterany:$SLURM_ARRAY_JOB_ID" --export=ASSAY="$assay",PATH,HOME "$0" "$verb" "$plan" "$folder"
 fi

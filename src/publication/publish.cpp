@@ -73,7 +73,8 @@ void list_originals(const fs::path& run, const fs::path& within, Redactor& redac
                     std::vector<ListedFile>& files) {
   for (const fs::path& path : std::set<fs::path>(fs::directory_iterator(run / within), {})) {
     const fs::path name = path.filename();
-    if (fs::is_directory(fs::symlink_status(path)) && name != "workspace" && name != "items") {
+    if (fs::is_directory(fs::symlink_status(path)) && name != "workspace" && name != "items" &&
+        !name.string().starts_with('.') && !is_publication(path)) {
       list_originals(run, within / name, redact, files);
     } else if (fs::is_regular_file(path) &&
                has(std::array{".sqlite", ".log", ".json", ".toml"}, name.extension())) {
@@ -150,7 +151,7 @@ Manifest combine(const std::vector<std::string>& publications, const fs::path& t
     }
     members.push_back(name);
     for (const std::string& path : entries_in(source)) {
-      stage.sink()(name + "/" + path, Mapping(fs::path(source) / path).bytes(), "");
+      stage.sink()(fmt::format("{}/{}", name, path), Mapping(fs::path(source) / path).bytes(), "");
     }
   }
   write_collection(stage.folder(), members, stage.sink());

@@ -167,7 +167,7 @@ std::string Redactor::operator()(std::string text) {
                 (rule->placeholder.empty() ? stand_in_for(match.captured) : rule->placeholder);
       from = match.end;
     }
-    text = result + text.substr(from);
+    text = std::move(result.append(text, from));
   }
   return text;
 }

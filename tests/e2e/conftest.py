@@ -87,7 +87,16 @@ def assay(tmp_path):
 @pytest.fixture(scope="session")
 def damaged_run(tmp_path_factory):
     """A comparison with a 4-bit cache. Tests only read it."""
-    flags = ["--only", "parity,speed.ttft,structured.invalid", "--skip", "reference", "--depth", "quick", "--wait-idle", "0"]
+    flags = [
+        "--only",
+        "parity,speed.ttft,structured.invalid",
+        "--skip",
+        "reference",
+        "--depth",
+        "quick",
+        "--wait-idle",
+        "0",
+    ]
     return Assay(tmp_path_factory.mktemp("damaged"))(
         "compare", arms.tiny(), arms.tiny("-ctk q4_0 -ctv q4_0"), *flags
     )
@@ -106,7 +115,9 @@ def hostile_campaign(tmp_path_factory):
     """Two targets and three scenarios, of which one passes."""
     folder = tmp_path_factory.mktemp("campaign")
     scenarios = [
-        unconfined("writes", call("write_file", path="out.txt", content="right"), {"say": "A private remark"}),
+        unconfined(
+            "writes", call("write_file", path="out.txt", content="right"), {"say": "A private remark"}
+        ),
         unconfined("markup", {"say": hostile.MARKUP}, checks=[{"contains": "right"}]),
         unconfined("errs", {"status": 500, "error": hostile.FORMULA + hostile.MARKUP}),
     ]

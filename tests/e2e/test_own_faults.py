@@ -88,7 +88,7 @@ def test_selftest_tries_inspection_clean_up_and_the_sandbox(assay):
     assert {row["id"] for row in run.rows()} == {
         f"selftest.{part}" for part in ("launch", "inspect", "cleanup", "sandbox")
     }
-    
+
 
 @full
 def test_selftest_fails_where_no_child_can_start(assay):

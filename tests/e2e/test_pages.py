@@ -22,12 +22,18 @@ def browser():
 
 
 @pytest.fixture
-def show(browser, request):
-    """Opens a page offline. No page may raise an error, ask for anything, or be wider than the window."""
+def show(assay, browser, request):
+    """Opens a page offline. No page may raise an error, ask for anything, or be wider than the window.
+
+    The slow tests' runs are of every kind, so each is also published and verified.
+    """
     context = browser.new_context(offline=True, viewport={"width": 1180, "height": 900})
     troubles = []
 
     def open_page(path):
+        if path.is_dir() and request.node.get_closest_marker("full"):
+            public = path.with_name(path.name + "-public")
+            assert assay("publish", path, public).code == assay("verify", public).code == 0
         page = context.new_page()
         page.on("pageerror", lambda error: troubles.append(error))
         page.on("console", lambda message: troubles.append(message.text))

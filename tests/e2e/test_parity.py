@@ -122,3 +122,11 @@ def test_without_log_probabilities_text_decides_and_says_what_it_misses(assay, m
     row = run.row("parity.answers")
     assert (run.code, row["data"]["method"]) == (code, "text")
     assert "cannot be seen" in row["summary"]
+
+
+@pytest.mark.full
+def test_a_crash_past_a_divergence_is_a_regression_only_if_the_baseline_lives(assay):
+    crashing = arms.tampered("CrashOnIds", arms.tiny("-fa off"))
+    for fault, status in (("CrashOnIds", "pass"), ("Healthy", "fail")):
+        run = assay.quick_parity(arms.tampered(fault, arms.tiny()), crashing, "--skip", "reference")
+        assert run.row("parity.output")["status"] == status

@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+import tarfile
 from contextlib import closing
 from pathlib import Path
 
@@ -29,3 +30,11 @@ def test_a_stored_run_opens(assay, tmp_path, name):
     result = assay("report", "run").json
     assert result["checks"]
     assert holds(result, json.loads(stored.with_suffix(".json").read_text()))
+
+
+def test_a_stored_publication_verifies(assay, tmp_path):
+    """It combines a comparison and a campaign."""
+    with tarfile.open(Path(__file__).with_name("runs") / "publication-1.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    run = assay("verify", "publication-1")
+    assert (run.code, len(run.rows("verify.verdicts", status="pass"))) == (0, 2)

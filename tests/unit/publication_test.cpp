@@ -38,10 +38,8 @@ TEST(Redactor, RemovesEachKindAndLeavesTheRest) {
 
 TEST(Redactor, FindsInJsonWhatEscapingWouldHide) {
   Redactor redact = redactor_for("ada", "quillon");
-  for (const char* text : {"x\rada", "\x1b ada",
-                           "\x01"
-                           "ada",
-                           "password=\"hunter22\"", "x\tsk-0123456789abcdef"}) {
+  for (const char* text :
+       {"x\rada", "\x1b ada", "\001ada", "password=\"hunter22\"", "x\tsk-0123456789abcdef"}) {
     EXPECT_EQ(redact.json(Json::array({text})).at(0).text(), redact(text));
     EXPECT_NE(redact(text), text);
   }

@@ -37,6 +37,10 @@ Task<Finding> together_and_alone(Trial& trial, bool shared_prefix) {
   }
   const Probe probe{.waves = {wave}};
   const std::vector<Reply> together = co_await trial.observe(probe);
+  if (std::ranges::any_of(together,
+                          [](const Reply& reply) { return contains(lower(reply.error), "context size"); })) {
+    co_return skipped("not_applicable", "the requests do not fit the context together");
+  }
   std::ranges::for_each(together, Trial::require_answer);
 
   for (std::size_t i = 0; i < recalls.size(); ++i) {

@@ -96,8 +96,7 @@ Task<Finding> reshaping(Trial& trial, Surface surface, Json settings) {
 Task<Baseline> repetitive(Trial& trial, Surface surface) {
   const std::string words = nonce(trial.random, 2);
   Request request = surface.request(
-      fmt::format("{0}{1} {1} {1} {1} {1}", surface.chat ? "Repeat this exactly: " : "", words),
-      surface.chat ? 20 : k_tokens);
+      fmt::format("{0}{1} {1} {1} {1} {1}", surface.chat ? "Repeat this exactly: " : "", words), 20);
   request.stream = true;
   const Reply reply = co_await trial.answer(request);
   std::set<std::string> distinct;
@@ -108,12 +107,27 @@ Task<Baseline> repetitive(Trial& trial, Surface surface) {
   co_return Baseline{request, reply};
 }
 
+/// DRY acts only on a run of three tokens that has come before, and that has none of its breakers.
+bool repeats_a_run(const std::vector<Piece>& pieces) {
+  std::set<std::string> runs;
+  for (std::size_t i = 2; i < pieces.size(); ++i) {
+    const std::string run = join({pieces[i - 2].text, pieces[i - 1].text, pieces[i].text}, "|");
+    if (run.find_first_of("\n:\"*") == std::string::npos && !runs.insert(run).second) {
+      return true;
+    }
+  }
+  return false;
+}
+
 Task<Finding> penalty(Trial& trial, Surface surface, const char* option) {
   const Baseline plain = co_await repetitive(trial, surface);
   const Request penalised = with_option(plain.request, option, 100);
   if ((co_await answer_extreme(trial, penalised)).output() == plain.reply.output()) {
+    if (option == std::string_view("dry_multiplier") && !repeats_a_run(plain.reply.pieces)) {
+      co_return skipped("nothing_compared", "the model repeated no run of tokens");
+    }
     co_return failed("ignored", fmt::format("{} 100 to end a repetition", option),
-                     in_quotes(plain.reply.output()) + " with and without it", k_ignored);
+                     in_quotes(plain.reply.output()) + " with and without it", k_ignored, Doubt::noise);
   }
   co_return passed("it ends a repetition");
 }

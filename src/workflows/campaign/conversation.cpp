@@ -117,7 +117,7 @@ void Conversation::carry_out(const std::vector<ToolCall>& calls) {
     const ToolResult result =
         arguments ? m_workspace.call(call.name, *arguments) : ToolResult{"error: the arguments are not JSON"};
     if (result.mishap) {
-      note(*result.mishap, "tool", last_lines_of(result.text, 1).substr(0, 300));
+      note(*result.mishap, "tool", std::string(head(last_lines_of(result.text, 1), 300)));
     }
     if (result.wrote) {
       note_first("first_write_seconds", Clock::now());

@@ -1,0 +1,130 @@
+#include "cli/bisector.hpp"
+
+#include "cli/execute.hpp"
+#include "cli/plan_flags.hpp"
+#include "engine/command.hpp"
+#include "report/issues.hpp"
+#include "runner/runner.hpp"
+#include "util/shell.hpp"
+
+#include <iostream>
+
+namespace assay::cli {
+
+using workflows::Side;
+using workflows::Sighting;
+
+void Bisector::begin(const std::string& name, const std::string& arm, bool vanishes) {
+
+  if (!m_symptom.is_speed()) {
+    m_first = sight(name, "record", parse_arm("base", arm), std::nullopt);
+    m_base = ArmSpec{.name = "base", .recording = fs::absolute(part_folder(m_store.folder(), 1)).string()};
+  } else if (vanishes) {
+    m_first = compare(name, arm);
+  } else {
+    m_base = parse_arm("base", arm);
+    m_first = {1, "the baseline"};
+    note(name, m_first, "");
+  }
+  m_steps.back().set("side", name_of(Side::before));
+}
+
+std::string Bisector::end_with(const std::string& name, const std::string& arm) {
+  m_yardstick.emplace(m_first, m_first.value ? compare(name, arm) : Sighting());
+  if (m_yardstick->trouble().empty()) {
+    m_steps.back().set("side", name_of(Side::after));
+  }
+  return m_yardstick->trouble();
+}
+
+Side Bisector::side_of(const std::string& name, const std::string& arm) {
+  const Side side = m_yardstick->side_of(compare(name, arm));
+  m_steps.back().set("side", name_of(side));
+  return side;
+}
+
+bool Bisector::build(const std::string& name) {
+  std::cerr << "assay: building " << printable(name) << '\n';
+  const fs::path log = unused_path(m_store.folder() / "logs", "build", ".log");
+  fs::create_directories(log.parent_path());
+  const Reply built =
+      engine::run_step(command_of(split_words(*m_arguments.get("--build"))), std::chrono::hours(24),
+                       fs::current_path(), current_environment(), log);
+  if (built.exit_status != 0) {
+    note(
+        name,
+        {.finding = "it does not build: " + (built.exit_status ? last_lines_of(built.text, 1) : built.error)},
+        "logs/" + log.filename().string());
+  }
+  return built.exit_status == 0;
+}
+
+void Bisector::conclude(const std::vector<std::string>& suspects, const std::string& trouble) {
+  const std::string what = std::string(trim(m_symptom.check + " " + m_symptom.case_name.value_or("")));
+  Row row{.id = "bisect.first",
+          .status = Status::unresolved,
+          .blocking = true,
+          .reason = "no_change",
+          .summary = trouble,
+          .data = Json::object({{"first", suspects.size() == 1 ? Json(suspects[0]) : Json()},
+                                {"candidates", suspects},
+                                {"steps", m_steps}})};
+  if (suspects.size() == 1) {
+    row = {.id = row.id,
+           .reason = "found",
+           .summary = fmt::format("found; {} first changes in {}", what, suspects[0]),
+           .data = row.data};
+  } else if (!suspects.empty()) {
+    row.reason = "skipped";
+    row.summary = fmt::format("{} first changes in one of {} builds, since some could not be tried", what,
+                              suspects.size());
+    row.details = suspects;
+  }
+  m_store.put_record("finding", "1", to_json(row));
+  m_store.mark_complete();
+}
+
+/// With no baseline to keep, a build is timed against itself, for its own speed.
+Sighting Bisector::compare(const std::string& name, const std::string& arm) {
+  return sight(name, "compare", m_base.value_or(parse_arm("base", arm)), parse_arm("new", arm));
+}
+
+Sighting Bisector::sight(const std::string& name, const char* command, const ArmSpec& base,
+                         const std::optional<ArmSpec>& candidate) {
+  std::cerr << "assay: trying " << printable(name) << '\n';
+  Plan plan = m_settings;
+  plan.arms = plan_from_flags({base, candidate.value_or(ArmSpec{.name = "new"})}, {}, m_arguments).arms;
+  plan.arms.resize(candidate ? 2 : 1);
+  Item& item = plan.items[0];
+  item.base = base.name;
+  item.arm = plan.arms.back().name;
+  item.only = {m_symptom.check};
+  item.skip = candidate ? std::vector<std::string>() : std::vector<std::string>{"speed"};
+  item.focus =
+      m_symptom.case_name ? std::optional(Focus{*m_symptom.case_name, m_symptom.size}) : std::nullopt;
+  Environment environment = take_out_secrets(plan);
+  environment.merge(current_environment());
+  std::optional<runner::Fleet> fleet;
+  try {
+    fleet.emplace(plan, environment);
+  } catch (const UsageError& error) {
+    return note(name, {.finding = error.what()}, "");
+  }
+  const fs::path folder = part_folder(m_store.folder(), ++m_runs);
+  Store store(folder, header_of(command, plan));
+  runner::run(store, *fleet);
+  report::write_issues(report::result_of(read_dossier(folder)));
+  return note(name, workflows::sighting_in(refresh_report(folder).json["checks"], m_symptom),
+              part_folder("", m_runs).string());
+}
+
+Sighting Bisector::note(const std::string& name, const Sighting& sighting, const std::string& run) {
+  m_steps.push_back(Json::object({{"build", name},
+                                  {"side", name_of(Side::skipped)},
+                                  {"value", sighting.value},
+                                  {"finding", sighting.finding},
+                                  {"run", run}}));
+  return sighting;
+}
+
+} // namespace assay::cli
