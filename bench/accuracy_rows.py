@@ -172,8 +172,8 @@ FAULTS = [
 ]
 
 KINDS = ["llama", "qwen2", "qwen3", "qwen3-moe", "gemma3", "gpt-oss", "qwen3.5"]
-# Each changes the arithmetic harmlessly. The slower arm is the baseline, since a real loss is no false alarm.
-VARIANTS = {"From `-ub 32`": ("-ub 32", ""), "To an 8-bit cache": ("", "-ctk q8_0 -ctv q8_0")}
+# Each changes the arithmetic harmlessly. It is the baseline, since it is slower and a real loss is no false alarm.
+VARIANTS = ["-ub 32", "-ub 8"]
 
 
 def same(name: str, model: str, arm: Arm, busy: bool = False) -> Pair:
@@ -183,10 +183,9 @@ def same(name: str, model: str, arm: Arm, busy: bool = False) -> Pair:
 HEALTHY = [
     *[same("The same flags", f"random {kind}", partial(random_arm, kind)) for kind in KINDS],
     *[
-        Pair(name, f"random {kind}", short(kind, base), short(kind, new))
-        for name, (base, new) in VARIANTS.items()
-        for kind in KINDS
-        if not (kind == "qwen2" and new)  # Its heads are too small for that format.
+        Pair(f"From `{words}`", f"random {kind}", short(kind, words), short(kind))
+        for words in VARIANTS
+        for kind in (KINDS if words == VARIANTS[0] else KINDS[:-1])
     ],
     *[same("The same flags", f"random {kind}", short(kind), busy=True) for kind in KINDS],
     *[

@@ -8,16 +8,15 @@
 #SBATCH --job-name=assay
 #SBATCH --requeue
 set -eu
-verb=$1 plan=$2 folder=$3
 assay=${ASSAY:-assay}
-
-if [ -z "${SLURM_ARRAY_TASK_ID:-}" ]; then
-  exec "$assay" merge "$folder"/shard-* --out "$folder/merged"
+if [ "$1" = merge ]; then
+  exec "$assay" merge "$2"/shard-* --out "$2/merged"
 fi
 
-number=$((SLURM_ARRAY_TASK_ID - ${SLURM_ARRAY_TASK_MIN:?} + 1))
+verb=$1 plan=$2 folder=$3
+number=$((${SLURM_ARRAY_TASK_ID:?submit it with --array} -  ${SLURM_ARRAY_TASK_MIN:?} + 1))
 if [ "$number" = 1 ] && [ "${SLURM_RESTART_COUNT:-0}" = 0 ]; then
-  sbatch --dependency="afterany:$SLURM_ARRAY_JOB_ID" --export=ASSAY="$assay",PATH,HOME "$0" "$verb" "$plan" "$folder"
+  sbatch --dependency="afterany:$SLURM_ARRAY_JOB_ID" "$0" merge "$folder"
 fi
 if [ -f "$folder/shard-$number/run.sqlite" ]; then
   exec "$assay" resume "$folder/shard-$number"

@@ -48,6 +48,16 @@ std::optional<std::size_t> align(Trace& trace, std::size_t start, const Reply& r
   return same_text ? base.all.size() : std::max(i, start + 1);
 }
 
+/// The baseline was never asked these, so the death may be an old bug.
+Task<bool> kills_baseline(Context& context, const std::vector<Request>& requests) {
+  const std::string& base = context.item().base;
+  if (base.empty() || !context.plan().arm(base).recording.empty()) {
+    co_return false;
+  }
+  const Probe probe = Probe::in_turn(base, requests);
+  co_return std::ranges::any_of((co_await context.observe(probe)).replies, &Reply::died);
+}
+
 bool is_comparable(const Trace& trace) {
   return trace.base.ok() && trace.other.ok() && !trace.prompts_differ();
 }
@@ -107,11 +117,13 @@ Task<Trace> follow(Context& context, const Arm& arm, const Request& request, con
       !request.input.images.empty() || !co_await continuations.prepare(context)) {
     co_return trace;
   }
+  std::vector sent{request};
   for (int misaligned = 0; next && *next < continuations.end() && misaligned < k_misaligned_restarts;) {
-    const Request continuation = continuations.at(*next);
+    const Request continuation = sent.emplace_back(continuations.at(*next));
     const Reply reply = co_await context.ask(arm.name, continuation);
     if (reply.died()) {
-      trace.other = reply;
+      trace.kills_both = co_await kills_baseline(context, sent);
+      trace.other = trace.kills_both ? trace.other : reply;
       break;
     }
     // Text may tokenize otherwise than it was generated, and a template may close a partial answer.

@@ -22,6 +22,7 @@ struct Trace {
   Reply base;
   Reply other;
   std::vector<Position> positions;
+  bool kills_both = false; ///< Going on past a divergence kills the baseline too, so that was given up.
 
   bool prompts_differ() const;
   const Position* first_flip() const;

@@ -175,38 +175,19 @@ private:
     co_return std::ranges::none_of(replies.all, &Reply::died);
   }
 
-  /// Following an arm past a divergence takes requests that the baseline was not asked, so a death on one of
-  /// them may be an old bug. Forcing is then given up, and a death without it counts only if the baseline
-  /// lives.
-  Task<Trace> follow_fairly(Arm& arm, const Baseline& baseline) {
-    const auto& [request, reply] = baseline;
-    const auto died_following = [](const Trace& trace) {
-      return trace.other.died() && !trace.positions.empty();
-    };
-    Trace trace = co_await follow(m_context, arm, request, reply);
-    if (died_following(trace) && std::exchange(arm.forcing, false)) {
-      trace = co_await follow(m_context, arm, request, reply);
-    }
-    if (!died_following(trace) || !m_context.plan().arm(m_base.name).recording.empty()) {
-      co_return trace;
-    }
-    Continuations continuations(arm, request, reply);
-    co_await continuations.prepare(m_context);
-    const Probe same =
-        Probe::in_turn(m_base.name, {request, continuations.at(trace.positions.back().index + 1)});
-    if ((co_await m_context.observe(same)).replies.back().died()) {
-      trace = trace_of(request.input, reply, co_await m_context.ask(arm.name, request));
-    }
-    co_return trace;
-  }
-
   /// Appends as it goes, so that what was seen outlives a probe that goes unanswered.
-  Task<bool> follow_all(Arm& arm, const std::vector<Baseline>& baselines, std::vector<Trace>& traces) {
+  Task<bool> follow_all(const Arm& arm, const std::vector<Baseline>& baselines, std::vector<Trace>& traces) {
     int deaths = 0;
     for (std::size_t i = 0; i < baselines.size() && deaths < 2; ++i) {
       m_context.activity = {"asking " + arm.name, i, baselines.size()};
       const auto& [request, reply] = baselines[i];
-      traces.push_back(reply.ok() ? co_await follow_fairly(arm, baselines[i]) : Trace{request.input, reply});
+      if (!reply.ok()) {
+        traces.push_back({request.input, reply});
+      } else if (std::ranges::any_of(traces, &Trace::kills_both)) {
+        traces.push_back(trace_of(request.input, reply, co_await m_context.ask(arm.name, request)));
+      } else {
+        traces.push_back(co_await follow(m_context, arm, request, reply));
+      }
       deaths += traces.back().other.died() ? 1 : 0;
     }
     co_return deaths == 0;
@@ -264,7 +245,7 @@ private:
 
   Task<bool> measure_noise(std::vector<Baseline> baselines) {
     if (!m_item.control.empty()) {
-      Arm control = co_await meet(m_context, m_item.control);
+      const Arm control = co_await meet(m_context, m_item.control);
       co_await follow_all(control, baselines, m_controls[2].traces);
     }
     const bool by_logprobs = !baselines.empty() && baselines[0].request.top_logprobs > 0;

@@ -57,7 +57,7 @@ function intervalChart(title, lines, margin) {
 // `series` is a list of [name, points]. With `labels`, a point's x is its place among them.
 function curveChart(title, series, {labels, across = "", width = 520} = {}) {
   const points = series.flatMap(([, own]) => own);
-  if (points.length === 0) {
+  if (new Set(points.map(point => point[0])).size < 2) {
     return null;
   }
   const [left, right, bottom] = [labels ? 110 : 56, width - 24, 190];

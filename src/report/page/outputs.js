@@ -88,7 +88,7 @@ function imagesView({title, pictures, answer, boxes}) {
           svg("image", {href: "data:image/png;base64," + png, width, height}),
           boxes?.truth.map(({box}) => frame(box, "truth")),
           boxes?.answer.map(
-              ({label, box}) => [frame(box, "answer"), svg("text", {x: box[0] + 4, y: box[3] + 18}, label)]));
+              ({label, box}) => [frame(box, "answer"), svg("text", {x: box[0] + 4, y: box[3] + 32}, label)]));
   return html(
       "figure", {style: "width: 30rem"}, html("figcaption", {}, title), pictures.map(drawn),
       boxes && note("Dashed boxes are the truth, and solid ones the model's."),
