@@ -8,6 +8,7 @@ namespace {
 /// A shorter name is also a part of ordinary words, so it is removed only where it stands alone.
 constexpr std::size_t k_shortest_distinct = 6;
 constexpr std::size_t k_shortest_secret = 8;
+constexpr std::size_t k_long_text = 512;
 
 constexpr const char* k_path_character = R"([^\s"'`\\:;,)<>&|*])";
 constexpr const char* k_secret_name =
@@ -29,7 +30,7 @@ bool is_generic(const std::string& name) {
 std::string any_of(std::vector<std::string> texts) {
   std::ranges::stable_sort(texts, std::greater(), &std::string::size);
   std::ranges::transform(texts, texts.begin(), Pattern::literal);
-  return "(?:" + (texts.empty() ? "(?!)" : join(texts, "|")) + ")";
+  return "(?:" + (texts.empty() ? "\\A(?!)" : join(texts, "|")) + ")";
 }
 
 /// JSON's text with each escaped control as a space, and each other escaped character as itself.
@@ -63,7 +64,7 @@ Redactor::Redactor(const Dossier& run, const Environment& here, const std::vecto
       const std::string& expression : std::vector<std::string>{
           R"(-----BEGIN [A-Z ]*PRIVATE KEY-----[\s\S]*?(?:-----END [A-Z ]*PRIVATE KEY-----|\z))",
           R"((?i:bearer) +\K(?=[\w.~+/=-]*\d)[\w.~+/=-]{8,})",
-          R"((?:(?<![A-Za-z0-9])|(?<=\\n))(?:sk-[\w-]{12,}|hf_[A-Za-z0-9]{16,}|gh[pousr]_[A-Za-z0-9]{16,}|github_pat_\w{16,}|AKIA[A-Z0-9]{16}|xox[abprs]-[\w-]{10,}))",
+          R"((?<![A-Za-z0-9](?<!\\n))(?:sk-[\w-]{12,}|hf_[A-Za-z0-9]{16,}|gh[pousr]_[A-Za-z0-9]{16,}|github_pat_\w{16,}|AKIA[A-Z0-9]{16}|xox[abprs]-[\w-]{10,}))",
           fmt::format(R"({}["']?(?: ?[=:] ?)["']?\K{})", k_secret_name, k_secret_value),
           fmt::format(R"(--(?:api-key|hf-token|password) \K{})", k_secret_value),
           R"(://\K[^/\s:@"]+:[^/\s@"]+(?=@))"}) {
@@ -76,9 +77,8 @@ Redactor::Redactor(const Dossier& run, const Environment& here, const std::vecto
   for (const auto& [name, placeholder] : m_names) {
     const std::string anywhere = "(?i:" + Pattern::literal(name) + ")";
     add(placeholder.starts_with("<host") ? "a host name" : "a user name",
-        name.size() < k_shortest_distinct
-            ? R"((?:(?<![A-Za-z0-9])|(?<=\\[nt])))" + anywhere + "(?![A-Za-z0-9])"
-            : anywhere,
+        name.size() < k_shortest_distinct ? R"((?<![A-Za-z0-9](?<!\\[nt])))" + anywhere + "(?![A-Za-z0-9])"
+                                          : anywhere,
         placeholder, name);
   }
   m_any.emplace(join(m_expressions, "|"));
@@ -177,7 +177,8 @@ Json Redactor::json(const Json& value) {
   static const Pattern could_be_secret(fmt::format("^{}", k_secret_value));
   // Most values hold nothing to remove, and one search of their text shows it.
   if (const std::string text = value.is_string() ? "" : value.dump();
-      !value.is_string() && !m_any->is_in(text) && !m_any->is_in(without_escapes(text))) {
+      !value.is_string() && !leftover_in(text, false) &&
+      !(contains(text, "\\") && leftover_in(without_escapes(text), false))) {
     return value;
   }
   if (value.is_string()) {
@@ -193,7 +194,9 @@ Json Redactor::json(const Json& value) {
 }
 
 std::optional<Redactor::Leftover> Redactor::leftover_in(std::string_view content, bool is_page) const {
-  for (auto rule = m_rules.begin(); rule != m_rules.end() && m_any->is_in(content); ++rule) {
+  // In a long text one search for each rule is quicker than one for them all.
+  const bool may_hold_one = content.size() > k_long_text || m_any->is_in(content);
+  for (auto rule = m_rules.begin(); may_hold_one && rule != m_rules.end(); ++rule) {
     // A page's own code and its encoded images hold every short word by chance.
     if (is_page && !rule->name.empty() &&
         (rule->name.size() < k_shortest_distinct || report::is_in_every_page(rule->name))) {

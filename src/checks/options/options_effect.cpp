@@ -149,7 +149,8 @@ Task<Finding> penalty_window(Trial& trial, Surface surface) {
 
 Task<Finding> logit_bias(Trial& trial, Surface surface) {
   const Request request = surface.story(trial.random, 3);
-  const std::string id = std::to_string(2000 + trial.random.below(2000));
+  // Every vocabulary has these, and none is part of a character. An id past its end corrupts mlx-lm.
+  const std::string id = std::to_string(66 + trial.random.below(24));
   const Request biased = with_option(request, "logit_bias", Json::object({{id, 100}}));
   const Reply plain = co_await trial.answer(request);
   if ((co_await answer_extreme(trial, biased)).output() == plain.output()) {
@@ -235,7 +236,7 @@ const std::vector<Option>& options() {
       {"frequency_penalty", 0.0, penalising("frequency_penalty")},
       {"dry_multiplier", 0.0, penalising("dry_multiplier")},
       {"repeat_last_n", 64, penalty_window},
-      {"logit_bias", Json::object({{"2000", 0}}), logit_bias},
+      {"logit_bias", Json::object({{"70", 0}}), logit_bias},
       {"ignore_eos", false, ignore_eos},
       {"seed", 7, nullptr},
       {"stop", Json::array({"\x01never\x01"}), nullptr},
