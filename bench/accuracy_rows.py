@@ -172,7 +172,7 @@ FAULTS = [
 ]
 
 KINDS = ["llama", "qwen2", "qwen3", "qwen3-moe", "gemma3", "gpt-oss", "qwen3.5"]
-# Each changes the arithmetic harmlessly. It is the baseline, since it is slower and a real loss is no false alarm.
+# Each changes the arithmetic harmlessly. It is slower, and so the baseline: a real loss is no false alarm.
 VARIANTS = ["-ub 32", "-ub 8"]
 
 

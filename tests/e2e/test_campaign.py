@@ -48,6 +48,7 @@ def kill_during_a_trial(folder, after, *words):
     process.wait()
 
 
+@full
 def test_killed_twice_it_ends_with_exactly_the_planned_trials(assay, tmp_path):
     targets = {"llama": {"arm": arms.tiny()}, "ollama": {"arm": arms.ollama("tiny")}}
     only = ["copy-1", "add-1", "count-2", "read-3"]

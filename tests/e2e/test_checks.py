@@ -194,6 +194,7 @@ def test_reasoning_stays_in_its_channel(assay):
     )
 
 
+@full
 def test_a_format_holds_with_reasoning_on(assay):
     arm = arms.llama(template("thinking.jinja"))
     assert assay("check", arm, "--only", "reasoning.format").code == 0

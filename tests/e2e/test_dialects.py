@@ -52,6 +52,7 @@ def test_mlx_lm_passes_against_itself(assay):
     assert run.code == 0
 
 
+@full
 def test_mlx_lm_gives_the_tokens_that_llama_server_does(assay, tmp_path):
     (tmp_path / "prompts.txt").write_text("The capital of France is\n" * 6)
     run = assay.quick_parity(arms.tiny(), arms.mlx(models.tiny_folder()), "--prompts", "prompts.txt")

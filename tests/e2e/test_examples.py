@@ -16,6 +16,7 @@ def labels(run, **fields):
     return [item["name"].split(".")[0] for item in items]
 
 
+@pytest.mark.full
 def test_the_mlxcel_pass_on_an_m5(mlxcel, tmp_path):
     run = mlxcel("--host", "m5")
     assert run.code == 0

@@ -39,7 +39,7 @@ def test_no_engine_outlives_assay(assay, tmp_path, ending):
     new_session = "python -c 'import os, sys; os.setsid(); os.execv(sys.argv[1], sys.argv[1:])'"
     escaping = f"{new_session} {arms.tiny('-a ' + marker)}"
     stubborn = shlex.join(["sh", "-c", f'trap "" TERM; {escaping} --port {{port}} & wait'])
-    process = assay.start("compare", arms.tiny(f"-a {marker}"), stubborn, "--out", "run")
+    process = assay.start("compare", arms.tiny(f"-a {marker}"), stubborn, "--only", "parity", "--out", "run")
     wait_until(lambda: has_probes(tmp_path / "run", "%parity%", 1))
     assert len(processes_with(marker)) >= 4
     process.send_signal(ending)
@@ -65,7 +65,7 @@ def test_the_stop_command_runs_for_each_launch(assay, tmp_path):
 
 
 def test_resume_finishes_a_killed_run_without_repeating_a_probe(assay, tmp_path):
-    process = assay.start("compare", arms.tiny(), arms.tiny(), "--only", "parity,cache", "--out", "run")
+    process = assay.start("compare", arms.tiny(), arms.tiny(), "--only", "parity,cache.edit", "--out", "run")
     wait_until(lambda: has_probes(tmp_path / "run", "%parity%", 10))
     assert "another assay" in assay("resume", "run").json["error"]
     process.kill()
@@ -77,7 +77,7 @@ def test_resume_finishes_a_killed_run_without_repeating_a_probe(assay, tmp_path)
     resumed = assay("resume", "run")
     assert (resumed.code, resumed.json["complete"]) == (0, True)
     assert set(before) < set(query(resumed.folder, "SELECT probe, sent FROM exchanges"))
-    whole = assay("compare", arms.tiny(), arms.tiny(), "--only", "parity,cache")
+    whole = assay("compare", arms.tiny(), arms.tiny(), "--only", "parity,cache.edit")
     count = "SELECT count(*) FROM probes"
     assert query(resumed.folder, count) == query(whole.folder, count)
 
@@ -108,6 +108,7 @@ def test_a_url_where_nothing_listens_gives_no_verdict(assay):
     assert "no server answers" in run.json["summary"]
 
 
+@pytest.mark.full
 def test_arms_that_do_not_fit_together_are_loaded_one_at_a_time(assay, tmp_path):
     marker = f"marker{free_port()}"
     arm = arms.tiny(f"-a {marker}")

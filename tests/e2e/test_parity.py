@@ -72,6 +72,7 @@ def test_a_build_that_cannot_be_forced_is_restarted_at_each_divergence(assay, bu
     assert data["positions_unreached"] < 0.1 * data["positions"]
 
 
+@full
 def test_rare_large_shifts_fail_though_the_mean_is_small(assay):
     run = assay.parity(arms.tiny(), arms.tampered("RareLargeShifts", arms.tiny()))
     assert (run.code, run.row("parity.answers")["reason"]) == (1, "large_shifts")

@@ -37,6 +37,7 @@ def identity(run):
     return run.json["arms"][0]["identity"]
 
 
+@pytest.mark.full
 def test_every_route_reads_the_same_identity(assay, tmp_path):
     (tmp_path / "profiles.toml").write_text(SLOTS)
     assert assay("profile", "measure", arms.tiny("-np 2"), *FILE).code == 0

@@ -78,6 +78,7 @@ def scene_answer(marks, shift):
     return json.dumps({"objects": objects})
 
 
+@full
 def test_a_score_is_held_to_the_profile(assay, tmp_path):
     arm = arms.tampered("ScriptedAnswers", arms.seeing())
 
