@@ -60,6 +60,8 @@ set(origin $<IF:$<PLATFORM_ID:Darwin>,@loader_path,$ORIGIN>)
 set_target_properties(assay PROPERTIES INSTALL_RPATH "${origin};${origin}/../${CMAKE_INSTALL_LIBDIR}"
                                        BUILD_WITH_INSTALL_RPATH ON)
 set_target_properties(assay assay_gate_c PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+# Building the program builds all that is installed with it.
+add_dependencies(assay assay_gate_c)
 install(TARGETS assay assay_gate_c)
 install(FILES ${PROJECT_SOURCE_DIR}/schema/plan.schema.json DESTINATION ${CMAKE_INSTALL_DATADIR}/assay)
 install(FILES ${PROJECT_SOURCE_DIR}/LICENSE ${PROJECT_SOURCE_DIR}/README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})

@@ -9,9 +9,15 @@ const labelOf =
     row => [isFleet && row.host, row.item, `${row.id} ${row.case}`.trim()].filter(Boolean).join(": ");
 const toneOf = row => row.blocking ? "fail" : (row.status === "fail" ? "waived" : row.status);
 
+// What stands against a candidate of `tune` is a skip, since it fails no run.
+const isRefusal = row =>
+    /^speed.(guard|gain)/.test(row.id) && row.status === "skip" && row.reason !== "holds";
+
 function rowView(row) {
   const change = row.known_issue && row.status === "fail" ? "known issue" : row.change;
-  const word = row.blocking ? row.status.toUpperCase() : change || row.status;
+  const word = row.blocking ? row.status.toUpperCase() :
+      isRefusal(row)        ? row.reason.replaceAll("_", " ") :
+                              change || row.status;
   const title = html(
       "span", {class: toneOf(row)}, html("span", {class: "status"}, word), html("span", {}, labelOf(row)),
       html("span", {}, row.summary));
@@ -30,7 +36,8 @@ function rowView(row) {
 }
 
 function findings() {
-  const leads = row => row.blocking || row.change === "fixed" || row.status === "unresolved" ||
+  const leads = row => row.blocking || isRefusal(row) || row.change === "fixed" ||
+      row.status === "unresolved" ||
       (/^(parity.answers|speed|campaign.difference|fleet|bisect)/.test(row.id) && row.status !== "skip");
   const kindOf = row =>
       leads(row) ? "" : {pass: "pass", skip: "were skipped"}[row.status] ?? "fail, but do not block";
