@@ -10,8 +10,25 @@ namespace {
 /// How the false-alarm rate is shared among the looks. The last gets most, as it has the most data.
 constexpr std::array<double, 3> k_look_shares{0.1, 0.3, 0.6};
 
+/// A loss is found when chance adds to it, so only this share of it is expected again.
+constexpr double k_share_expected_again = 0.8;
+/// Logarithms of the odds for the loss: 99 to 1 either way settles it, and about 3 to 1 must be reached.
+constexpr double k_settling_odds = 4.6;
+constexpr double k_least_odds = 1;
+
 double gain_in(const Round& round) {
   return std::log(round.candidate / std::sqrt(round.base * round.null));
+}
+
+Sample gains_in(const std::vector<Round>& rounds) {
+  Sample gains;
+  std::ranges::transform(rounds, std::back_inserter(gains), gain_in);
+  return gains;
+}
+
+double squares_about_mean(const Sample& sample) {
+  return sample.size() < 2 ? 0
+                           : std::pow(standard_deviation(sample), 2) * static_cast<double>(sample.size() - 1);
 }
 
 double confidence_at(int rounds, const Looks& looks, int comparisons) {
@@ -61,14 +78,24 @@ SpeedJudgement judge_speed(const std::vector<Round>& rounds, const Looks& looks,
   return result;
 }
 
-bool is_plain_loss(const SpeedJudgement& judgement, double margin) {
-  return judgement.ratio.high < std::pow(1 - margin, 3);
+bool is_plain_loss(const Interval& ratio, double margin) {
+  // The end of an interval that is twice as wide, since a few rounds can agree closely by chance.
+  return ratio.high * ratio.high / ratio.estimate < std::pow(1 - margin, 3);
 }
 
-bool confirms_loss(const std::vector<Round>& fresh, double margin) {
-  Sample gains;
-  std::ranges::transform(fresh, std::back_inserter(gains), gain_in);
-  return !gains.empty() && median(gains) < 0 && mean(gains) < std::log(1 - (margin / 2));
+Confirmation confirm_loss(const std::vector<Round>& found, const std::vector<Round>& fresh, double margin) {
+  if (fresh.empty()) {
+    return {};
+  }
+  const Sample before = gains_in(found);
+  const Sample after = gains_in(fresh);
+  const double loss = std::min(k_share_expected_again * mean(before), std::log(1 - margin));
+  const double variance = std::max(1e-12, (squares_about_mean(before) + squares_about_mean(after)) /
+                                              static_cast<double>(before.size() + after.size() - 2));
+  const double odds = static_cast<double>(after.size()) * loss * (mean(after) - (loss / 2)) / variance;
+  // One stall can carry the mean, but not the median.
+  return {fresh.size(), odds > k_least_odds && median(after) < 0,
+          std::ssize(fresh) >= k_least_confirming_rounds && std::abs(odds) > k_settling_odds};
 }
 
 std::array<int, 3> balanced_order(int round, int block) {

@@ -44,15 +44,20 @@ struct SpeedJudgement {
 SpeedJudgement judge_speed(const std::vector<Round>& rounds, const Looks& looks, double margin,
                            int comparisons = k_speed_metrics);
 
-/// How many fresh rounds a loss must show in again, unless it is plain.
-constexpr int k_confirming_rounds = 3;
+/// Whether a ratio of speeds is so far beyond the margin that no chance explains it.
+bool is_plain_loss(const Interval& ratio, double margin);
 
-/// Whether a loss is so far beyond the margin that no chance explains it.
-bool is_plain_loss(const SpeedJudgement& judgement, double margin);
+constexpr int k_least_confirming_rounds = 3;
 
-/// Whether rounds that had no part in finding a loss show it too: most of them, and on average half the
-/// margin.
-bool confirms_loss(const std::vector<Round>& fresh, double margin);
+/// What rounds that had no part in finding a loss say of it.
+struct Confirmation {
+  std::size_t rounds = 0;
+  bool shows_loss = false;
+  bool is_settled = false; ///< More rounds would be wasted.
+};
+
+/// Wald's sequential test between no loss and most of the one that `found` shows. `found` needs two rounds.
+Confirmation confirm_loss(const std::vector<Round>& found, const std::vector<Round>& fresh, double margin);
 
 /// The order of three arms in one block of a round. Any three blocks in a row put each arm in each place
 /// once, and any six rounds in a row open with each of the six orders.

@@ -190,3 +190,13 @@ def test_mlxcel_s_null_arm_is_not_called_a_change(assay):
     run = assay("import", ROUNDS, *COLUMNS, "--column", "group=prompt_tokens", "--new", "base-null")
     assert len(run.rows("speed")) == 22
     assert not [row for row in run.rows("speed") if row["reason"] in ("faster", "slower")]
+
+
+@pytest.mark.parametrize(("slow_launches", "code", "reason"), [(4, 3, "unconfirmed"), (99, 1, "slower")])
+def test_a_loss_must_show_again_in_fresh_rounds(assay, slow_launches, code, reason):
+    rate = f"$(($(wc -l < launches) <= {slow_launches} ? 40 : 80))"
+    script = f'echo >> launches; exec {arms.stand_in()} --rate {rate} --port "$0"'
+    flags = ["--requests", "1", "--rounds", "3", "--margin", "30%", "--only", "speed.decode"]
+    run = assay("bench", arms.stand_in("--rate 80"), f"sh -c {shlex.quote(script)} {{port}}", *SMALL, *flags)
+    row = run.row("speed.decode")
+    assert (run.code, row["reason"], row["data"]["confirming_rounds"]) == (code, reason, 3)

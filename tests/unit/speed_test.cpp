@@ -5,12 +5,15 @@
 #include <cmath>
 #include <numbers>
 #include <set>
+#include <span>
 
 namespace assay {
 
 namespace {
 
 using stats::SpeedFinding;
+
+constexpr double k_margin = 0.05;
 
 double gaussian(stats::Random& random) {
   const auto uniform = [&] { return (static_cast<double>(random.below(1U << 30U)) + 0.5) / (1U << 30U); };
@@ -25,56 +28,97 @@ struct World {
   double stall_chance = 0; ///< Of an observation at half speed.
 };
 
-/// The shares of whole runs that fail and that pass, each with every metric and stopping as early as it may.
-std::pair<double, double> simulate(const World& world, const stats::Looks& looks) {
-  constexpr int runs = 3000;
-  stats::Random random(1, "simulation");
-  const auto draw = [&](double noise) {
-    const bool stalled = static_cast<double>(random.below(1000)) < 1000 * world.stall_chance;
-    return std::exp(noise * gaussian(random)) * (stalled ? 0.5 : 1);
-  };
-  int failed = 0;
-  int passed = 0;
-  for (int run = 0; run < runs; ++run) {
-    std::array<std::vector<stats::Round>, stats::k_speed_metrics> metrics;
+/// Shares of whole runs, each with every metric and stopping as early as it may.
+struct Shares {
+  double suspected = 0;
+  double failed = 0;
+  double passed = 0;
+};
+
+class Simulation {
+public:
+  Simulation(const World& world, const stats::Looks& looks) : m_world(world), m_looks(looks) {}
+
+  Shares shares() {
+    constexpr int runs = 3000;
+    Shares result;
+    for (int run = 0; run < runs; ++run) {
+      std::array<std::vector<stats::Round>, stats::k_speed_metrics> metrics;
+      const std::set<SpeedFinding> findings = look_at(metrics);
+      result.suspected += findings.contains(SpeedFinding::slower) ? 1.0 / runs : 0;
+      result.failed +=
+          std::ranges::any_of(metrics, [&](const auto& rounds) { return fails(rounds); }) ? 1.0 / runs : 0;
+      result.passed += findings == std::set{SpeedFinding::holds} ? 1.0 / runs : 0;
+    }
+    return result;
+  }
+
+private:
+  double draw(double noise) {
+    const bool stalled = static_cast<double>(m_random.below(1000)) < 1000 * m_world.stall_chance;
+    return std::exp(noise * gaussian(m_random)) * (stalled ? 0.5 : 1);
+  }
+
+  stats::Round round() {
+    const double drift = draw(0.2);
+    return {drift * draw(m_world.noise), drift * draw(m_world.noise),
+            drift * m_world.ratio * draw(m_world.candidate_noise)};
+  }
+
+  std::set<SpeedFinding> look_at(std::span<std::vector<stats::Round>> metrics) {
     std::set<SpeedFinding> findings;
-    for (const int look : looks) {
+    for (const int look : m_looks) {
       findings.clear();
       for (auto& rounds : metrics) {
         while (std::ssize(rounds) < look) {
-          const double drift = draw(0.2);
-          rounds.push_back({drift * draw(world.noise), drift * draw(world.noise),
-                            drift * world.ratio * draw(world.candidate_noise)});
+          rounds.push_back(round());
         }
-        findings.insert(stats::judge_speed(rounds, looks, 0.05).finding);
+        findings.insert(stats::judge_speed(rounds, m_looks, k_margin).finding);
       }
       if (findings.contains(SpeedFinding::slower) || findings == std::set{SpeedFinding::holds}) {
         break;
       }
     }
-    failed += findings.contains(SpeedFinding::slower) ? 1 : 0;
-    passed += findings == std::set{SpeedFinding::holds} ? 1 : 0;
+    return findings;
   }
-  return {1.0 * failed / runs, 1.0 * passed / runs};
-}
+
+  bool fails(const std::vector<stats::Round>& found) {
+    const stats::SpeedJudgement judgement = stats::judge_speed(found, m_looks, k_margin);
+    if (judgement.finding != SpeedFinding::slower || stats::is_plain_loss(judgement.ratio, k_margin)) {
+      return judgement.finding == SpeedFinding::slower;
+    }
+    stats::Confirmation confirmation;
+    for (std::vector<stats::Round> fresh; !confirmation.is_settled && std::ssize(fresh) < m_looks.back();) {
+      fresh.push_back(round());
+      confirmation = stats::confirm_loss(found, fresh, k_margin);
+    }
+    return confirmation.shows_loss;
+  }
+
+  World m_world;
+  stats::Looks m_looks;
+  stats::Random m_random{1, "simulation"};
+};
 
 TEST(SpeedVerdict, FalseAlarmsStayWithinTheStatedRate) {
   for (const Depth depth : {Depth::quick, Depth::standard, Depth::deep}) {
     for (const World& world : {World{1, 0.01, 0.01}, World{1, 0.1, 0.1}, World{1, 0.3, 0.3},
                                World{1, 0.1, 0.3}, World{1, 0.05, 0.05, 0.1}}) {
-      const double rate = simulate(world, checks::looks_at(depth)).first;
-      fmt::print("false alarms at depth {}, noise {} and {}, stalls {}: {:.1f}%\n", name_of(depth),
-                 world.noise, world.candidate_noise, world.stall_chance, 100 * rate);
-      EXPECT_LE(rate, stats::k_speed_false_alarm_rate);
+      const Shares shares = Simulation(world, checks::looks_at(depth)).shares();
+      fmt::print("false alarms at depth {}, noise {} and {}, stalls {}: {:.1f}% suspected, {:.1f}% failed\n",
+                 name_of(depth), world.noise, world.candidate_noise, world.stall_chance,
+                 100 * shares.suspected, 100 * shares.failed);
+      EXPECT_LE(shares.suspected, stats::k_speed_false_alarm_rate);
+      EXPECT_LE(shares.failed, depth == Depth::quick ? 0.02 : 0.01);
     }
   }
 }
 
 TEST(SpeedVerdict, ALossIsFoundAndNotPassed) {
   const stats::Looks looks = checks::looks_at(Depth::standard);
-  EXPECT_GT(simulate({0.85, 0.05, 0.05}, looks).first, 0.99);
-  EXPECT_LT(simulate({0.94, 0.03, 0.03}, looks).second, 0.01);
-  EXPECT_GT(simulate({1, 0.02, 0.02}, looks).second, 0.95);
+  EXPECT_GT(Simulation({0.85, 0.05, 0.05}, looks).shares().failed, 0.99);
+  EXPECT_LT(Simulation({0.94, 0.03, 0.03}, looks).shares().passed, 0.01);
+  EXPECT_GT(Simulation({1, 0.02, 0.02}, looks).shares().passed, 0.95);
 }
 
 TEST(SpeedVerdict, ANullArmThatDisagreesVoidsTheClaim) {
@@ -83,9 +127,21 @@ TEST(SpeedVerdict, ANullArmThatDisagreesVoidsTheClaim) {
 }
 
 TEST(SpeedVerdict, FreshRoundsConfirmALossButNotOneStall) {
-  EXPECT_TRUE(stats::confirms_loss({{100, 100, 93}, {100, 100, 101}, {100, 100, 92}}, 0.05));
-  EXPECT_FALSE(stats::confirms_loss({{100, 100, 50}, {100, 100, 101}, {100, 100, 102}}, 0.05));
-  EXPECT_FALSE(stats::confirms_loss({{100, 100, 99}, {100, 100, 99}, {100, 100, 98}}, 0.05));
+  const auto shows = [](const std::vector<stats::Round>& fresh) {
+    return stats::confirm_loss({{100, 100, 92}, {100, 100, 93}, {100, 100, 91}}, fresh, k_margin).shows_loss;
+  };
+  EXPECT_TRUE(shows({{100, 100, 93}, {100, 100, 101}, {100, 100, 92}}));
+  EXPECT_FALSE(shows({{100, 100, 50}, {100, 100, 101}, {100, 100, 102}}));
+  EXPECT_FALSE(shows({{100, 100, 99}, {100, 100, 99}, {100, 100, 98}}));
+}
+
+TEST(SpeedVerdict, NoisyFreshRoundsThatLeanTheSameWayConfirmNothing) {
+  const std::vector<stats::Round> found{{100, 100, 62}, {100, 100, 66}, {100, 100, 77},
+                                        {100, 100, 88}, {100, 100, 90}, {100, 100, 72}};
+  const auto confirmation =
+      stats::confirm_loss(found, {{100, 100, 79}, {100, 100, 115}, {100, 100, 93}}, k_margin);
+  EXPECT_FALSE(confirmation.shows_loss);
+  EXPECT_FALSE(confirmation.is_settled);
 }
 
 TEST(SpeedOrder, IsBalanced) {

@@ -1,5 +1,7 @@
 #include "checks/speed/bench.hpp"
 
+#include "checks/speed/timing.hpp"
+
 namespace assay::checks {
 
 namespace {
@@ -79,7 +81,7 @@ void add_other_figures(const Rounds& rounds, std::size_t arm, Row& row) {
   }
 }
 
-Rows rows_of(const Context& context, const Rounds& rounds) {
+std::vector<Timed> judge(const Context& context, const Rounds& rounds) {
   const Item& item = context.item();
   std::vector<std::tuple<std::size_t, std::size_t, const Metric*>> comparisons;
   for (std::size_t cell = 0; cell < rounds.cells().size(); ++cell) {
@@ -94,9 +96,11 @@ Rows rows_of(const Context& context, const Rounds& rounds) {
   }
   const SpeedDesign design =
       rounds.design(std::max(stats::k_speed_metrics, static_cast<int>(comparisons.size())));
-  Rows rows;
+  std::vector<Timed> all;
   for (const auto& [cell, arm, metric] : comparisons) {
-    Row& row = rows.emplace_back(compared_row(rounds, cell, arm, *metric, design));
+    all.push_back(
+        {compared_row(rounds, cell, arm, *metric, design), rounds.paired(cell, arm, metric->key())});
+    Row& row = all.back().row;
     if (rounds.cells()[cell].prompt == 0 && metric->key() == "decode") {
       add_other_figures(rounds, arm, row);
     }
@@ -106,7 +110,17 @@ Rows rows_of(const Context& context, const Rounds& rounds) {
       row.summary += "; a control model should not have moved, so the cause is not the one that was meant";
     }
   }
-  return rows;
+  return all;
+}
+
+Task<std::optional<Rows>> add_round(const Item& item, Rounds& rounds) {
+  const auto death = co_await rounds.add_round();
+  if (!death) {
+    co_return std::nullopt;
+  }
+  co_return rows_after_death(rounds.names()[death->arm],
+                             death->arm >= Rounds::k_first_other || !item.compares(), death->reply,
+                             death->log);
 }
 
 Rows imported_rows(const Context& context) {
@@ -199,27 +213,11 @@ Task<Rows> run_bench(Context& context) {
   }
   const Arm base = co_await meet(context, item.compares() ? item.base : item.arm);
   Rounds rounds(context, base, others, cells_of(bench, context.depth()), "bench");
-  const stats::Looks looks = rounds.design(1).looks;
   // One arm has nothing to decide, so it gets a fixed number of rounds.
-  const int most = item.compares() ? looks.back() : item.rounds.value_or(looks.front());
-  while (rounds.count() < most &&
-         !(item.compares() && has(looks, rounds.count()) && is_decided(rows_of(context, rounds)))) {
-    context.activity = {fmt::format("timing, up to {} rounds", most),
-                        static_cast<std::size_t>(rounds.count()), static_cast<std::size_t>(most)};
-    try {
-      if (const auto death = co_await rounds.add_round()) {
-        co_return rows_after_death(rounds.names()[death->arm],
-                                   death->arm >= Rounds::k_first_other || !item.compares(), death->reply,
-                                   death->log);
-      }
-    } catch (const Unanswered& unanswered) {
-      if (rounds.count() == 0 || unanswered.why != Unanswered::Why::budget) {
-        throw;
-      }
-      break;
-    }
-  }
-  co_return rows_of(context, rounds);
+  const int fixed = item.rounds.value_or(looks_of(context.plan(), item).front());
+  const Timer timer{[&] { return add_round(item, rounds); }, [&] { return judge(context, rounds); },
+                    [&](int count) { return !item.compares() && count >= fixed; }};
+  co_return co_await time_to_a_verdict(context, timer);
 }
 
 } // namespace assay::checks

@@ -137,7 +137,6 @@ Row speed_row(const Metric& metric, const std::vector<stats::Round>& rounds, con
                            {"null", typical(metric, rounds, &stats::Round::null)},
                            {"new", candidate},
                            {"margin", design.margin},
-
                            {"medians", Json::object({{"base", metric.in_unit(middle.base)},
                                                      {"new", metric.in_unit(middle.candidate)},
                                                      {"null", metric.in_unit(middle.null)}})}});
@@ -207,9 +206,10 @@ void add_recorded(const std::optional<Recorded>& recorded, const std::string& me
   }
 }
 
-bool is_decided(const Rows& rows) {
-  return std::ranges::count(rows, Status::fail, &Row::status) > 0 ||
-         std::ranges::count(rows, Status::unresolved, &Row::status) == 0;
+stats::Interval speed_ratio(const Row& row) {
+  const auto at = [&](const char* key) { return row.data[key].number().value_or(1); };
+  return row.data["better"] == Json("lower") ? stats::Interval{1 / at("ratio"), 1 / at("high"), 1 / at("low")}
+                                             : stats::Interval{at("ratio"), at("low"), at("high")};
 }
 
 Rows rows_after_death(const std::string& arm, bool of_candidate, const Reply& reply, const std::string& log) {

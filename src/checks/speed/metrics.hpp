@@ -57,8 +57,8 @@ Row speed_row(const Metric& metric, const std::vector<stats::Round>& rounds, con
 /// Each arm's median. Needs one round.
 stats::Round medians_of(const std::vector<stats::Round>& rounds);
 
-/// Whether more rounds would be wasted: nothing is open, or a failure has already sunk the build.
-bool is_decided(const Rows& rows);
+/// The ratio of speeds in a row of `speed_row`, whatever the metric's unit.
+stats::Interval speed_ratio(const Row& row);
 
 /// The rows for timing that ended as an arm failed a request.
 Rows rows_after_death(const std::string& arm, bool of_candidate, const Reply& reply, const std::string& log);

@@ -6,6 +6,7 @@
 #include "checks/speed/bench.hpp"
 #include "checks/speed/metrics.hpp"
 #include "checks/speed/rounds.hpp"
+#include "checks/speed/timing.hpp"
 #include "checks/thrift.hpp"
 #include "util/text.hpp"
 
@@ -59,73 +60,12 @@ public:
 
   Task<Rows> run() {
     m_workload = co_await size_workload();
-    while (!m_ended && m_count < m_design.looks.back() && !is_over(m_count)) {
-      co_await add_round("timing", *std::ranges::upper_bound(m_design.looks, m_count));
-    }
-    Rows found = rows();
-    const auto suspects = doubtful_losses();
-    const Series before = m_rounds;
-    for (const int last = m_count + stats::k_confirming_rounds;
-         !m_ended && !suspects.empty() && m_count < last;) {
-      co_await add_round("confirming a loss", last);
-    }
-    for (const std::size_t m : suspects) {
-      const std::vector fresh(m_rounds.at(m).begin() + std::ssize(before.at(m)), m_rounds.at(m).end());
-      confirm(*std::ranges::find(found, k_metrics.at(m).id, &Row::id), fresh);
-    }
-    co_return m_death.value_or(found);
+    const Timer timer{[this] { return time_round(); }, [this] { return judge(); },
+                      [this](int rounds) { return time_is_up(rounds); }};
+    co_return co_await time_to_a_verdict(m_context, timer);
   }
 
 private:
-  using Series = std::array<std::vector<stats::Round>, stats::k_speed_metrics>;
-
-  Task<bool> add_round(const char* purpose, int last) {
-    m_context.activity = {fmt::format("{}, up to {} rounds", purpose, last),
-                          static_cast<std::size_t>(m_count), static_cast<std::size_t>(last)};
-    try {
-      m_death = co_await time_round(m_count);
-      m_ended = m_death.has_value();
-      ++m_count;
-    } catch (const Unanswered& unanswered) {
-      if (m_count == 0 || unanswered.why != Unanswered::Why::budget) {
-        throw;
-      }
-      m_ended = true;
-    }
-    co_return !m_ended;
-  }
-
-  /// The metrics that show a loss; none if any loss is plain, since the run then fails whatever the rest do.
-  std::vector<std::size_t> doubtful_losses() const {
-    std::vector<std::size_t> doubtful;
-    for (std::size_t m = 0; m < k_metrics.size(); ++m) {
-      if (m_rounds.at(m).size() < 2 || !m_context.item().wants(k_metrics.at(m).id)) {
-        continue;
-      }
-      const auto judgement = stats::judge_speed(m_rounds.at(m), m_design.looks, m_design.margin);
-      if (judgement.finding == stats::SpeedFinding::slower &&
-          stats::is_plain_loss(judgement, m_design.margin)) {
-        return {};
-      }
-      if (judgement.finding == stats::SpeedFinding::slower) {
-        doubtful.push_back(m);
-      }
-    }
-    return doubtful;
-  }
-
-  /// A loss that the budget left no fresh round for stands.
-  void confirm(Row& row, const std::vector<stats::Round>& fresh) const {
-    row.data.set("confirming_rounds", fresh.size());
-    if (!fresh.empty() && !stats::confirms_loss(fresh, m_design.margin)) {
-      row.status = Status::unresolved;
-      row.change = Change::none;
-      row.reason = "unconfirmed";
-      row.headline.clear();
-      row.summary += fmt::format("; {} did not show the loss", count_of(fresh.size(), "fresh round"));
-    }
-  }
-
   Request request_for(Shape shape, const std::string& body) {
     // Arms may share a server, so each gets its own opening.
     std::string text = nonce(m_random) +
@@ -186,10 +126,9 @@ private:
     return probe;
   }
 
-  /// Returns rows only if an arm failed a request, which ends the timing.
-  Task<std::optional<Rows>> time_round(int round) {
+  Task<std::optional<Rows>> time_round() {
     std::vector<Slot> slots;
-    const Observation observation = co_await m_context.observe(plan_round(round, slots));
+    const Observation observation = co_await m_context.observe(plan_round(m_count++, slots));
     m_measuring += observation.took - observation.launching;
     m_design.disturbed_rounds += observation.disturbed == true ? 1 : 0;
     for (std::size_t i = 0; i < slots.size(); ++i) {
@@ -218,26 +157,24 @@ private:
     co_return std::nullopt;
   }
 
-  Rows rows() const {
-    Rows result;
+  std::vector<Timed> judge() const {
+    std::vector<Timed> result;
     for (std::size_t m = 0; m < k_metrics.size(); ++m) {
       if (m_context.item().wants(k_metrics.at(m).id)) {
-        result.push_back(speed_row(k_metrics.at(m), m_rounds.at(m), m_design));
-        result.back().data.set("telemetry", Json::object({{"base", m_telemetry[0].summary()},
-                                                          {"null", m_telemetry[1].summary()},
-                                                          {"new", m_telemetry[2].summary()}}));
+        result.push_back({speed_row(k_metrics.at(m), m_rounds.at(m), m_design), m_rounds.at(m)});
+        result.back().row.data.set("telemetry", Json::object({{"base", m_telemetry[0].summary()},
+                                                              {"null", m_telemetry[1].summary()},
+                                                              {"new", m_telemetry[2].summary()}}));
       }
     }
     return result;
   }
 
-  bool is_over(int rounds) const {
-    const bool time_is_up = m_context.depth() == Depth::standard && !m_context.time_left() &&
-                            !m_context.item().rounds && rounds >= m_design.looks[1] &&
-                            m_measuring > k_standard_measuring_time;
-    const bool haste_ends = is_hurried(m_context) && !m_context.item().rounds &&
-                            rounds >= m_design.looks[1] && m_measuring > k_quick_measuring_time;
-    return time_is_up || haste_ends || (has(m_design.looks, rounds) && is_decided(this->rows()));
+  bool time_is_up(int rounds) const {
+    const bool hurried = is_hurried(m_context);
+    const bool is_limited = hurried || (m_context.depth() == Depth::standard && !m_context.time_left());
+    return is_limited && !m_context.item().rounds && rounds >= m_design.looks[1] &&
+           m_measuring > (hurried ? k_quick_measuring_time : k_standard_measuring_time);
   }
 
   Context& m_context;
@@ -250,10 +187,8 @@ private:
   Seconds m_measuring{};
   std::vector<Shape> m_shapes;
   std::array<Telemetry, 3> m_telemetry;
-  Series m_rounds;
+  std::array<std::vector<stats::Round>, stats::k_speed_metrics> m_rounds;
   int m_count = 0;
-  bool m_ended = false; ///< By the budget or by a death.
-  std::optional<Rows> m_death;
 };
 
 Task<Rows> run(Context& context) {
@@ -289,7 +224,7 @@ Checks speed_checks() {
                      {"speed.throughput", "Under `bench`, do all its streams together generate as fast?"}},
        .stage = Stage::speed,
        .needs_base = true,
-       .judge_version = 2,
+       .judge_version = 3,
        .run = run}};
 }
 

@@ -1,0 +1,27 @@
+#pragma once
+
+// The procedure that every comparison of speed follows, whatever its rounds are made of.
+
+#include "checks/speed/metrics.hpp"
+
+namespace assay::checks {
+
+/// A row of speed, and the rounds that it rests on.
+struct Timed {
+  Row row;
+  std::vector<stats::Round> rounds;
+};
+
+struct Timer {
+  /// Returns rows only if an arm failed a request, which ends the timing. Throws Unanswered.
+  std::function<Task<std::optional<Rows>>()> add_round;
+  /// The same comparisons each time, in the same order.
+  std::function<std::vector<Timed>()> judge;
+  /// Whether to stop at so many rounds, though nothing is decided.
+  std::function<bool(int)> has_had_enough;
+};
+
+/// Adds rounds until a planned look decides or the budget ends, and then holds each loss to fresh rounds.
+Task<Rows> time_to_a_verdict(Context& context, Timer timer);
+
+} // namespace assay::checks
