@@ -8,7 +8,7 @@ int run(const Arguments& arguments) {
   const std::vector<Dossier> parts = workflows::parts_to_merge(arguments.all("RUN"));
   for (const Dossier& part : parts) {
     if (const auto out = arguments.get("--out");
-        out && !fs::proximate(*out, part.folder).string().starts_with("..")) {
+        out && *fs::relative(fs::absolute(*out), fs::absolute(part.folder)).begin() != "..") {
       throw UsageError("--out: {} is within the run {}", *out, part.folder);
     }
   }

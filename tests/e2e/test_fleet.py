@@ -49,7 +49,8 @@ def outcomes(run):
 def test_hosts_get_a_column_each_and_their_outputs_are_compared(assay, tmp_path):
     (tmp_path / "plan.toml").write_text(HOSTS % json.dumps(arms.tiny()))
     studio, spark = (assay("run", "plan.toml", "--host", host).folder for host in ("studio", "spark"))
-    merged = assay("merge", studio, spark)
+    merged = assay("merge", studio.relative_to(assay.folder), spark, "--out", "fleet")
+    assert "within the run" in assay("merge", studio, spark, "--out", studio / "..fleet").json["error"]
     assert (merged.code, [host["verdict"] for host in merged.json["hosts"]]) == (1, ["pass", "fail"])
     assert merged.row("fleet.coverage")["item"] == "3. Elsewhere"
     outputs = merged.row("fleet.outputs")
