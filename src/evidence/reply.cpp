@@ -1,10 +1,16 @@
 #include "evidence/reply.hpp"
 
+#include "util/pattern.hpp"
 #include "util/text.hpp"
 
 #include <fmt/format.h>
 
 namespace assay {
+
+bool Reply::overflowed() const {
+  static const Pattern overflow("(?i)context (size|length|window)|maximum context|too many tokens");
+  return overflow.is_in(error);
+}
 
 std::string Reply::trouble() const {
   switch (outcome) {

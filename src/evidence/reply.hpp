@@ -101,6 +101,9 @@ struct Reply {
   /// Whether the engine said no in the proper way, with a 4xx or "not implemented".
   bool declined() const { return outcome == Outcome::refused && (status < 500 || status == 501); }
 
+  /// Whether its error says that the context is full.
+  bool overflowed() const;
+
   /// What went wrong, on one line: `HTTP 500: "..."`.
   std::string trouble() const;
 };

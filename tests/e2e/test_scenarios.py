@@ -214,6 +214,16 @@ def test_a_later_campaign_is_held_against_an_earlier_one_and_what_moved_is_repea
     assert assay("report", later.folder, earlier.folder).json["comparisons"][0]["finding"] == "better"
 
 
+def test_a_loss_that_fresh_seeds_do_not_show_again_is_unresolved(assay):
+    names = [f"task-{number}" for number in range(6)]
+    earlier = campaign(assay, *(scripted(name, RIGHT) for name in names))
+    unlucky = (scripted(name, RIGHT | {"from_seed": 100}) for name in names)
+    later = campaign(assay, *unlucky, flags=["--against", earlier.folder])
+    row = later.row("campaign.difference")
+    assert (later.code, row["status"], row["reason"]) == (0, "unresolved", "unconfirmed")
+    assert row["data"]["p"] < 0.05 and later.json["totals"]["passes"] == 0
+
+
 def test_it_stops_before_the_disk_fills_and_when_a_target_changes(assay, tmp_path):
     run = campaign(
         assay, scripted("one", RIGHT), keep_free=f"{shutil.disk_usage(tmp_path).total // 2**30 + 1}G"

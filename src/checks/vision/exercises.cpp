@@ -136,4 +136,9 @@ Exercise exercise_named(std::string_view name, stats::Random& random) {
   return makers.at(found - k_exercise_names.begin())(random);
 }
 
+Exercise exercise_of(const Scenario& scenario, std::int64_t seed) {
+  stats::Random random(static_cast<std::uint64_t>(seed), scenario.name);
+  return exercise_named(scenario.drawing, random);
+}
+
 } // namespace assay::checks

@@ -3,6 +3,7 @@
 // Questions about drawings, each with its way of scoring an answer.
 
 #include "checks/vision/drawings.hpp"
+#include "plan/campaign/scenario.hpp"
 
 #include <functional>
 
@@ -31,5 +32,8 @@ constexpr auto k_exercise_names = std::to_array<const char*>({"scene", "text", "
 
 /// Throws Error for another name than those.
 Exercise exercise_named(std::string_view name, stats::Random& random);
+
+/// The one that a scenario with a drawing asks, at this seed.
+Exercise exercise_of(const Scenario& scenario, std::int64_t seed);
 
 } // namespace assay::checks

@@ -166,6 +166,7 @@ CampaignFile read_campaign(const fs::path& path, std::optional<std::int64_t> see
       root["repetitions"] ? reading::count_in(root["repetitions"], 1, 100) : campaign.repetitions;
   campaign.repairs = root["repairs"] ? reading::count_in(root["repairs"], 0, 10) : 0;
   campaign.repeats_moved = !root["repeat_moved"] || root["repeat_moved"].flag();
+  campaign.confirms_losses = campaign.repeats_moved;
   std::vector<std::string> targets;
   for (const auto& [name, table] : root["targets"].entries()) {
     read_target(name, table, file);

@@ -34,6 +34,7 @@ struct Campaign {
   int repetitions = 3;
   int repairs = 0; ///< How often failed checks are shown to the model.
   bool repeats_moved = true;
+  bool confirms_losses = false; ///< By those repeats. A stored campaign that lacks it keeps its verdict.
   Seconds stall{300};
   std::int64_t keep_free = std::int64_t{2} << 30U;
 
@@ -46,7 +47,7 @@ struct Campaign {
   const Target& target(const std::string& name) const;
 };
 ASSAY_RECORD(Campaign, title, targets, baseline, suites, scenarios, repetitions, repairs, repeats_moved,
-             stall, keep_free)
+             confirms_losses, stall, keep_free)
 
 struct CampaignFile {
   Campaign campaign;

@@ -110,8 +110,10 @@ private:
     Move& move = result.moves.emplace_back(Move{&before, &after, moved != 0});
     if (const auto again = m_repeats.find(after.cell); move.is_large && again != m_repeats.end()) {
       const auto base_again = m_repeats.find(before.cell);
-      move.repeated =
-          large_move(base_again == m_repeats.end() ? before : *base_again->second, *again->second) == moved;
+      const Attempt& base = base_again == m_repeats.end() ? before : *base_again->second;
+      move.repeated = large_move(base, *again->second) == moved;
+      const auto earned = [](const Attempt& own) { return own.grade.value_or(own.passed ? 1 : 0); };
+      result.change_in_repeats = result.change_in_repeats.value_or(0) + earned(*again->second) - earned(base);
     }
   }
 

@@ -41,6 +41,7 @@ struct Comparison {
   std::optional<stats::Interval> duration_ratio; ///< Over the pairs in which both passed.
   std::size_t timed_scenarios = 0;               ///< Those with a pair in the duration ratio.
   std::vector<Move> moves;
+  std::optional<double> change_in_repeats; ///< Summed over the cells that were tried again.
 
   /// Grades are the finer measure, so they decide where there are any: one test, and not the better of two.
   const stats::PairedDifference& decisive() const { return grades ? *grades : passes; }

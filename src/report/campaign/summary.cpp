@@ -95,6 +95,11 @@ Row comparison_row(const Comparison& own, const Json& json, const Campaign& camp
            .blocking = is_held,
            .reason = "nothing_compared",
            .summary = fmt::format("{} and {} share no trial", own.other, own.base)};
+  } else if (is_held && own.direction() < 0 && campaign.confirms_losses && own.change_in_repeats >= 0) {
+    row.status = Status::unresolved;
+    row.reason = "unconfirmed";
+    row.summary += "; the cells that were tried again did not show the loss";
+    row.headline = fmt::format("{} is unresolved, as its loss did not show again", own.other);
   } else if (is_held && own.direction() < 0) {
     row.status = Status::fail;
     row.change = Change::regression;
@@ -272,7 +277,6 @@ CampaignSummary summarise(const Dossier& run, const CampaignRecord& record) {
   }
 
   const bool complete = run.complete;
-
   Verdict verdict = complete && totals["eligible"].count() > 0 && std::ranges::none_of(rows, &Row::blocking)
                         ? Verdict::pass
                         : Verdict::unresolved;

@@ -155,10 +155,8 @@ private:
     const auto scenario = std::ranges::find(record.campaign.scenarios, own.cell.scenario, &Scenario::name);
     if (scenario != record.campaign.scenarios.end() && !scenario->drawing.empty() && !messages.empty()) {
       const Plan& plan = (run.parts.empty() ? run : run.parts[0]).header.plan;
-      stats::Random random(static_cast<std::uint64_t>(plan.seed + own.cell.repetition), scenario->name);
-      json.set("exhibit",
-               with_pictures_encoded(
-                   checks::exercise_named(scenario->drawing, random).exhibit(scenario->name, own.reply)));
+      const checks::Exercise exercise = checks::exercise_of(*scenario, plan.seed + own.cell.repetition);
+      json.set("exhibit", with_pictures_encoded(exercise.exhibit(scenario->name, own.reply)));
     }
     m_bytes += json["transcript"].dump().size() + json["exhibit"].dump().size();
     return json;

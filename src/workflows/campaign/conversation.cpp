@@ -56,12 +56,11 @@ void Conversation::note(Mishap mishap, std::string phase, std::string evidence) 
 }
 
 void Conversation::note_trouble(const Turn& turn) {
-  static const Pattern overflow("(?i)context (size|length|window)|maximum context|too many tokens");
   const Reply& reply = turn.reply;
   Mishap mishap = reply.declined() ? Mishap::request_refused : Mishap::engine_erred;
   if (reply.died()) {
     mishap = reply.outcome == Outcome::hung ? Mishap::engine_hung : Mishap::engine_crashed;
-  } else if (overflow.is_in(reply.error)) {
+  } else if (reply.overflowed()) {
     mishap = Mishap::context_overflow;
   }
   note(mishap, phase_of(turn),

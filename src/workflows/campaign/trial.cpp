@@ -13,6 +13,8 @@ namespace {
 constexpr double k_mebibyte = 1 << 20;
 constexpr std::size_t k_most_reply_bytes = 20'480;
 constexpr int k_admission_tokens = 24;
+/// Past any repetition, so that a repeat is no copy of a sampled trial.
+constexpr int k_fresh_seeds = 1000;
 
 /// Any list of tools adds more than this to a prompt.
 constexpr int k_least_tokens_of_tools = 20;
@@ -37,8 +39,9 @@ public:
       return;
     }
     const std::string& arm = m_attempt.cell.target;
+    const int offset = m_attempt.kind == Attempt::Kind::repeat ? k_fresh_seeds : 0;
     const Json options =
-        Json(m_campaign.target(arm).options).set("seed", m_plan.seed + m_attempt.cell.repetition);
+        Json(m_campaign.target(arm).options).set("seed", m_plan.seed + m_attempt.cell.repetition + offset);
     Conversation conversation(m_line, {arm, options, m_campaign.stall}, m_scenario, m_workspace, m_attempt);
     host::Sampler sampler(m_line.engine(arm).subject());
     const auto keep = [&] {
@@ -98,9 +101,8 @@ private:
   }
 
   void ask_about_drawing(Conversation& conversation) {
-    stats::Random random(static_cast<std::uint64_t>(m_plan.seed + m_attempt.cell.repetition),
-                         m_scenario.name);
-    const checks::Exercise exercise = checks::exercise_named(m_scenario.drawing, random);
+    const checks::Exercise exercise =
+        checks::exercise_of(m_scenario, m_plan.seed + m_attempt.cell.repetition);
     conversation.say(exercise.question, exercise.images, exercise.schema);
     const Json answer = checks::json_in(m_attempt.reply);
     const double earned = exercise.mean_score(answer);
