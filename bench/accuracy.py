@@ -17,7 +17,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from accuracy_rows import FAULTS, HEALTHY, Pair
+from accuracy_rows import FAULTS, HEALTHY, HELD_OUT, Pair
 from fixtures.engines import CACHE
 
 ASSAY = Path(os.environ.get("ASSAY_PROGRAM") or Path(__file__).parent.parent / "build" / "assay")
@@ -81,9 +81,9 @@ def blockers(result: Result) -> str:
     return ", ".join(f"`{name}`" for name in ids or open_ids)
 
 
-def print_detection(results: list[tuple[Pair, Result]]) -> bool:
+def print_detection(results: list[tuple[Pair, Result]], kind: str) -> bool:
     caught = sum(result["verdict"] == "fail" for _, result in results)
-    print(f"{caught} of {len(results)} faults were caught.\n")
+    print(f"\n{caught} of {len(results)} {kind} were caught.\n")
     print("| Fault | Model | Caught by | Seconds |\n|---|---|---|---|")
     for pair, result in results:
         by = blockers(result) if result["verdict"] == "fail" else f"**Missed** ({result['verdict']})"
@@ -112,12 +112,20 @@ def main() -> None:
     only = re.compile(parser.parse_args().only)
     FOLDER.mkdir(parents=True, exist_ok=True)
     tables = []
-    for kind, pairs, flags in (("fault", FAULTS, ["--fail-fast"]), ("healthy", HEALTHY, [])):
+    for kind, pairs, flags in (
+        ("fault", FAULTS, ["--fail-fast"]),
+        ("held out", HELD_OUT, ["--fail-fast"]),
+        ("healthy", HEALTHY, []),
+    ):
         results = [
             (pair, compare(pair, flags, bool(only.search(f"{kind}: {label(pair)}")))) for pair in pairs
         ]
         tables.append([(pair, result) for pair, result in results if result])
-    holds = [print_detection(tables[0]), print_false_alarms(tables[1])]
+    holds = [
+        print_detection(tables[0], "faults"),
+        print_detection(tables[1], "held-out faults"),
+        print_false_alarms(tables[2]),
+    ]
     print(f"The runs are in {FOLDER}", file=sys.stderr)
     sys.exit(0 if all(holds) else 1)
 

@@ -8,9 +8,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
-from fixtures import arms, damage, engines, models
+from fixtures import arms, blind_faults, damage, engines, faults, held_out_faults, models, quiet_faults
 from fixtures.reference import small_models
 
 # These models abort llama-server in one check, and its backtrace would take seconds each time.
@@ -92,6 +93,15 @@ def rare(name: str, fault: str) -> Pair:
     return proxied(name, fault, partial(random_arm, "llama"), "random llama")
 
 
+def described_in(module: ModuleType) -> list[Pair]:
+    """A row for each of its faults that has a docstring, which is the row's name."""
+    return [
+        rare(fault.__doc__, name)
+        for name, fault in faults.FAULTS.items()
+        if fault.__module__ == module.__name__ and fault.__doc__
+    ]
+
+
 def llama(build: str) -> str:
     return tiny(build=build)
 
@@ -169,7 +179,11 @@ FAULTS = [
     proxied("An added token is split", "SpecialTokensAsText"),
     proxied("Drafts are not verified", "UnverifiedDrafts", drafting),
     proxied("Images are dropped", "DropsImages", partial(arms.seeing, "-t 1"), "SmolVLM, cut"),
+    *described_in(quiet_faults),
+    *described_in(blind_faults),
 ]
+# No check was written or changed with these in view. One that is mended for belongs in FAULTS.
+HELD_OUT = described_in(held_out_faults)
 
 KINDS = ["llama", "qwen2", "qwen3", "qwen3-moe", "gemma3", "gpt-oss", "qwen3.5"]
 # Each changes the arithmetic harmlessly. It is slower, and so the baseline: a real loss is no false alarm.

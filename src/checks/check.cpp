@@ -126,7 +126,6 @@ Row unanswered_row(std::string_view id, const Unanswered& unanswered) {
   case Unanswered::Why::consent:
     row.reason = "disruptive";
     break;
-
   case Unanswered::Why::not_recorded:
     row.reason = "not_recorded";
     break;

@@ -15,7 +15,6 @@ using workflows::Side;
 using workflows::Sighting;
 
 void Bisector::begin(const std::string& name, const std::string& arm, bool vanishes) {
-
   if (!m_symptom.is_speed()) {
     m_first = sight(name, "record", parse_arm("base", arm), std::nullopt);
     m_base = ArmSpec{.name = "base", .recording = fs::absolute(part_folder(m_store.folder(), 1)).string()};

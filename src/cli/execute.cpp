@@ -25,6 +25,10 @@ std::string folder_for_now() {
   return "assay-runs/" + utc_now("%Y%m%d-%H%M%S");
 }
 
+bool has_keys_in_a_plan_file(const Item& item) {
+  return !item.tuning && (!item.bench || item.bench->imported.empty());
+}
+
 /// Making the folder is what claims its name, so runs that begin in the same second do not collide.
 fs::path claim_run_folder(const std::string& stem) {
   fs::path folder = stem;
@@ -85,8 +89,7 @@ int start_run(const std::string& command, const std::function<Plan(const fs::pat
     fleet.emplace(plan, environment);
   }
   Store store(folder, header_of(command, plan));
-  // A plan file cannot say what these two do.
-  if (command != "tune" && command != "import") {
+  if (std::ranges::all_of(plan.items, has_keys_in_a_plan_file)) {
     write_file(folder / "plan.toml",
                source.empty() ? to_toml(plan) : hidden.redact(read_file_or_empty(source)));
   }

@@ -35,19 +35,19 @@ fs::path part_folder(const fs::path& run, std::size_t number) {
 }
 
 Dossier read_dossier(const fs::path& folder) {
-  const auto store = std::make_shared<Store>(folder, Store::Access::read);
-  Dossier dossier{.header = store->header(),
+  const Store store(folder, Store::Access::read);
+  Dossier dossier{.header = store.header(),
                   .folder = folder.string(),
-                  .arms = store->arms(),
-                  .complete = store->complete(),
-                  .took = store->time_spent(),
-                  .judged = store->verdicts(),
-                  .derived = store->records("derived"),
-                  .findings = from_json<Rows>(store->records("finding"))};
+                  .arms = store.arms(),
+                  .complete = store.complete(),
+                  .took = store.time_spent(),
+                  .judged = store.verdicts(),
+                  .derived = store.records("derived"),
+                  .findings = from_json<Rows>(store.records("finding"))};
   if (Journal::is_in(folder)) {
     dossier.campaign = Journal(folder).read();
   } else {
-    dossier.memory = memory_in(*store);
+    dossier.memory = memory_in(store);
     // It is opened on first use, since most reports need no observation.
     dossier.observation = [folder, open = std::make_shared<std::optional<Store>>()](const std::string& key) {
       return (*open ? **open : open->emplace(folder, Store::Access::read)).observation(key);

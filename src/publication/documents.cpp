@@ -173,9 +173,9 @@ Json supervision(const Dossier& run, const Report& /*report*/) {
       });
       for (const Attempt& attempt : record->attempts) {
         for (const TrialEvent& event : attempt.events) {
-          event.type <= Mishap::grader_broke
-              ? add(name_of(event.type), attempt.cell.name(), event.evidence, attempt.started)
-              : void();
+          if (event.type <= Mishap::grader_broke) {
+            add(name_of(event.type), attempt.cell.name(), event.evidence, attempt.started);
+          }
         }
       }
       std::ranges::for_each(record->notes,

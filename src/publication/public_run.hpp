@@ -5,9 +5,6 @@
 
 namespace assay::publication {
 
-/// Files' contents, by their path in a publication.
-using Contents = std::map<std::string, std::string>;
-
 // The evidence. Every other file but the manifest is made of it.
 constexpr const char* k_evidence = "evidence.json";
 constexpr const char* k_observations = "observations.jsonl";

@@ -260,8 +260,11 @@ private:
         return own.ends_with('/') ? file.path.starts_with(own) : file.path == own;
       };
       if (!m_made.contains(file.path) && std::ranges::none_of(sources, is_source)) {
-        m_is_own_edition ? fail("verify.tables", file.path, "no publication has such a file")
-                         : m_loose.push_back(file.path);
+        if (m_is_own_edition) {
+          fail("verify.tables", file.path, "no publication has such a file");
+        } else {
+          m_loose.push_back(file.path);
+        }
       }
     }
     if (!m_loose.empty()) {
@@ -324,8 +327,11 @@ Verification verify(const fs::path& folder, const std::optional<SigningKey>& sig
   }
   verifier.check_signature(text, signer);
   try {
-    if (verifier.check_files()) {
-      result.manifest.members.empty() ? verifier.check_run() : verifier.check_collection();
+    const bool is_whole = verifier.check_files();
+    if (is_whole && result.manifest.members.empty()) {
+      verifier.check_run();
+    } else if (is_whole) {
+      verifier.check_collection();
     }
   } catch (const Error& error) {
     verifier.fail("verify.verdicts", k_evidence, fmt::format("it cannot be read: {}", error.what()));

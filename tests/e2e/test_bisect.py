@@ -55,7 +55,7 @@ def test_git_is_driven_with_the_shrunk_request_and_put_back(assay, tmp_path):
         "bisect", "--from", failed.folder, "--git", "trunk~5..trunk", "--build", build, "./server {port}"
     )
     assert run.code == 0 and run.json["first"].endswith("change 4") and "skipped" in sides(run).values()
-    size = failed.row("cache.edit")["data"]["shrunk_to"]
+    size = failed.row("cache.edit", case="")["data"]["shrunk_to"]
     assert f'"size":{size}' in query(run.folder / "parts" / "2", "SELECT header FROM run")[0][0]
     assert git("status", "--branch", "--short", "--untracked-files=no") == "## trunk\n"
     assay("publish", run.folder, "public")
@@ -97,4 +97,8 @@ def test_fail_fast_stops_at_the_first_failure_and_resume_goes_on(assay):
     run = assay("compare", arms.tiny(), faulty, "--only", "cache.edit,api.status", "--fail-fast")
     assert (run.code, run.json["complete"], run.rows("cache")) == (1, False, [])
     resumed = assay("resume", run.folder)
-    assert (resumed.code, resumed.json["complete"], resumed.row("cache.edit")["status"]) == (1, True, "pass")
+    assert (resumed.code, resumed.json["complete"], resumed.row("cache.edit", case="")["status"]) == (
+        1,
+        True,
+        "pass",
+    )

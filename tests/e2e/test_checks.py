@@ -44,6 +44,20 @@ FAULTS = [
     ("tokens.text", tampered("TildeAsSpace"), "changed"),
     ("tokens.bos", lambda: arms.tiny("--override-kv tokenizer.ggml.add_bos_token=bool:true"), "wrong_bos"),
     ("tokens.special", tampered("SpecialTokensAsText"), "split"),
+    ("tokens.prompt", tampered("StripsPrompts"), "trimmed"),
+    ("tokens.prompt", tampered("DecomposesChats"), "changed"),
+    ("api.routes", tampered("OtherPromptOnOneRoute"), "other_text"),
+    ("api.routes", tampered("WrongWithoutLogprobs"), "other_text"),
+    pytest.param("api.stop", tampered("OnlyTheFirstStop"), "stop_ignored", marks=full),
+    pytest.param("cache.edit", tampered("StaleReply"), "disagrees", marks=full),
+    pytest.param("batch.agreement", tampered("OneAtATime"), "one_at_a_time", marks=full),
+    pytest.param("tokens.prompt", tampered("OnlyTheFirstTextPart"), "dropped", marks=full),
+    pytest.param("api.logprobs", tampered("ShortTopLists"), "short_list", marks=full),
+    pytest.param("options.seed", tampered("SeedZeroIsRandom"), "not_repeated", marks=full),
+    ("options.isolation", tampered("BiasOutlivesItsRequest"), "other_text"),
+    pytest.param("cache.edit", tampered("ShortenedPromptFails"), "error", marks=full),
+    pytest.param("batch.agreement", tampered("MisreadBesideLongPrompt"), "disagrees", marks=full),
+    pytest.param("boundary.sweep", tampered("LogprobsDriftLate"), "disagrees", marks=full),
     ("api.format", tampered("UnaskedUsageChunk"), "malformed"),
     ("api.status", tampered("BadRequestsAs500"), "wrong_status"),
     ("api.usage", tampered("OneTokenTooMany"), "wrong_limit"),
@@ -68,6 +82,9 @@ FAULTS = [
     pytest.param("boundary.sweep", tampered("WrongAfter200"), "disagrees", marks=full),
     pytest.param("boundary.sweep", tampered("StreamLoopsLate"), "other_text", marks=full),
     pytest.param("boundary.sweep", tampered("CutAt128"), "cut_short", marks=full),
+    pytest.param("boundary.sweep", tampered("GarbledAt75"), "disagrees", marks=full),
+    pytest.param("boundary.sweep", tampered("LongChatsGarbled"), "misspelt", marks=full),
+    pytest.param("boundary.sweep", tampered("StallsLateInAReply"), "slows", marks=full),
     ("boundary.context", tampered("CrashNearTheContext"), "crashed"),
     ("boundary.overflow", lambda: arms.ollama("tiny"), "silently_cut"),
     pytest.param("cancel.disconnect", tampered("IgnoresHangUps", "-np 1"), "slot_held", marks=full),
@@ -111,6 +128,13 @@ def test_the_user_s_prompts_are_checked_through_the_cache(assay, healthy):
         assay("check", tampered("BrokenCacheHit")(), "--only", "cache.prompts", "--prompts", prompts).code
         == 1
     )
+
+
+def test_a_new_cache_that_is_wrong_is_a_regression_from_none(assay):
+    run = assay(
+        "compare", arms.tiny("--no-cache-prompt"), tampered("BrokenCacheHit")(), "--only", "cache.extension"
+    )
+    assert (run.code, run.row("cache")["change"]) == (1, "regression")
 
 
 def test_lost_reuse_is_a_regression_and_a_gain_is_reported(assay):

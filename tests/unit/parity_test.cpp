@@ -1,4 +1,5 @@
 #include "checks/common/shift.hpp"
+#include "checks/common/wording.hpp"
 #include "checks/parity/judge.hpp"
 #include "support.hpp"
 
@@ -130,6 +131,24 @@ TEST(ParityJudge, FindsLoops) {
   EXPECT_TRUE(loops("Sure: texId texId texId texId texId texId tex"));
   EXPECT_FALSE(loops("1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12"));
   EXPECT_FALSE(loops("A heading, and then a short rule under it\n----------------"));
+}
+
+TEST(Spelling, TextMustBeThatOfItsTokensWhereTheyAreSure) {
+  const auto misspelling = [](std::string text, const std::vector<std::string>& tokens) {
+    Reply reply{.text = std::move(text)};
+    for (const std::string& token : tokens) {
+      reply.steps.push_back({.chosen = {.text = token, .opaque = token.empty()}});
+    }
+    return checks::find_misspelling(reply);
+  };
+  EXPECT_EQ(misspelling("one two", {" one", " two", "\n"}), std::nullopt);
+  EXPECT_EQ(misspelling("one two", {"one", "<|end|>", " two"}), std::nullopt);
+  EXPECT_EQ(misspelling("one<|end|>end", {"one", "", "end"}), std::nullopt);
+  EXPECT_EQ(misspelling("caf\u00e9 two", {"caf", "", "", " two"}), std::nullopt);
+  EXPECT_EQ(misspelling("one tw0", {"one", " two"}), 3U);
+  EXPECT_EQ(misspelling("one", {"one", " two"}), 3U);
+  EXPECT_EQ(misspelling("one two two", {"one", " two"}), 7U);
+  EXPECT_NE(misspelling("one tw0", {"one", "<|end|>", " two"}), std::nullopt);
 }
 
 } // namespace

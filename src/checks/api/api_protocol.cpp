@@ -171,11 +171,18 @@ Task<Finding> logprobs(Trial& trial, Surface surface) {
                                    in_quotes(step.chosen.text), mass),
                        cause);
     }
-    if (const Token& named = step.named.value_or(step.chosen); gap_to(step, named) > 0.05) {
+    if (const Token& named = step.named.value_or(step.chosen);
+        gap_to(step, named) > 0.05 && !surface.is_penalised(trial.arm)) {
       co_return failed("wrong_token",
                        fmt::format("the entry to name the greedy token {}", in_quotes(step.top[0].text)),
                        fmt::format("{} at {:.2f}", in_quotes(named.text), named.logprob), cause);
     }
+  }
+  const auto is_short = [&](const Step& step) { return std::ssize(step.top) < request.top_logprobs; };
+  if (std::ranges::all_of(reply.steps, is_short)) {
+    co_return failed("short_list",
+                     fmt::format("the {} likeliest tokens that were asked for", request.top_logprobs),
+                     "fewer at every position", "The list's length is off by one, or capped in silence.");
   }
   co_return passed("each position lists its likeliest tokens");
 }

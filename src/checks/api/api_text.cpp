@@ -56,22 +56,22 @@ Cases stream_cases(const Arm& arm, const Context& context) {
 }
 
 /// The end of one piece with the start of the next, where that first occurs past the reply's opening.
-std::string stop_across_tokens(const Reply& reply) {
+std::string stop_across_tokens(const Reply& reply, std::size_t least_piece = 3) {
   std::size_t edge = 0;
   for (std::size_t i = 0; i + 2 < reply.pieces.size(); ++i) {
     const std::string& piece = reply.pieces[i].text;
     edge += piece.size();
-    if (i > 0 && piece.size() > 2) {
+    if (i > 0 && piece.size() >= least_piece && edge > 2) {
       const std::string stop = reply.text.substr(edge - 2, 4);
       if (printable(stop) == stop && !find_invalid_utf8(stop) && reply.text.find(stop) == edge - 2) {
         return stop;
       }
     }
   }
-  return {};
+  return least_piece > 1 ? stop_across_tokens(reply, 1) : "";
 }
 
-Task<Finding> stops(Trial& trial, Surface surface) {
+Task<Finding> stops(Trial& trial, Surface surface, bool among_others) {
   Request request = surface.story(trial.random, 10);
   const Reply free = co_await trial.answer(streamed(request));
   const std::string stop = free.reasoning.empty() ? stop_across_tokens(free) : "";
@@ -79,23 +79,37 @@ Task<Finding> stops(Trial& trial, Surface surface) {
     co_return skipped("nothing_compared", "the reply had no place for a stop string");
   }
   const std::string_view expected = trim(std::string_view(free.text).substr(0, free.text.find(stop)));
-  request.options.set("stop", Json::array({stop}));
+  request.options.set("stop", among_others ? Json::array({"#@1", "#@2", "#@3", stop}) : Json::array({stop}));
   for (const Request& variant : {request, streamed(request)}) {
     trial.forget();
     const Reply reply = co_await trial.answer(variant);
     if (trim(reply.text) != expected || reply.finish != "stop") {
-      Finding finding = failed(
-          "stop_ignored",
-          fmt::format("{} and \"stop\" for the stop string {}", in_quotes(expected), in_quotes(stop)),
-          fmt::format("{} and {}{}", in_quotes(reply.text), in_quotes(reply.finish),
-                      variant.stream ? ", streamed" : ""),
-          "Stop strings are matched only within a token, or a partial match is sent before it completes.",
-          trim(free.text).starts_with(trim(reply.text)) ? Doubt::noise : Doubt::wording);
+      Finding finding =
+          failed("stop_ignored",
+                 fmt::format("{} and \"stop\" for the stop string {}", in_quotes(expected), in_quotes(stop)),
+                 fmt::format("{} and {}{}", in_quotes(reply.text), in_quotes(reply.finish),
+                             variant.stream ? ", streamed" : ""),
+                 among_others ? "Not every stop string of a list is matched."
+                              : "Stop strings are matched only within a token, or a partial match is sent "
+                                "before it completes.",
+                 trim(free.text).starts_with(trim(reply.text)) ? Doubt::noise : Doubt::wording);
       finding.marks = {variant.stream ? "streamed" : "whole"};
       co_return finding;
     }
   }
   co_return passed("a stop string across two tokens ends the reply, streamed and not");
+}
+
+Cases stop_cases(const Arm& arm, const Context& context) {
+  Cases cases;
+  for (const Surface surface : surfaces_of(arm)) {
+    cases.push_back({surface.name(), with(stops, surface, false)});
+    if (context.depth() != Depth::quick) {
+      cases.push_back(
+          {.name = "last of four, " + surface.name(), .run = with(stops, surface, true), .is_dear = true});
+    }
+  }
+  return cases;
 }
 
 Task<Finding> split_characters(Trial& trial, Surface surface) {
@@ -109,7 +123,6 @@ Task<Finding> split_characters(Trial& trial, Surface surface) {
   for (const Request& variant : {request, streamed(request)}) {
     trial.forget();
     const Reply reply = co_await trial.answer(variant);
-
     if (forced ? !reply.reasoning.empty() || !trim(reply.text).starts_with('"') : is_ascii(reply.text)) {
       co_return skipped("not_forced", "the model could not be made to write a split character");
     }
@@ -174,17 +187,19 @@ Cases utf8_cases(const Arm& arm, const Context& /*context*/) {
       cases.push_back({"invalid, " + surface.name() + " streamed", with(invalid_bytes, surface, true)});
     }
   }
+  for (Case& subject : cases) {
+    subject.is_dear = !contains(subject.name, surfaces_of(arm).front().name());
+  }
   return cases;
 }
 
 } // namespace
 
 Checks api_text_checks() {
-  return {
-      case_check("api.stream", "Is a streamed reply the same as a whole one?", stream_cases),
-      case_check("api.stop", "Does a stop string that spans tokens end the reply?", on_each_surface(stops)),
-      case_check("api.utf8", "Do split characters arrive whole, and is an invalid byte survived?",
-                 utf8_cases)};
+  return {case_check("api.stream", "Is a streamed reply the same as a whole one?", stream_cases),
+          case_check("api.stop", "Does a stop string that spans tokens end the reply?", stop_cases),
+          case_check("api.utf8", "Do split characters arrive whole, and is an invalid byte survived?",
+                     utf8_cases)};
 }
 
 } // namespace assay::checks

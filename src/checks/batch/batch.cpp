@@ -8,6 +8,11 @@ namespace assay::checks {
 namespace {
 
 constexpr std::array k_lengths{27, 75, 44, 130, 33, 58, 97, 21};
+/// About how long a reply flows, for a request beside it to be answered in.
+constexpr Seconds k_overlap_time{0.5};
+constexpr std::size_t k_least_overlap_tokens = 16;
+constexpr int k_neighbour_prompt = 360;
+constexpr int k_neighbour_tokens = 48;
 
 /// A long stream that runs beside the others. A reply that ends while it flows proves that requests
 /// overlapped.
@@ -24,6 +29,19 @@ bool overlaps(const Reply& stream, const Reply& other) {
          end < stream.pieces[stream.pieces.size() - 2].at;
 }
 
+/// Sends each request but the first again, alone. Returns the first failure, or else the last finding.
+Task<Finding> as_alone(Trial& trial, const Wave& wave, const std::vector<Reply>& together, Paths paths) {
+  Finding last;
+  for (std::size_t i = 1; i < wave.requests.size() && last.status != Status::fail; ++i) {
+    trial.forget_after(1);
+    Request request = wave.requests[i];
+    request.delay.reset();
+    const Reply alone = co_await trial.answer_uncached(request);
+    last = co_await agree(trial, trace_of(request.input, alone, together[i]), paths);
+  }
+  co_return last;
+}
+
 Task<Finding> together_and_alone(Trial& trial, bool shared_prefix) {
   const std::string prefix = shared_prefix ? prose(trial.random, 40) + " " : "";
   std::vector<Recall> recalls;
@@ -37,8 +55,7 @@ Task<Finding> together_and_alone(Trial& trial, bool shared_prefix) {
   }
   const Probe probe{.waves = {wave}};
   const std::vector<Reply> together = co_await trial.observe(probe);
-  if (std::ranges::any_of(together,
-                          [](const Reply& reply) { return contains(lower(reply.error), "context size"); })) {
+  if (std::ranges::any_of(together, &Reply::overflowed)) {
     co_return skipped("not_applicable", "the requests do not fit the context together");
   }
   std::ranges::for_each(together, Trial::require_answer);
@@ -55,27 +72,94 @@ Task<Finding> together_and_alone(Trial& trial, bool shared_prefix) {
   }
   const Paths paths{"alone", "in a batch",
                     "Padding, masks or positions are wrong when unequal prompts share a batch."};
-  Finding last;
-  for (std::size_t i = 1; i < wave.requests.size(); ++i) {
-    Request request = wave.requests[i];
-    request.delay.reset();
-    const Reply alone = co_await trial.answer_uncached(request);
-    last = co_await agree(trial, trace_of(request.input, alone, together[i]), paths);
-    if (last.status == Status::fail) {
-      co_return last;
-    }
-    trial.forget_after(1);
+  const Finding finding = co_await as_alone(trial, wave, together, paths);
+  if (finding.status != Status::fail &&
+      std::ranges::none_of(together, [&](const Reply& reply) { return overlaps(together[0], reply); })) {
+    co_return unproven("no_overlap", "the engine served the requests one at a time");
   }
-  if (std::ranges::none_of(together, [&](const Reply& reply) { return overlaps(together[0], reply); })) {
-    co_return skipped("no_overlap", "the engine served the requests one at a time");
+  co_return finding;
+}
+
+/// Short requests, each with a limit of its own, beside one that is far longer and samples wildly.
+Task<Finding> unlike_neighbours(Trial& trial) {
+  Request neighbour = witness(trial);
+  neighbour.input = trial.arm.prompt(prose(trial.random, trial.size));
+  neighbour.max_tokens = k_neighbour_tokens;
+  neighbour.options.update(
+      Json::object({{"temperature", 2}, {"seed", 1}, {"top_k", 40}, {"frequency_penalty", 2}}));
+  Wave wave{trial.arm.name, {neighbour}};
+  for (const int limit : {3, 10}) {
+    Request request = agreement_request(trial.arm, trial.arm.prompt(prose(trial.random, 20 + limit)));
+    request.max_tokens = limit;
+    request.delay = Seconds(0.005 + (limit * 0.001));
+    wave.requests.push_back(request);
   }
-  co_return last;
+  const Probe probe{.waves = {wave}};
+  const std::vector<Reply> together = co_await trial.observe(probe);
+  if (std::ranges::any_of(together, &Reply::overflowed)) {
+    co_return skipped("not_applicable", "the requests do not fit the context together");
+  }
+  // What the neighbour samples may be no valid text, which is another check's concern.
+  std::ranges::for_each(together.begin() + 1, together.end(), Trial::require_answer);
+  const Paths paths{"alone", "beside unlike requests",
+                    "Requests in one batch get each other's padding, limits or sampler."};
+  const Finding finding = co_await as_alone(trial, wave, together, paths);
+  if (finding.status == Status::pass &&
+      std::ranges::none_of(together.begin() + 1, together.end(), [&](const Reply& reply) {
+        return reply.sent + reply.elapsed < together[0].sent + together[0].elapsed;
+      })) {
+    co_return unproven("no_overlap", "the engine served the requests one at a time");
+  }
+  co_return finding;
+}
+
+/// With several slots, a request of one token need not wait for the end of a long reply.
+Task<Finding> served_beside(Trial& trial) {
+  if (trial.arm.facts.slots <= 1) {
+    co_return skipped("not_applicable", "the engine does not say that it has several slots");
+  }
+  Request stream = witness(trial);
+  stream.max_tokens = trial.size;
+  const Request brief{.input = trial.arm.prompt(nonce(trial.random, 1)), .delay = k_overlap_time / 20};
+  const Probe probe{.waves = {{trial.arm.name, {stream, brief}}}};
+  const std::vector<Reply> replies = co_await trial.observe(probe);
+  std::ranges::for_each(replies, Trial::require_answer);
+  const std::vector<Piece>& pieces = replies[0].pieces;
+  if (overlaps(replies[0], replies[1])) {
+    co_return passed("a short request is answered while a long reply flows");
+  }
+  const Seconds sent = replies[1].sent - replies[0].sent;
+  if (pieces.size() < k_least_overlap_tokens || sent + replies[1].elapsed < pieces.back().at ||
+      pieces.back().at - std::max(sent, pieces.front().at) < k_overlap_time / 5) {
+    co_return skipped("no_overlap", "the long reply was too short to tell");
+  }
+  co_return failed("one_at_a_time",
+                   fmt::format("a server with {} slots to answer a short request during a long reply",
+                               trial.arm.facts.slots.value_or(0)),
+                   "it wait " + format_duration(replies[1].elapsed) + ", until that had ended",
+                   "A lock is held for a whole reply.", Doubt::noise);
 }
 
 Cases batch_cases(const Arm& arm, const Context& context) {
   const int requests = by_depth(context.depth(), 3, 4, 16);
-  return only_if(arm.facts.slots != 1, {{"unequal prompts", with(together_and_alone, false), requests, 1},
-                                        {"shared prefix", with(together_and_alone, true), requests - 1, 1}});
+  Cases cases{{"unequal prompts", with(together_and_alone, false), requests, 1},
+              {.name = "shared prefix",
+               .run = with(together_and_alone, true),
+               .size = requests - 1,
+               .least_size = 1,
+               .is_dear = true}};
+  cases.push_back({.name = "unlike neighbours",
+                   .run = unlike_neighbours,
+                   .size = std::min(k_neighbour_prompt, longest_prompt(arm, context.depth()) / 3),
+                   .is_dear = true});
+  if (arm.facts.slots > 1) {
+    const int tokens = static_cast<int>(k_overlap_time / std::max(arm.per_token, Seconds(1e-3)));
+    cases.push_back({.name = "overlap",
+                     .run = served_beside,
+                     .size = std::max(2 * int{k_least_overlap_tokens}, std::min(tokens, room_in(arm) / 2)),
+                     .is_dear = true});
+  }
+  return only_if(arm.facts.slots != 1, cases);
 }
 
 } // namespace

@@ -1,9 +1,10 @@
 // Faults that strike at one length that no setting points to, or only late in a reply.
-#include "checks/common/agreement.hpp"
-#include "checks/common/cases.hpp"
+
 #include "checks/common/prose.hpp"
-#include "checks/common/shift.hpp"
+#include "checks/common/surface.hpp"
+#include "checks/common/wording.hpp"
 #include "checks/groups.hpp"
+#include "stats/summary.hpp"
 
 namespace assay::checks {
 namespace {
@@ -15,11 +16,17 @@ constexpr std::size_t k_lengths_a_probe = 24;
 /// Among hundreds of positions some lie far out in the noise, so only a gross shift counts.
 constexpr double k_gross_nats = 0.2;
 constexpr double k_gross_times_limit = 10;
-constexpr double k_near_tie = 0.5;
+/// The median of a stretch is steady, so it is held far closer.
+constexpr std::size_t k_lengths_a_stretch = 48;
+constexpr double k_drift_times_limit = 2;
 /// A slower engine would take minutes, and is swept only at depth.
 constexpr Seconds k_slowest_token{0.12};
 /// A request that takes longer than this many tokens would has read its whole prompt again.
 constexpr double k_tokens_of_a_cached_request = 10;
+constexpr int k_long_chat_tokens = 128;
+/// Attention over a few hundred tokens costs far less than this, and a busy host's stalls miss the median.
+constexpr double k_gross_slowing = 4;
+constexpr Seconds k_least_slowing{0.01};
 
 Request long_reply(Trial& trial, int tokens) {
   const Prompt opening{prose(trial.random, k_opening_words) + " 1, 2, 3,"};
@@ -37,8 +44,8 @@ public:
 
   Task<Finding> run() {
     co_await m_continuations.prepare(m_trial.context);
-    m_gross =
-        std::max(k_gross_nats, k_gross_times_limit * co_await measure_limit(m_trial.context, m_trial.arm));
+    m_limit = co_await measure_limit(m_trial.context, m_trial.arm);
+    m_gross = std::max(k_gross_nats, k_gross_times_limit * m_limit);
     std::size_t stride = 1;
     for (std::size_t start = 1; start < m_continuations.end();) {
       std::vector<std::size_t> starts;
@@ -87,10 +94,21 @@ private:
   void compare(std::size_t start, int length, const Trace& trace) {
     const std::vector<double> shifts = trace.shifts();
     m_compared += shifts.empty() ? 0 : 1;
+    if (!shifts.empty()) {
+      m_recent.insert(m_recent.begin(), shifts[0]);
+      m_recent.resize(std::min(m_recent.size(), k_lengths_a_stretch));
+    }
     if (!shifts.empty() && std::ranges::max(shifts) > m_gross) {
       note(start, length,
            fmt::format("a shift of {:.2g} nats, where noise allows {:.2g}", std::ranges::max(shifts),
                        m_gross));
+    } else if (m_recent.size() == k_lengths_a_stretch &&
+               stats::median(m_recent) > k_drift_times_limit * m_limit) {
+      note(start, length,
+           fmt::format("a drift of {:.2g} nats a token, where noise allows {:.2g}", stats::median(m_recent),
+                       k_drift_times_limit * m_limit));
+    } else if (const auto at = find_misspelling(trace.other)) {
+      note(start, length, describe_misspelling(trace.other, *at));
     }
   }
 
@@ -128,7 +146,9 @@ private:
   Reply m_decoded;
   Continuations m_continuations;
   bool m_cold;
+  double m_limit = 0;
   double m_gross = 0;
+  stats::Sample m_recent; ///< The shifts at the latest lengths.
   std::size_t m_compared = 0;
   std::vector<std::string> m_wrong;
   std::optional<std::size_t> m_first_wrong;
@@ -145,14 +165,22 @@ Task<Finding> sweep(Trial& trial, bool cold) {
   co_return co_await own.run();
 }
 
-/// A near tie may fall otherwise the second time, unless the engine shows that it repeats itself.
-Task<Finding> stream_at_length(Trial& trial) {
-  Request request = long_reply(trial, trial.size);
+/// The usual wait for a piece in one third of a stream, counted from 0.
+Seconds usual_wait(const Reply& stream, std::size_t third) {
+  const std::size_t count = stream.pieces.size() / 3;
+  stats::Sample waits;
+  for (std::size_t i = (third * count) + 1; i < (third + 1) * count; ++i) {
+    waits.push_back((stream.pieces[i].at - stream.pieces[i - 1].at).count());
+  }
+  return Seconds(waits.size() < k_lengths_a_probe ? 0 : stats::median(waits));
+}
+
+Task<Finding> stream_at_length(Trial& trial, Request request) {
   const Request unstreamed = request;
-  const Reply whole = co_await trial.answer_uncached(request);
+  Reply whole = co_await trial.answer_uncached(request);
   request.stream = true;
   request.top_logprobs = 0;
-  const Reply streamed = co_await trial.answer_uncached(request);
+  Reply streamed = co_await trial.answer_uncached(request);
   for (const Reply* reply : {&whole, &streamed}) {
     if (reply->finish == "length" && reply->completion_tokens.value_or(trial.size) < trial.size - 1) {
       co_return failed("cut_short", count_of(trial.size, "token"),
@@ -160,37 +188,45 @@ Task<Finding> stream_at_length(Trial& trial) {
                        "A limit of the server's own ends long replies.");
     }
   }
-  const std::string_view first = trim(whole.text);
-  const std::string_view second = trim(streamed.text);
-  const auto same = static_cast<std::size_t>(std::ranges::mismatch(first, second).in1 - first.begin());
-  std::size_t bytes = 0;
-  const auto parting = std::ranges::find_if(whole.steps, [&](const Step& step) {
-    bytes += step.chosen.text.size();
-    return bytes + 1 >= same && top_two_gap(step).value_or(0) < k_near_tie;
-  });
-  bool at_tie = parting != whole.steps.end() && bytes <= same + parting->chosen.text.size() + 2;
-  if (first != second && at_tie) {
-    at_tie = (co_await trial.answer_uncached(unstreamed)).text != whole.text;
+  if (const Seconds early = usual_wait(streamed, 0), late = usual_wait(streamed, 2);
+      early > Seconds() && late > (k_gross_slowing * early) + k_least_slowing) {
+    Finding finding = failed("slows", "a long reply to keep its pace",
+                             fmt::format("{} a token at its end, for {} at its start", format_duration(late),
+                                         format_duration(early)),
+                             "Work that grows with the reply is done again for each token.", Doubt::noise);
+    finding.marks = {"slows"};
+    co_return finding;
   }
-  if (first != second && !at_tie && is_ascii(first)) {
-    co_return failed("other_text", "the same long reply streamed as whole",
-                     fmt::format("{} for {} from byte {}", in_quotes(second.substr(same), 30),
-                                 in_quotes(first.substr(same), 30), same),
-                     "Text is lost or changed late in a reply.", Doubt::wording);
-  }
-  co_return passed(fmt::format("the same for {} bytes", same));
+  const Paths paths{"whole", "streamed", "Text is lost or changed late in a reply."};
+  co_return co_await same_wording(trial, unstreamed, std::move(whole), std::move(streamed), paths);
+}
+
+Task<Finding> long_stream(Trial& trial) {
+  return stream_at_length(trial, long_reply(trial, trial.size));
+}
+
+/// Chats have a parser and a stream of their own.
+Task<Finding> long_chat(Trial& trial) {
+  Request request = Surface{Route::openai, true}.story(trial.random, trial.size);
+  request.options.set("ignore_eos", true);
+  request.top_logprobs = trial.arm.chat.top_logprobs;
+  return stream_at_length(trial, request);
 }
 
 Cases sweep_cases(const Arm& arm, const Context& context) {
   const bool deep = context.depth() == Depth::deep;
-  const int room = arm.facts.context.value_or(arm.facts.context_bound.value_or(1 << 20)) - 32;
+  const int room = room_in(arm);
   const int late = std::min(deep ? 1100 : 272, room);
-  return only_if(
-      arm.raw.top_logprobs > 1 && room > 0 && context.depth() != Depth::quick &&
-          (deep || arm.per_token < k_slowest_token),
-      {{.name = "cold", .run = with(sweep, true), .size = std::min(deep ? 260 : 60, room), .is_dear = true},
-       {.name = "long reply", .run = with(sweep, false), .size = late, .is_dear = true},
-       {.name = "long stream", .run = stream_at_length, .size = late, .is_dear = true}});
+  Cases cases{
+      {.name = "cold", .run = with(sweep, true), .size = std::min(deep ? 260 : 60, room), .is_dear = true},
+      {.name = "long reply", .run = with(sweep, false), .size = late, .is_dear = true},
+      {.name = "long stream", .run = long_stream, .size = late, .is_dear = true}};
+  if (arm.chat.works && room > 2 * k_long_chat_tokens) {
+    cases.push_back({.name = "long chat", .run = long_chat, .size = k_long_chat_tokens, .is_dear = true});
+  }
+  return only_if(arm.raw.top_logprobs > 1 && room > 0 && context.depth() != Depth::quick &&
+                     (deep || arm.per_token < k_slowest_token),
+                 cases);
 }
 
 } // namespace

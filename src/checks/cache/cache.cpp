@@ -37,11 +37,12 @@ Finding with_reuse(Finding finding, const std::optional<Reuse>& reuse) {
   if (finding.status == Status::fail) {
     return finding;
   }
+  const auto open = finding.status == Status::pass ? unproven : skipped;
   if (!reuse) {
-    return skipped("not_observable", "the engine does not report cache hits");
+    return open("not_observable", "the engine does not report cache hits");
   }
   if (reuse->share < reuse->resolution()) {
-    finding = skipped("no_hit", "the cache was not used");
+    finding = open("no_hit", "the cache was not used");
   } else {
     finding.summary += fmt::format("; {:.0f}% of the prompt reused{}", 100 * reuse->share,
                                    reuse->counted ? "" : ", by the engine's timing");
@@ -151,6 +152,20 @@ Task<Finding> edit(Trial& trial) {
   co_return co_await warm_against_cold(trial, std::vector(1, before), asking(trial, recall.text()));
 }
 
+/// An edit in the middle hardly moves a weak model, but any model heeds the last word.
+Task<Finding> edit_last_word(Trial& trial) {
+  const std::string text = prose(trial.random, trial.size);
+  co_return co_await warm_against_cold(trial, std::vector(1, asking(trial, text + " and")),
+                                       asking(trial, text + " the"));
+}
+
+/// The cache must drop its end, as when a chat's last turn is taken back.
+Task<Finding> shorten(Trial& trial) {
+  const std::string kept = prose(trial.random, trial.size);
+  const Request longer = asking(trial, kept + " " + prose(trial.random, trial.size / 2));
+  co_return co_await warm_against_cold(trial, std::vector(1, longer), asking(trial, kept));
+}
+
 Task<Finding> come_back(Trial& trial) {
   const Request a = asking(trial, Recall(trial.random, trial.size).text());
   const std::vector history{a, asking(trial, Recall(trial.random, trial.size / 2).text())};
@@ -220,6 +235,14 @@ Cases replay_cases(const Arm& arm, const Context& context) {
   return cases;
 }
 
+Cases edit_cases(const Arm& arm, const Context& context) {
+  Cases cases = scenario(edit)(arm, context);
+  cases.push_back(
+      {.name = "last word", .run = edit_last_word, .size = 2 * k_least_prompt_tokens, .is_dear = true});
+  cases.push_back({.name = "cut short", .run = shorten, .size = 2 * k_least_prompt_tokens, .is_dear = true});
+  return cases;
+}
+
 Cases user_cases(const Arm& /*arm*/, const Context& context) {
   return only_if(context.item().prompts.size() > 1, {{.run = user_prompts, .versus = compare_reuse}});
 }
@@ -233,7 +256,8 @@ Checks cache_checks() {
           case_check("cache.extension", "Does a prompt that extends a cached one?", scenario(extend)),
           case_check("cache.continuation", "Does a prompt made of the last prompt and its whole reply?",
                      scenario(continue_reply)),
-          case_check("cache.edit", "Does a prompt that was edited in the middle?", scenario(edit)),
+          case_check("cache.edit", "Does a prompt that was edited in the middle or at its end, or cut short?",
+                     edit_cases),
           case_check("cache.return", "Does a prompt that comes back after another (A, B, A)?",
                      scenario(come_back)),
           case_check("cache.turn", "Does the next turn of a chat?", scenario(next_turn)),

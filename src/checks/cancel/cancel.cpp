@@ -91,7 +91,7 @@ Task<Finding> disconnect(Trial& trial, Moment moment) {
   Finding finding = co_await agree(trial, trace_of(question.input, before, after), paths);
   const bool abandoned = std::ranges::count(replies, Outcome::abandoned, &Reply::outcome) > 0;
   if (finding.status == Status::pass && (!abandoned || tokens * per_token < 2 * k_notice)) {
-    co_return skipped("too_fast", "the engine finishes its whole context too soon for a held slot to show");
+    co_return unproven("too_fast", "the engine finishes its whole context too soon for a held slot to show");
   }
   finding.summary += finding.status == Status::pass ? ", and within " + format_duration(waited) : "";
   co_return finding;

@@ -82,6 +82,10 @@ Task<Exact> ask_exactly(Trial& trial, int tokens, Request request,
       trial.forget();
       Reply reply = co_await trial.answer_uncached(request);
       length = reply.prompt_tokens.value_or(0);
+      if (trial.arm.token_ids && length > 0 && length < tokens - k_reply_tokens) {
+        throw failed("silently_cut", fmt::format("all {} tokens of the prompt to be read", tokens),
+                     std::to_string(length), "The engine drops part of a prompt that fits its context.");
+      }
       if (length == tokens) {
         co_return Exact{request, std::move(reply)};
       }
@@ -159,12 +163,15 @@ Task<Finding> agree(Trial& trial, Trace trace, Paths paths) {
                    Json::object({{"kl", shifts.empty() ? Json() : Json(stats::mean(shifts))}}));
 }
 
+int room_in(const Arm& arm) {
+  return arm.facts.context.value_or(arm.facts.context_bound.value_or(1 << 20)) - (4 * k_reply_tokens);
+}
+
 int longest_prompt(const Arm& arm, Depth depth) {
   const Seconds allowed = by_depth(depth, Seconds(10), Seconds(80), Seconds(2000));
   const double affordable = allowed / std::max(arm.per_token, Seconds(1e-4));
-  const int room =
-      arm.facts.context.value_or(arm.facts.context_bound.value_or(1 << 20)) - (4 * k_reply_tokens);
-  return std::min({by_depth(depth, 130, 1100, 8300), room, static_cast<int>(std::max(affordable, 70.0))});
+  return std::min(
+      {by_depth(depth, 130, 1100, 8300), room_in(arm), static_cast<int>(std::max(affordable, 70.0))});
 }
 
 bool can_pass_window(const Arm& arm, Depth depth) {

@@ -43,6 +43,9 @@ Task<double> measure_limit(Context& context, const Arm& arm);
 /// Judges the trace against the arm's own noise.
 Task<Finding> agree(Trial& trial, Trace trace, Paths paths);
 
+/// How many tokens surely fit the context, beside a short prompt or a short reply.
+int room_in(const Arm& arm);
+
 /// The longest prompt that the depth and the arm's speed allow.
 int longest_prompt(const Arm& arm, Depth depth);
 

@@ -64,7 +64,7 @@ Task<Row> compare_case(Context& context, const Arm& base_arm, const Arm& arm, co
   if (spares_baseline(context, subject) && (candidate.status == Status::fail || candidate.declined)) {
     base = co_await settle(context, base_arm, subject, 0);
   }
-  if (base.status == Status::pass && candidate.status == Status::fail) {
+  if ((base.status == Status::pass || base.held) && candidate.status == Status::fail) {
     base = co_await cross_examine(context, base_arm, subject, base);
   } else if (base.status == Status::fail && candidate.status == Status::pass) {
     candidate = co_await cross_examine(context, arm, subject, candidate);
@@ -130,6 +130,7 @@ Task<Rows> run_cases(Context& context, CaseList list) {
 
 Check any_model_check(std::string_view id, std::string_view question, CaseList list) {
   return {.questions = {{id, question}},
+          .judge_version = 2,
           .run = [list = std::move(list)](Context& context) { return run_cases(context, list); }};
 }
 

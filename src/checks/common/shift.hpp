@@ -6,6 +6,9 @@
 
 namespace assay::checks {
 
+/// Noise changes the top token only across gaps below this, in nats.
+constexpr double k_near_tie = 0.5;
+
 /// By id if both have one, else by text.
 bool same_token(const Token& a, const Token& b);
 

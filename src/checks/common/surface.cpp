@@ -26,6 +26,10 @@ const std::vector<std::string>& Surface::options(const Arm& arm) const {
   return route == Route::native ? arm.facts.native_options : arm.facts.openai_options;
 }
 
+bool Surface::is_penalised(const Arm& arm) const {
+  return has(arm.facts.native_options, "repeat_penalty") && !has(options(arm), "repeat_penalty");
+}
+
 std::vector<Surface> surfaces_of(const Arm& arm) {
   std::vector<Surface> surfaces;
   for (const Surface surface : {Surface{Route::native, false},

@@ -19,6 +19,10 @@ struct Surface {
   Request story(stats::Random& random, int max_tokens) const;
 
   const std::vector<std::string>& options(const Arm& arm) const;
+
+  /// Whether the engine has a repetition penalty that this route cannot switch off, and so is not quite
+  /// greedy.
+  bool is_penalised(const Arm& arm) const;
 };
 
 /// Those that the arm has, the plainest first.

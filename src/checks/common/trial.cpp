@@ -12,6 +12,12 @@ Finding skipped(std::string reason, std::string summary) {
   return {.status = Status::skip, .reason = std::move(reason), .summary = std::move(summary)};
 }
 
+Finding unproven(std::string reason, std::string summary) {
+  Finding finding = skipped(std::move(reason), std::move(summary));
+  finding.held = true;
+  return finding;
+}
+
 Finding failed(std::string reason, std::string expected, std::string seen, std::string cause, Doubt doubt) {
   return {.status = Status::fail,
           .reason = std::move(reason),

@@ -28,10 +28,14 @@ struct Finding {
   std::vector<std::string>
       marks;             ///< Tell apart failures of one case: a repeat shares one, a regression adds one.
   bool declined = false; ///< The arm would not do it, which is a regression if the baseline did.
+  bool held = false; ///< Though a skip, its replies were right, so another arm's wrong ones are a regression.
 };
 
 Finding passed(std::string summary, Json data = {});
 Finding skipped(std::string reason, std::string summary);
+
+/// A skip for right replies that came by another path than the one in question.
+Finding unproven(std::string reason, std::string summary);
 
 /// What was expected, what was seen, and the likely cause.
 Finding failed(std::string reason, std::string expected, std::string seen, std::string cause,

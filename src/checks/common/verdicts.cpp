@@ -4,6 +4,8 @@ namespace assay::checks {
 
 namespace {
 
+constexpr int k_most_blanks = 3;
+
 struct Repeats {
   int needed;
   int allowed;
@@ -49,10 +51,16 @@ Task<Finding> settle(Context& context, const Arm& arm, const Case& subject, int 
   Finding again;
   int repeats = 0;
   int tries = 0;
+  int blanks = 0;
   while (repeats < needed && repeats + allowed - tries >= needed) {
     // The last try of a broken rule is on the first data again, in case the fault lies in that very input.
     const bool same_data = ++tries == allowed && finding.doubt == Doubt::none;
-    again = co_await attempt(context, arm, subject, same_data ? first : first + tries, subject.size);
+    again = co_await attempt(context, arm, subject, same_data ? first : first + tries + blanks, subject.size);
+    // Fresh data that gives the case nothing to judge speaks neither way.
+    if (again.reason == "nothing_compared" && blanks < k_most_blanks) {
+      ++blanks;
+      --tries;
+    }
     repeats += is_repeat(finding, again) ? 1 : 0;
   }
   finding.data.set("trials", tries + 1).set("failed_trials", repeats + 1);
@@ -114,7 +122,7 @@ Row row_against(std::string_view id, const Case& subject, const Finding& base, F
     row.change = worse ? Change::regression : Change::preexisting;
   } else if (candidate.status == Status::fail) {
     // Where the baseline properly refused, a crash is still worse.
-    const bool known = base.status == Status::pass || (base.declined && died(candidate));
+    const bool known = base.status == Status::pass || base.held || (base.declined && died(candidate));
     row.change = known ? Change::regression : Change::unknown;
   } else if (base.status == Status::fail && candidate.status == Status::pass) {
     row.change = Change::fixed;

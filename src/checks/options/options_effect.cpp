@@ -180,9 +180,9 @@ Task<Finding> ignore_eos(Trial& trial, Surface surface) {
   co_return passed("generation goes on past the end of text");
 }
 
-Task<Finding> seeds(Trial& trial, Surface surface) {
+Task<Finding> seeds(Trial& trial, Surface surface, bool zero) {
   const Request request = surface.story(trial.random, k_tokens);
-  const int seed = draw_seed(trial);
+  const int seed = zero ? 0 : draw_seed(trial);
   // The other seed goes first, so that both of the pair find the prompt cached.
   const std::vector script{sampled(request, seed + 1), sampled(request, seed), sampled(request, seed)};
   const std::vector<Reply> replies = co_await trial.answers(script);
@@ -198,6 +198,18 @@ Task<Finding> seeds(Trial& trial, Surface surface) {
   }
   finding.marks = {finding.reason};
   co_return finding;
+}
+
+Cases seed_cases(const Arm& arm, const Context& /*context*/) {
+  Cases cases;
+  const std::vector<Surface> surfaces = surfaces_of(arm);
+  for (const Surface surface : surfaces) {
+    cases.push_back({surface.name(), with(seeds, surface, false)});
+  }
+  if (!surfaces.empty()) {
+    cases.push_back({.name = "zero", .run = with(seeds, surfaces.back(), true), .is_dear = true});
+  }
+  return cases;
 }
 
 struct Option {
@@ -258,8 +270,9 @@ Cases effect_cases(const Arm& arm, const Context& context) {
   for (const Surface surface : option_surfaces(arm)) {
     for (const Option& option : options()) {
       if (option.effect && has(surface.options(arm), option.name)) {
-        cases.push_back({fmt::format("{}, {}", option.name, surface.name()),
-                         [&option, surface](Trial& trial) { return option.effect(trial, surface); }});
+        cases.push_back({.name = fmt::format("{}, {}", option.name, surface.name()),
+                         .run = [&option, surface](Trial& trial) { return option.effect(trial, surface); },
+                         .is_dear = surface.name() != option_surfaces(arm).front().name()});
       }
     }
     if (context.depth() == Depth::quick) {
@@ -301,7 +314,7 @@ Checks options_effect_checks() {
                      effect_cases),
           case_check("options.neutral", "Does each, at its neutral value, change nothing?",
                      on_each_surface(neutral)),
-          case_check("options.seed", "Does one seed repeat, and do two differ?", on_each_surface(seeds))};
+          case_check("options.seed", "Does one seed repeat, and do two differ?", seed_cases)};
 }
 
 } // namespace assay::checks

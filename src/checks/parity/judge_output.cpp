@@ -9,9 +9,6 @@ namespace assay::checks {
 
 namespace {
 
-/// Noise changes the top token only across gaps below this.
-constexpr double k_near_tie = 0.5;
-
 /// A weak model can wander into a loop or a stop after a harmless divergence, but not in this many prompts.
 constexpr std::size_t k_too_many_for_chance = 4;
 

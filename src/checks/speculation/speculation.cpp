@@ -25,7 +25,7 @@ Task<Finding> on_agrees_with_off(Trial& trial, int lead_tokens) {
       0);
   const Reply drafted = co_await trial.answer(request);
   if (drafted.accepted_drafts.value_or(0) == 0) {
-    co_return skipped("no_drafts", "no draft was accepted, or the engine does not count them");
+    co_return unproven("no_drafts", "no draft was accepted, or the engine does not count them");
   }
   const Request tokenize{.action = Action::tokenize, .input = request.input};
   Request single{.top_logprobs = trial.arm.raw.first_top_logprobs};

@@ -93,8 +93,9 @@ Cases schema_cases(const Arm& arm, const Context& /*context*/) {
   Cases cases;
   for (const Surface surface : schema_surfaces(arm)) {
     for (const Shape& shape : shapes()) {
-      cases.push_back(
-          {fmt::format("{}, {}", shape.name, surface.name()), with(schema_holds, surface, &shape)});
+      cases.push_back({.name = fmt::format("{}, {}", shape.name, surface.name()),
+                       .run = with(schema_holds, surface, &shape),
+                       .is_dear = surface.name() != schema_surfaces(arm).front().name()});
     }
   }
   return cases;

@@ -1,0 +1,60 @@
+// What one request asks for must not reach the next.
+
+#include "checks/common/surface.hpp"
+#include "checks/common/wording.hpp"
+#include "checks/groups.hpp"
+
+namespace assay::checks {
+
+namespace {
+
+constexpr int k_tokens = 6;
+
+/// Any of these would change a plain reply. The dialect leaves out those that it lacks.
+Request with_extreme_options(Request request) {
+  request.options.update(Json::object({{"temperature", 2},
+                                       {"seed", 1},
+                                       {"frequency_penalty", 2},
+                                       {"logit_bias", Json::object({{"70", 100}})},
+                                       {"stop", Json::array({"e", " "})}}));
+  return request;
+}
+
+Request with_schema(Request request) {
+  request.schema = Json::object({{"const", "stale"}});
+  return request;
+}
+
+Task<Finding> outlives(Trial& trial, Surface surface, Request (*unusual)(Request)) {
+  const Request plain = surface.story(trial.random, k_tokens);
+  Request between = unusual(plain);
+  between.max_tokens = 2;
+  // The first fills the cache, so that those on either side take the same path.
+  const Request opening{.route = plain.route, .input = plain.input, .options = plain.options};
+  const Probe probe = Probe::in_turn(trial.arm.name, {opening, plain, between, plain});
+  std::vector<Reply> replies = co_await trial.observe(probe);
+  if (!replies[2].ok()) {
+    co_return skipped("not_applicable", "the engine does not take it: " + replies[2].trouble());
+  }
+  std::ranges::for_each(replies, Trial::require_answer);
+  const Paths paths{"before", "after an unusual request", "A slot keeps the sampler of its last request."};
+  co_return co_await same_wording(trial, plain, std::move(replies[1]), std::move(replies[3]), paths);
+}
+
+Cases isolation_cases(const Arm& arm, const Context& /*context*/) {
+  const std::vector<Surface> surfaces = surfaces_of(arm);
+  if (surfaces.empty()) {
+    return {};
+  }
+  return {
+      {.name = "sampling", .run = with(outlives, surfaces.front(), with_extreme_options), .is_dear = true},
+      {.name = "schema", .run = with(outlives, surfaces.back(), with_schema), .is_dear = true}};
+}
+
+} // namespace
+
+Checks options_isolation_checks() {
+  return {case_check("options.isolation", "Do a request's options and schema end with it?", isolation_cases)};
+}
+
+} // namespace assay::checks

@@ -1,0 +1,104 @@
+// A sound tokenizer is of no use if a route tidies the prompt before it.
+
+#include "checks/common/prose.hpp"
+#include "checks/common/surface.hpp"
+#include "checks/groups.hpp"
+
+namespace assay::checks {
+
+namespace {
+
+/// Composed and decomposed accents, a ligature, curly quotes, markup, escapes and every kind of gap.
+constexpr const char* k_untidy =
+    "Caf\u00e9 re\u0301el \ufb01n \u201cA\u201d\u00a0<b> &amp; \\n\t1  2\r\n\n\nZ";
+constexpr const char* k_cause =
+    "The route trims, normalises or escapes the prompt, so the model reads another.";
+
+Task<int> tokens_read(Trial& trial, Request request) {
+  const Reply reply = co_await trial.answer(request);
+  if (!reply.prompt_tokens) {
+    throw skipped("not_observable", "the engine does not count prompt tokens");
+  }
+  co_return *reply.prompt_tokens;
+}
+
+/// A chat's template may trim a message, but nothing may trim a raw prompt.
+Task<Finding> keeps_edges(Trial& trial, Surface surface) {
+  const std::string word = std::to_string(trial.random.below(10));
+  const int bare = co_await tokens_read(trial, surface.request(word, 1));
+  for (const std::string& text : {"\n\n" + word, word + " ", word + "\n"}) {
+    trial.forget_after(1);
+    if (const int count = co_await tokens_read(trial, surface.request(text, 1)); count <= bare) {
+      co_return failed("trimmed",
+                       fmt::format("more tokens for {} than for {}", in_quotes(text), in_quotes(word)),
+                       fmt::format("{} and {}", count, bare), k_cause);
+    }
+  }
+  co_return passed("white space at either end of a prompt is read");
+}
+
+Task<Finding> reads_as_sent(Trial& trial, Surface surface) {
+  const Request request = surface.request(nonce(trial.random, 1) + " " + k_untidy, 1);
+  const int read = co_await tokens_read(trial, request);
+  std::string prompt = request.input.prompt;
+  int offset = 0;
+  if (surface.chat) {
+    Request render = request;
+    render.action = Action::render;
+    prompt = (co_await trial.answer(render)).text;
+    if (!contains(prompt, k_untidy)) {
+      co_return failed("changed", in_quotes(k_untidy) + " in the chat's prompt",
+                       in_quotes(prompt.substr(std::min(prompt.find("Caf"), prompt.size())), 60), k_cause);
+    }
+    const std::string& bos = trial.arm.facts.bos;
+    offset = !bos.empty() && prompt.starts_with(bos) && co_await trial.count_tokens("a") > 1 ? 1 : 0;
+  }
+  if (const int expected = co_await trial.count_tokens(prompt); read > expected || read < expected - offset) {
+    co_return failed("changed", fmt::format("{} prompt tokens, as its tokenizer gives", expected),
+                     std::to_string(read), k_cause);
+  }
+  co_return passed("an untidy prompt is read as it was sent");
+}
+
+/// OpenAI's chats take a message as a list of texts.
+Task<Finding> reads_every_part(Trial& trial, Surface surface) {
+  Request request = surface.request("", 1);
+  Json parts = Json::array();
+  std::vector<int> counts;
+  while (counts.size() < 2) {
+    parts.push(Json::object({{"type", "text"}, {"text", nonce(trial.random, 2)}}));
+    request.overrides =
+        Json::object({{"messages", Json::array({Json::object({{"role", "user"}, {"content", parts}})})}});
+    counts.push_back(co_await tokens_read(trial, request));
+  }
+  if (counts[1] <= counts[0]) {
+    co_return failed("dropped", "more tokens for a message of two parts than for its first",
+                     fmt::format("{} and {}", counts[1], counts[0]), "Only one part of a message is read.");
+  }
+  co_return passed("each part of a message is read");
+}
+
+Cases prompt_cases(const Arm& arm, const Context& /*context*/) {
+  Cases cases;
+  for (const Surface surface : surfaces_of(arm)) {
+    if (!surface.chat) {
+      cases.push_back({"edges, " + surface.name(), with(keeps_edges, surface)});
+    }
+    if (surface.chat && surface.route == Route::openai) {
+      cases.push_back({"parts, " + surface.name(), with(reads_every_part, surface)});
+    }
+    if (arm.token_ids && (!surface.chat || arm.renders)) {
+      cases.push_back({"untidy, " + surface.name(), with(reads_as_sent, surface)});
+    }
+  }
+  return cases;
+}
+
+} // namespace
+
+Checks prompt_checks() {
+  return {case_check("tokens.prompt", "Does each route read a prompt as it was sent, untrimmed and untidied?",
+                     prompt_cases)};
+}
+
+} // namespace assay::checks
