@@ -144,6 +144,22 @@ TEST(SpeedVerdict, NoisyFreshRoundsThatLeanTheSameWayConfirmNothing) {
   EXPECT_FALSE(confirmation.is_settled);
 }
 
+TEST(SpeedVerdict, OnABusyHostALossOfAFewMillisecondsIsUnresolved) {
+  const auto reason = [](double speed, int disturbed_rounds) {
+    const std::vector<stats::Round> rounds{
+        {speed, speed, 0.70 * speed}, {speed, speed, 0.71 * speed}, {speed, speed, 0.72 * speed}};
+    return checks::speed_row(checks::metric_called("decode"), rounds,
+                             {.looks = {3, 6, 12},
+                              .margin = k_margin,
+                              .disturbed_rounds = disturbed_rounds,
+                              .reply_tokens = 64})
+        .reason;
+  };
+  EXPECT_EQ(reason(2000, 3), "busy_host");
+  EXPECT_EQ(reason(2000, 1), "slower");
+  EXPECT_EQ(reason(200, 3), "slower");
+}
+
 TEST(SpeedOrder, IsBalanced) {
   std::set<std::array<int, 3>> orders;
   for (int round = 0; round < 6; ++round) {

@@ -6,6 +6,10 @@ namespace assay::checks {
 
 namespace {
 
+/// A few of the scheduler's slices. On a busy host an arm's waits for a core depend on what it did just
+/// before, so arms that differ in one request can differ by this much in the next, round after round.
+constexpr Seconds k_scheduling{0.02};
+
 std::optional<double> first_token_speed(const Reply& reply) {
   return reply.ok() && !reply.pieces.empty() ? std::optional(1 / reply.pieces.front().at.count())
                                              : std::nullopt;
@@ -67,6 +71,26 @@ std::string describe(const stats::SpeedJudgement& judgement) {
   }
   return fmt::format("speed {:+.1f}% ({} {:+.1f} to {:+.1f})", percent(ratio.estimate), interval,
                      percent(ratio.low), percent(ratio.high));
+}
+
+/// Leaves a loss unresolved if a busy host's scheduling could make it.
+void doubt_on_a_busy_host(const Metric& metric, const std::vector<stats::Round>& rounds,
+                          const SpeedDesign& design, Row& row) {
+  const std::optional<int> units =
+      metric.is_time ? 1 : (metric.shape == Shape::long_prompt ? design.prompt_tokens : design.reply_tokens);
+  if (row.reason != "slower" || !units || 2 * std::int64_t{design.disturbed_rounds} <= std::ssize(rounds)) {
+    return;
+  }
+  const stats::Round middle = medians_of(rounds);
+  if (const Seconds lost(*units * ((1 / middle.candidate) - (2 / (middle.base + middle.null))));
+      lost < k_scheduling) {
+    row.status = Status::unresolved;
+    row.change = Change::none;
+    row.reason = "busy_host";
+    row.headline.clear();
+    row.summary += fmt::format("; a busy host can add {:.0f} ms to a request, so run again on a quiet one",
+                               1000 * k_scheduling.count());
+  }
 }
 
 void apply(const stats::SpeedJudgement& judgement, const Metric& metric, const SpeedDesign& design,
@@ -163,6 +187,7 @@ Row speed_row(const Metric& metric, const std::vector<stats::Round>& rounds, con
     row.data.set("loss_ruled_out", std::max(0.0, 1 - judgement.ratio.low));
   }
   apply(judgement, metric, design, row);
+  doubt_on_a_busy_host(metric, rounds, design, row);
   return row;
 }
 

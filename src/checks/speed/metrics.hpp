@@ -48,6 +48,9 @@ struct SpeedDesign {
   bool says_medians = false;
   int comparisons = stats::k_speed_metrics; ///< That share the false-alarm rate.
   int disturbed_rounds = 0;
+  /// About how many a timed request has, where that is known.
+  std::optional<int> prompt_tokens;
+  std::optional<int> reply_tokens;
 };
 
 SpeedDesign design_of(const Context& context);

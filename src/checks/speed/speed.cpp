@@ -60,6 +60,7 @@ public:
 
   Task<Rows> run() {
     m_workload = co_await size_workload();
+    m_design.reply_tokens = m_workload.reply_tokens;
     const Timer timer{[this] { return time_round(); }, [this] { return judge(); },
                       [this](int rounds) { return time_is_up(rounds); }};
     co_return co_await time_to_a_verdict(m_context, timer);
@@ -145,6 +146,9 @@ private:
       std::array<stats::Sample, 3> speeds;
       for (std::size_t i = 0; i < slots.size(); ++i) {
         const auto speed = k_metrics.at(m).speed_of(observation.replies[i]);
+        if (slots[i].shape == Shape::long_prompt) {
+          m_design.prompt_tokens = observation.replies[i].prompt_tokens;
+        }
         if (speed && slots[i].shape == k_metrics.at(m).shape && !slots[i].warm_up) {
           speeds.at(slots[i].arm).push_back(*speed);
         }
