@@ -11,7 +11,17 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from fixtures import arms, blind_faults, damage, engines, faults, held_out_faults, models, quiet_faults
+from fixtures import (
+    arms,
+    assorted_faults,
+    blind_faults,
+    damage,
+    engines,
+    faults,
+    held_out_faults,
+    models,
+    quiet_faults,
+)
 from fixtures.reference import small_models
 
 # These models abort llama-server in one check, and its backtrace would take seconds each time.
@@ -93,10 +103,14 @@ def rare(name: str, fault: str) -> Pair:
     return proxied(name, fault, partial(random_arm, "llama"), "random llama")
 
 
-def described_in(module: ModuleType) -> list[Pair]:
+# The random model's vocabulary and flat distributions hide these.
+NEED_A_REAL_MODEL = {"AstralCharactersReplaced", "StaleTokenAtTheFork", "SharedPrefixSharesTooMuch"}
+
+
+def described_in(module: ModuleType, row: Callable[[str, str], Pair] = rare) -> list[Pair]:
     """A row for each of its faults that has a docstring, which is the row's name."""
     return [
-        rare(fault.__doc__, name)
+        (proxied if name in NEED_A_REAL_MODEL else row)(fault.__doc__, name)
         for name, fault in faults.FAULTS.items()
         if fault.__module__ == module.__name__ and fault.__doc__
     ]
@@ -181,9 +195,10 @@ FAULTS = [
     proxied("Images are dropped", "DropsImages", partial(arms.seeing, "-t 1"), "SmolVLM, cut"),
     *described_in(quiet_faults),
     *described_in(blind_faults),
+    *described_in(assorted_faults),
 ]
 # No check was written or changed with these in view. One that is mended for belongs in FAULTS.
-HELD_OUT = described_in(held_out_faults)
+HELD_OUT = described_in(held_out_faults, proxied)
 
 KINDS = ["llama", "qwen2", "qwen3", "qwen3-moe", "gemma3", "gpt-oss", "qwen3.5"]
 # Each changes the arithmetic harmlessly. It is slower, and so the baseline: a real loss is no false alarm.

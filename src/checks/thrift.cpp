@@ -13,12 +13,29 @@ bool is_hurried(const Context& context) {
 }
 
 bool waits_for_standard_depth(const Context& context) {
-  const bool is_slow = selects(
-      {"tokens.prompt",    "api.utf8",          "api.stream",        "api.routes",      "options.neutral",
-       "options.seed",     "options.isolation", "structured.schema", "cache.extension", "cache.continuation",
-       "cache.edit",       "cache.return",      "cache.turn",        "batch",           "boundary.length",
-       "boundary.context", "speculation",       "reference",         "cancel",          "soak"},
-      context.check());
+  const bool is_slow = selects({"tokens.prompt",
+                                "api.utf8",
+                                "api.stream",
+                                "api.routes",
+                                "api.flush",
+                                "api.parity",
+                                "options.neutral",
+                                "options.seed",
+                                "options.isolation",
+                                "structured.schema",
+                                "cache.extension",
+                                "cache.continuation",
+                                "cache.edit",
+                                "cache.return",
+                                "cache.turn",
+                                "batch",
+                                "boundary.length",
+                                "boundary.context",
+                                "speculation",
+                                "reference",
+                                "cancel",
+                                "soak"},
+                               context.check());
   const bool names_a_sibling =
       context.check() == "reference.distance" && is_named(context.item(), "reference.mistakes");
   return is_slow && is_hurried(context) && !names_a_sibling;

@@ -8,6 +8,7 @@ from conftest import Assay
 from fixtures import arms, models
 from fixtures.engines import serving
 from fixtures.faults import IgnoresOptions
+from fixtures.reference import small_models
 
 full = pytest.mark.full
 
@@ -25,6 +26,10 @@ def template(name):
 
 def embedder():
     return arms.ollama(models.ollama_embedder())
+
+
+def random_on_mlx():
+    return arms.mlx(small_models.folder("llama"))
 
 
 def statuses(run, check):
@@ -89,6 +94,15 @@ FAULTS = [
     ("boundary.overflow", lambda: arms.ollama("tiny"), "silently_cut"),
     pytest.param("cancel.disconnect", tampered("IgnoresHangUps", "-np 1"), "slot_held", marks=full),
     ("soak.memory", tampered("Leak"), "leak"),
+    ("tokens.ids", tampered("TokenizedInBlocks"), "other_ids"),
+    ("api.logprobs", tampered("StreamedLogprobsWrong"), "disagrees"),
+    pytest.param("api.stop", tampered("StopsMatchByTheirStart"), "text_lost", marks=full),
+    pytest.param("api.stop", tampered("StopStringIgnored"), "stop_ignored", marks=full),
+    pytest.param("options.effect", tampered("FrequencyPenaltyNegated"), "reversed", marks=full),
+    pytest.param("structured.schema", tampered("IgnoresBounds"), "schema_broken", marks=full),
+    pytest.param("batch.agreement", tampered("SharedPrefixSharesTooMuch"), "disagrees", marks=full),
+    pytest.param("boundary.sweep", tampered("TailTileMisread"), "disagrees", marks=full),
+    pytest.param("boundary.sweep", tampered("DraftedTokensScoreZero"), "two_values", marks=full),
 ]
 
 
@@ -107,8 +121,46 @@ def test_each_ignored_option_is_named(assay):
     assert {row["case"].split(",")[0] for row in run.rows(status="fail")} == set(IgnoresOptions.keys)
 
 
+@pytest.mark.parametrize(
+    ("fault", "named"),
+    [
+        ("TopPInverted", "top_p"),
+        pytest.param("NegativeBiasIgnored", "logit_bias", marks=full),
+        pytest.param("KeepsNineMessages", "many turns", marks=full),
+        pytest.param("AnyResponseFormat", "response_format", marks=full),
+    ],
+)
+def test_a_request_that_is_treated_otherwise_is_named(assay, fault, named):
+    run = assay("compare", arms.tiny(), tampered(fault)(), "--only", "api.parity")
+    assert run.code == 1 and all(named in row["expected"] for row in run.rows(status="fail"))
+
+
+@pytest.mark.parametrize(
+    ("base", "new", "expected"),
+    [
+        (arms.tiny, arms.tiny, {"pass"}),
+        pytest.param(lambda: arms.tiny("-fa off"), arms.tiny, {"skip"}, marks=full),
+        pytest.param(tampered("NegativeBiasIgnored"), arms.tiny, {"pass"}, marks=full),
+        pytest.param(random_on_mlx, random_on_mlx, {"pass"}, marks=full),
+    ],
+    ids=["the same", "other arithmetic", "a mended option", "mlx-lm"],
+)
+def test_requests_are_compared_only_where_a_difference_is_a_fault(assay, base, new, expected):
+    assert statuses(assay("compare", base(), new(), "--only", "api.parity"), "api.parity") == expected
+
+
+def test_a_server_that_wears_out_fails_at_the_end(assay, healthy):
+    assert statuses(healthy, "soak.drift") == {"pass"}
+    run = assay("check", tampered("WearsOut")(), "--only", "soak")
+    assert (run.code, run.row("soak.drift")["reason"]) == (1, "disagrees")
+
+
 def test_a_weak_model_fails_nothing_but_the_engine_s_real_bugs(healthy):
-    assert {row["id"] for row in healthy.rows(status="fail")} == {"api.utf8", "structured.invalid"}
+    assert {row["id"] for row in healthy.rows(status="fail")} == {
+        "api.flush",
+        "api.utf8",
+        "structured.invalid",
+    }
     assert not healthy.rows(status="error")
 
 
@@ -119,6 +171,10 @@ def test_the_checks_that_today_s_build_fails_pass_an_older_one(assay, check, fau
     sound = arms.tiny(build=SOUND_BUILD)
     assert assay("check", sound, "--only", check).code == 0
     assert assay("check", arms.tampered(fault, sound), "--only", check).code == 1
+
+
+def test_an_engine_that_sends_what_it_held_back_passes(assay):
+    assert statuses(assay("check", arms.ollama("tiny"), "--only", "api.flush"), "api.flush") == {"pass"}
 
 
 def test_the_user_s_prompts_are_checked_through_the_cache(assay, healthy):

@@ -224,6 +224,12 @@ def test_a_loss_that_fresh_seeds_do_not_show_again_is_unresolved(assay):
     assert row["data"]["p"] < 0.05 and later.json["totals"]["passes"] == 0
 
 
+def test_a_target_is_not_called_no_worse_when_nothing_passed(assay):
+    hopeless = [scripted(f"task-{number}", {"say": "No"}) for number in range(40)]
+    later = campaign(assay, *hopeless, flags=["--against", campaign(assay, *hopeless).folder])
+    assert later.json["summary"].startswith("neither agent nor earlier:agent passed a trial")
+
+
 def test_it_stops_before_the_disk_fills_and_when_a_target_changes(assay, tmp_path):
     run = campaign(
         assay, scripted("one", RIGHT), keep_free=f"{shutil.disk_usage(tmp_path).total // 2**30 + 1}G"

@@ -3,6 +3,7 @@
 #include "checks/common/prose.hpp"
 #include "checks/common/shift.hpp"
 #include "checks/common/surface.hpp"
+#include "checks/common/wording.hpp"
 #include "checks/groups.hpp"
 
 #include <cmath>
@@ -184,7 +185,35 @@ Task<Finding> logprobs(Trial& trial, Surface surface) {
                      fmt::format("the {} likeliest tokens that were asked for", request.top_logprobs),
                      "fewer at every position", "The list's length is off by one, or capped in silence.");
   }
+  require_one_logprob(reply);
   co_return passed("each position lists its likeliest tokens");
+}
+
+Task<Finding> streamed_logprobs(Trial& trial, Surface surface) {
+  Request request = surface.story(trial.random, 6);
+  request.top_logprobs = trial.arm.mode(request.input).top_logprobs;
+  const Reply whole = co_await trial.answer_uncached(request);
+  request.stream = true;
+  const Reply streamed = co_await trial.answer_uncached(request);
+  if (streamed.steps.empty() || whole.steps.empty()) {
+    Finding finding = skipped("not_applicable", "the engine streams no log-probabilities");
+    finding.declined = !streamed.output().empty();
+    co_return finding;
+  }
+  require_one_logprob(streamed);
+  const Paths paths{"whole", "streamed", "A stream's log-probabilities belong to another position."};
+  co_return co_await agree(trial, trace_of(request.input, whole, streamed), paths);
+}
+
+Cases logprob_cases(const Arm& arm, const Context& context) {
+  Cases cases = on_each_surface(logprobs)(arm, context);
+  for (const Surface surface : outer_surfaces_of(arm)) {
+    if ((surface.chat ? arm.chat : arm.raw).top_logprobs > 1 && context.depth() != Depth::quick) {
+      cases.push_back(
+          {.name = surface.name() + " streamed", .run = with(streamed_logprobs, surface), .is_dear = true});
+    }
+  }
+  return cases;
 }
 
 } // namespace
@@ -200,7 +229,7 @@ Checks api_protocol_checks() {
                  usage_cases),
       case_check("api.timings", "Do the engine's own timings match the wire?", always({{"", timings}})),
       case_check("api.logprobs", "Are log-probabilities there for each token, and do they belong to it?",
-                 on_each_surface(logprobs))};
+                 logprob_cases)};
 }
 
 } // namespace assay::checks

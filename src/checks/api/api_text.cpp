@@ -1,9 +1,8 @@
-// The text of replies: streaming, stop strings and UTF-8.
+// The text of replies: streaming and UTF-8.
 
 #include "checks/common/prose.hpp"
 #include "checks/common/surface.hpp"
 #include "checks/groups.hpp"
-#include "util/utf8.hpp"
 
 namespace assay::checks {
 
@@ -11,11 +10,6 @@ namespace {
 
 /// Characters of two, three and four bytes that most vocabularies split.
 constexpr const char* k_split_text = "ŵ ꙮ 𐍈 🦩";
-
-Request streamed(Request request) {
-  request.stream = true;
-  return request;
-}
 
 Task<Finding> stream_equals_whole(Trial& trial, Surface surface) {
   const Request request = surface.story(trial.random, trial.size);
@@ -51,63 +45,6 @@ Cases stream_cases(const Arm& arm, const Context& context) {
   for (Case& subject : cases) {
     subject.size = 12;
     subject.least_size = 1;
-  }
-  return cases;
-}
-
-/// The end of one piece with the start of the next, where that first occurs past the reply's opening.
-std::string stop_across_tokens(const Reply& reply, std::size_t least_piece = 3) {
-  std::size_t edge = 0;
-  for (std::size_t i = 0; i + 2 < reply.pieces.size(); ++i) {
-    const std::string& piece = reply.pieces[i].text;
-    edge += piece.size();
-    if (i > 0 && piece.size() >= least_piece && edge > 2) {
-      const std::string stop = reply.text.substr(edge - 2, 4);
-      if (printable(stop) == stop && !find_invalid_utf8(stop) && reply.text.find(stop) == edge - 2) {
-        return stop;
-      }
-    }
-  }
-  return least_piece > 1 ? stop_across_tokens(reply, 1) : "";
-}
-
-Task<Finding> stops(Trial& trial, Surface surface, bool among_others) {
-  Request request = surface.story(trial.random, 10);
-  const Reply free = co_await trial.answer(streamed(request));
-  const std::string stop = free.reasoning.empty() ? stop_across_tokens(free) : "";
-  if (stop.empty()) {
-    co_return skipped("nothing_compared", "the reply had no place for a stop string");
-  }
-  const std::string_view expected = trim(std::string_view(free.text).substr(0, free.text.find(stop)));
-  request.options.set("stop", among_others ? Json::array({"#@1", "#@2", "#@3", stop}) : Json::array({stop}));
-  for (const Request& variant : {request, streamed(request)}) {
-    trial.forget();
-    const Reply reply = co_await trial.answer(variant);
-    if (trim(reply.text) != expected || reply.finish != "stop") {
-      Finding finding =
-          failed("stop_ignored",
-                 fmt::format("{} and \"stop\" for the stop string {}", in_quotes(expected), in_quotes(stop)),
-                 fmt::format("{} and {}{}", in_quotes(reply.text), in_quotes(reply.finish),
-                             variant.stream ? ", streamed" : ""),
-                 among_others ? "Not every stop string of a list is matched."
-                              : "Stop strings are matched only within a token, or a partial match is sent "
-                                "before it completes.",
-                 trim(free.text).starts_with(trim(reply.text)) ? Doubt::noise : Doubt::wording);
-      finding.marks = {variant.stream ? "streamed" : "whole"};
-      co_return finding;
-    }
-  }
-  co_return passed("a stop string across two tokens ends the reply, streamed and not");
-}
-
-Cases stop_cases(const Arm& arm, const Context& context) {
-  Cases cases;
-  for (const Surface surface : surfaces_of(arm)) {
-    cases.push_back({surface.name(), with(stops, surface, false)});
-    if (context.depth() != Depth::quick) {
-      cases.push_back(
-          {.name = "last of four, " + surface.name(), .run = with(stops, surface, true), .is_dear = true});
-    }
   }
   return cases;
 }
@@ -179,16 +116,16 @@ Task<Finding> invalid_bytes(Trial& trial, Surface surface, bool stream) {
 Cases utf8_cases(const Arm& arm, const Context& /*context*/) {
   Cases cases;
   for (const Surface surface : surfaces_of(arm)) {
+    const auto add = [&](std::string name, std::function<Task<Finding>(Trial&)> run) {
+      cases.push_back({.name = std::move(name), .run = std::move(run), .is_dear = !surface.is_plainest(arm)});
+    };
     if (surface.chat || surface.route == Route::native || !arm.facts.surfaces.front().starts_with("native")) {
-      cases.push_back({"split, " + surface.name(), with(split_characters, surface)});
+      add("split, " + surface.name(), with(split_characters, surface));
     }
     if (has(surface.options(arm), "logit_bias")) {
-      cases.push_back({"invalid, " + surface.name(), with(invalid_bytes, surface, false)});
-      cases.push_back({"invalid, " + surface.name() + " streamed", with(invalid_bytes, surface, true)});
+      add("invalid, " + surface.name(), with(invalid_bytes, surface, false));
+      add("invalid, " + surface.name() + " streamed", with(invalid_bytes, surface, true));
     }
-  }
-  for (Case& subject : cases) {
-    subject.is_dear = !contains(subject.name, surfaces_of(arm).front().name());
   }
   return cases;
 }
@@ -197,7 +134,6 @@ Cases utf8_cases(const Arm& arm, const Context& /*context*/) {
 
 Checks api_text_checks() {
   return {case_check("api.stream", "Is a streamed reply the same as a whole one?", stream_cases),
-          case_check("api.stop", "Does a stop string that spans tokens end the reply?", stop_cases),
           case_check("api.utf8", "Do split characters arrive whole, and is an invalid byte survived?",
                      utf8_cases)};
 }

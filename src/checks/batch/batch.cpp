@@ -1,6 +1,7 @@
 #include "checks/common/agreement.hpp"
 #include "checks/common/cases.hpp"
 #include "checks/common/prose.hpp"
+#include "checks/common/wording.hpp"
 #include "checks/groups.hpp"
 
 namespace assay::checks {
@@ -11,6 +12,8 @@ constexpr std::array k_lengths{27, 75, 44, 130, 33, 58, 97, 21};
 /// About how long a reply flows, for a request beside it to be answered in.
 constexpr Seconds k_overlap_time{0.5};
 constexpr std::size_t k_least_overlap_tokens = 16;
+constexpr int k_prefix_words = 40;
+constexpr int k_most_crowded_slots = 8;
 constexpr int k_neighbour_prompt = 360;
 constexpr int k_neighbour_tokens = 48;
 
@@ -29,6 +32,24 @@ bool overlaps(const Reply& stream, const Reply& other) {
          end < stream.pieces[stream.pieces.size() - 2].at;
 }
 
+/// Right replies show nothing unless one of them overlapped the first, the witness.
+Finding if_witnessed(Finding finding, const std::vector<Reply>& together) {
+  const auto is_witnessed = [&](const Reply& reply) { return overlaps(together[0], reply); };
+  return finding.status == Status::fail || std::ranges::any_of(together, is_witnessed)
+             ? std::move(finding)
+             : unproven("no_overlap", "the engine served the requests one at a time");
+}
+
+/// Throws a skip if the requests do not fit.
+Task<std::vector<Reply>> send_together(Trial& trial, Wave wave) {
+  const Probe probe{.waves = {std::move(wave)}};
+  std::vector<Reply> together = co_await trial.observe(probe);
+  if (std::ranges::any_of(together, &Reply::overflowed)) {
+    throw skipped("not_applicable", "the requests do not fit the context together");
+  }
+  co_return together;
+}
+
 /// Sends each request but the first again, alone. Returns the first failure, or else the last finding.
 Task<Finding> as_alone(Trial& trial, const Wave& wave, const std::vector<Reply>& together, Paths paths) {
   Finding last;
@@ -43,7 +64,7 @@ Task<Finding> as_alone(Trial& trial, const Wave& wave, const std::vector<Reply>&
 }
 
 Task<Finding> together_and_alone(Trial& trial, bool shared_prefix) {
-  const std::string prefix = shared_prefix ? prose(trial.random, 40) + " " : "";
+  const std::string prefix = shared_prefix ? prose(trial.random, k_prefix_words) + " " : "";
   std::vector<Recall> recalls;
   Wave wave{trial.arm.name, {witness(trial)}};
   for (int i = 0; i < trial.size; ++i) {
@@ -53,11 +74,7 @@ Task<Finding> together_and_alone(Trial& trial, bool shared_prefix) {
     request.cold = !shared_prefix;
     request.delay = Seconds(0.01);
   }
-  const Probe probe{.waves = {wave}};
-  const std::vector<Reply> together = co_await trial.observe(probe);
-  if (std::ranges::any_of(together, &Reply::overflowed)) {
-    co_return skipped("not_applicable", "the requests do not fit the context together");
-  }
+  const std::vector<Reply> together = co_await send_together(trial, wave);
   std::ranges::for_each(together, Trial::require_answer);
 
   for (std::size_t i = 0; i < recalls.size(); ++i) {
@@ -72,12 +89,7 @@ Task<Finding> together_and_alone(Trial& trial, bool shared_prefix) {
   }
   const Paths paths{"alone", "in a batch",
                     "Padding, masks or positions are wrong when unequal prompts share a batch."};
-  const Finding finding = co_await as_alone(trial, wave, together, paths);
-  if (finding.status != Status::fail &&
-      std::ranges::none_of(together, [&](const Reply& reply) { return overlaps(together[0], reply); })) {
-    co_return unproven("no_overlap", "the engine served the requests one at a time");
-  }
-  co_return finding;
+  co_return if_witnessed(co_await as_alone(trial, wave, together, paths), together);
 }
 
 /// Short requests, each with a limit of its own, beside one that is far longer and samples wildly.
@@ -94,11 +106,7 @@ Task<Finding> unlike_neighbours(Trial& trial) {
     request.delay = Seconds(0.005 + (limit * 0.001));
     wave.requests.push_back(request);
   }
-  const Probe probe{.waves = {wave}};
-  const std::vector<Reply> together = co_await trial.observe(probe);
-  if (std::ranges::any_of(together, &Reply::overflowed)) {
-    co_return skipped("not_applicable", "the requests do not fit the context together");
-  }
+  const std::vector<Reply> together = co_await send_together(trial, wave);
   // What the neighbour samples may be no valid text, which is another check's concern.
   std::ranges::for_each(together.begin() + 1, together.end(), Trial::require_answer);
   const Paths paths{"alone", "beside unlike requests",
@@ -111,6 +119,27 @@ Task<Finding> unlike_neighbours(Trial& trial) {
     co_return unproven("no_overlap", "the engine served the requests one at a time");
   }
   co_return finding;
+}
+
+/// More requests than slots, so that some wait. Their prompts part only at the end, where a token matters
+/// most.
+Task<Finding> crowd(Trial& trial) {
+  const std::string prefix = prose(trial.random, k_prefix_words);
+  Wave wave{trial.arm.name, {witness(trial)}};
+  for (int i = 0; i < trial.size; ++i) {
+    Request request = agreement_request(trial.arm, trial.arm.prompt(prefix + " " + nonce(trial.random, 2)));
+    request.cold = false;
+    request.stream = request.stream || i % 2 == 1;
+    wave.requests.push_back(request);
+  }
+  const std::vector<Reply> together = co_await send_together(trial, wave);
+  std::ranges::for_each(together, Trial::require_answer);
+  if (trial.arm.raw.works) {
+    std::ranges::for_each(together, require_spelling);
+  }
+  const Paths paths{"alone", "in a crowd",
+                    "A request that waits for a slot, or shares a prefix, gets another's state or settings."};
+  co_return if_witnessed(co_await as_alone(trial, wave, together, paths), together);
 }
 
 /// With several slots, a request of one token need not wait for the end of a long reply.
@@ -158,6 +187,10 @@ Cases batch_cases(const Arm& arm, const Context& context) {
                      .run = served_beside,
                      .size = std::max(2 * int{k_least_overlap_tokens}, std::min(tokens, room_in(arm) / 2)),
                      .is_dear = true});
+  }
+  if (arm.facts.slots > 1 && arm.facts.slots <= k_most_crowded_slots) {
+    cases.push_back(
+        {.name = "crowd", .run = crowd, .size = arm.facts.slots.value_or(0) + 2, .is_dear = true});
   }
   return only_if(arm.facts.slots != 1, cases);
 }

@@ -23,6 +23,9 @@ constexpr double k_drift_times_limit = 2;
 constexpr Seconds k_slowest_token{0.12};
 /// A request that takes longer than this many tokens would has read its whole prompt again.
 constexpr double k_tokens_of_a_cached_request = 10;
+constexpr int k_long_reply_tokens = 272;
+/// How far past that a standard run goes, by the time that a token takes.
+constexpr std::array k_far_reaches{std::pair(Seconds(0.012), 1100), std::pair(Seconds(0.06), 540)};
 constexpr int k_long_chat_tokens = 128;
 /// Attention over a few hundred tokens costs far less than this, and a busy host's stalls miss the median.
 constexpr double k_gross_slowing = 4;
@@ -38,22 +41,23 @@ Request long_reply(Trial& trial, int tokens) {
 /// One decoded reply, against what the arm makes of each of its beginnings as a prompt.
 class Sweep {
 public:
-  Sweep(Trial& trial, Request request, Reply decoded, bool cold)
+  Sweep(Trial& trial, Request request, Reply decoded, bool cold, std::size_t first)
       : m_trial(trial), m_decoded(std::move(decoded)),
-        m_continuations(trial.arm, std::move(request), m_decoded), m_cold(cold) {}
+        m_continuations(trial.arm, std::move(request), m_decoded), m_cold(cold), m_first(first) {}
 
   Task<Finding> run() {
     co_await m_continuations.prepare(m_trial.context);
     m_limit = co_await measure_limit(m_trial.context, m_trial.arm);
-    m_gross = std::max(k_gross_nats, k_gross_times_limit * m_limit);
     std::size_t stride = 1;
-    for (std::size_t start = 1; start < m_continuations.end();) {
+    // Far out, an engine with no cache must be found out before it has read many prompts.
+    std::size_t count = m_first == 1 ? k_lengths_a_probe : 2;
+    for (std::size_t start = m_first; start < m_continuations.end(); count = k_lengths_a_probe) {
       std::vector<std::size_t> starts;
-      for (; start < m_continuations.end() && starts.size() < k_lengths_a_probe; start += stride) {
+      for (; start < m_continuations.end() && starts.size() < count; start += stride) {
         starts.push_back(start);
       }
-      const Seconds last = co_await ask(starts);
-      stride = !m_cold && last > k_tokens_of_a_cached_request * m_trial.arm.per_token ? k_lengths_a_probe : 1;
+      const bool cached = co_await ask(starts);
+      stride = m_cold || cached ? 1 : k_lengths_a_probe;
     }
     if (m_first_wrong) {
       // Sent once more, so that the reproduction is this one request.
@@ -72,8 +76,8 @@ private:
     return request;
   }
 
-  /// Returns how long the quickest took.
-  Task<Seconds> ask(std::vector<std::size_t> starts) {
+  /// Returns whether any seems to have come from the cache.
+  Task<bool> ask(std::vector<std::size_t> starts) {
     std::vector<Request> requests;
     std::ranges::transform(starts, std::back_inserter(requests),
                            [&](std::size_t start) { return at(start); });
@@ -88,20 +92,23 @@ private:
                 trace_of({}, tail_of(m_decoded, starts[i], requests[i].max_tokens), replies[i]));
       }
     }
-    co_return std::ranges::min(replies, {}, &Reply::elapsed).elapsed;
+    co_return std::ranges::any_of(replies, [&](const Reply& reply) {
+      return reply.elapsed <= k_tokens_of_a_cached_request * m_trial.arm.per_token ||
+             (m_first > 1 && std::cmp_greater(reply.cached_tokens.value_or(0), m_first));
+    });
   }
 
   void compare(std::size_t start, int length, const Trace& trace) {
     const std::vector<double> shifts = trace.shifts();
+    const double gross = std::max(k_gross_nats, k_gross_times_limit * m_limit);
     m_compared += shifts.empty() ? 0 : 1;
     if (!shifts.empty()) {
       m_recent.insert(m_recent.begin(), shifts[0]);
       m_recent.resize(std::min(m_recent.size(), k_lengths_a_stretch));
     }
-    if (!shifts.empty() && std::ranges::max(shifts) > m_gross) {
+    if (!shifts.empty() && std::ranges::max(shifts) > gross) {
       note(start, length,
-           fmt::format("a shift of {:.2g} nats, where noise allows {:.2g}", std::ranges::max(shifts),
-                       m_gross));
+           fmt::format("a shift of {:.2g} nats, where noise allows {:.2g}", std::ranges::max(shifts), gross));
     } else if (m_recent.size() == k_lengths_a_stretch &&
                stats::median(m_recent) > k_drift_times_limit * m_limit) {
       note(start, length,
@@ -119,8 +126,8 @@ private:
   }
 
   Finding finding() const {
-    const int first = m_decoded.prompt_tokens.value_or(0) + 1;
-    const int last = first + static_cast<int>(m_continuations.end()) - 2;
+    const int first = m_decoded.prompt_tokens.value_or(0) + static_cast<int>(m_first);
+    const int last = m_decoded.prompt_tokens.value_or(0) + static_cast<int>(m_continuations.end()) - 1;
     if (m_wrong.empty()) {
       return m_compared == 0
                  ? skipped("nothing_compared", "no beginning of the reply made the same tokens as a prompt")
@@ -146,8 +153,8 @@ private:
   Reply m_decoded;
   Continuations m_continuations;
   bool m_cold;
+  std::size_t m_first; ///< The shortest beginning to ask.
   double m_limit = 0;
-  double m_gross = 0;
   stats::Sample m_recent; ///< The shifts at the latest lengths.
   std::size_t m_compared = 0;
   std::vector<std::string> m_wrong;
@@ -155,13 +162,27 @@ private:
   std::string m_seen;
 };
 
-Task<Finding> sweep(Trial& trial, bool cold) {
+/// Throws the Finding for a reply that ended before its limit, and gives the limit as the cause.
+void require_full_length(const Reply& reply, int limit) {
+  if (reply.finish == "length" && reply.completion_tokens.value_or(limit) < limit - 1) {
+    throw failed("cut_short", count_of(limit, "token"),
+                 fmt::format("{}, and the limit given as the cause", reply.completion_tokens.value_or(0)),
+                 "A limit of the server's own ends long replies.");
+  }
+}
+
+Task<Finding> sweep(Trial& trial, bool cold, int first) {
   const Request request = long_reply(trial, trial.size);
   Reply decoded = co_await trial.answer(request);
-  if (decoded.steps.size() < 2) {
-    co_return skipped("nothing_compared", "the reply ended at once");
+  if (first > 1) {
+    require_full_length(decoded, trial.size);
+    require_spelling(decoded);
   }
-  Sweep own(trial, request, std::move(decoded), cold);
+  require_one_logprob(decoded);
+  if (std::ssize(decoded.steps) <= first) {
+    co_return skipped(first > 1 ? "not_applicable" : "nothing_compared", "the reply ended too soon");
+  }
+  Sweep own(trial, request, std::move(decoded), cold, first);
   co_return co_await own.run();
 }
 
@@ -181,13 +202,9 @@ Task<Finding> stream_at_length(Trial& trial, Request request) {
   request.stream = true;
   request.top_logprobs = 0;
   Reply streamed = co_await trial.answer_uncached(request);
-  for (const Reply* reply : {&whole, &streamed}) {
-    if (reply->finish == "length" && reply->completion_tokens.value_or(trial.size) < trial.size - 1) {
-      co_return failed("cut_short", count_of(trial.size, "token"),
-                       fmt::format("{}, and the limit given as the cause", *reply->completion_tokens),
-                       "A limit of the server's own ends long replies.");
-    }
-  }
+  require_full_length(whole, trial.size);
+  require_full_length(streamed, trial.size);
+  require_one_logprob(whole);
   if (const Seconds early = usual_wait(streamed, 0), late = usual_wait(streamed, 2);
       early > Seconds() && late > (k_gross_slowing * early) + k_least_slowing) {
     Finding finding = failed("slows", "a long reply to keep its pace",
@@ -216,13 +233,21 @@ Task<Finding> long_chat(Trial& trial) {
 Cases sweep_cases(const Arm& arm, const Context& context) {
   const bool deep = context.depth() == Depth::deep;
   const int room = room_in(arm);
-  const int late = std::min(deep ? 1100 : 272, room);
+  const int late = std::min(deep ? k_far_reaches[0].second : k_long_reply_tokens, room);
   Cases cases{
-      {.name = "cold", .run = with(sweep, true), .size = std::min(deep ? 260 : 60, room), .is_dear = true},
-      {.name = "long reply", .run = with(sweep, false), .size = late, .is_dear = true},
+      {.name = "cold", .run = with(sweep, true, 1), .size = std::min(deep ? 260 : 60, room), .is_dear = true},
+      {.name = "long reply", .run = with(sweep, false, 1), .size = late, .is_dear = true},
       {.name = "long stream", .run = long_stream, .size = late, .is_dear = true}};
   if (arm.chat.works && room > 2 * k_long_chat_tokens) {
     cases.push_back({.name = "long chat", .run = long_chat, .size = k_long_chat_tokens, .is_dear = true});
+  }
+  const auto* reach =
+      std::ranges::find_if(k_far_reaches, [&](const auto& own) { return arm.per_token < own.first; });
+  if (!deep && arm.token_ids && reach != k_far_reaches.end() && room > late + int{k_lengths_a_stretch}) {
+    cases.push_back({.name = "far",
+                     .run = with(sweep, false, late),
+                     .size = std::min(reach->second, room),
+                     .is_dear = true});
   }
   return only_if(arm.raw.top_logprobs > 1 && room > 0 && context.depth() != Depth::quick &&
                      (deep || arm.per_token < k_slowest_token),

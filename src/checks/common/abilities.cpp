@@ -26,6 +26,10 @@ Task<Mode> try_mode(Context& context, Arm& arm, const Prompt& prompt) {
     const Request request{.input = prompt, .max_tokens = k_tokens, .top_logprobs = top};
     const Reply reply = co_await context.ask(arm.name, request);
     if (reply.ok()) {
+      if (!arm.raw.works) {
+        arm.first_request = request;
+        arm.first_reply = reply;
+      }
       const Seconds per_token = reply.elapsed / k_tokens;
       arm.per_token = arm.per_token > Seconds() ? std::min(arm.per_token, per_token) : per_token;
       arm.cache_counts = arm.cache_counts || reply.cached_tokens.has_value();

@@ -24,6 +24,8 @@ struct Arm {
   bool cache_counts = false; ///< It says how much of a prompt came from its cache.
   bool sees = false;         ///< It takes images.
   bool reasoned = false;     ///< It gave reasoning unasked.
+  Request first_request;     ///< The run's first that it answered.
+  Reply first_reply;
   Seconds load_time{};
   Seconds per_token{}; ///< Roughly: a short reply's time over its tokens.
 

@@ -10,6 +10,8 @@ namespace {
 /// Trial numbers for a second look, well past those of the first.
 constexpr int k_second_look = 10;
 constexpr int k_cross_trials = 2;
+/// A difference with marks is one among many that are tried, and need not show on all data.
+constexpr int k_marked_looks = 3;
 
 Task<std::optional<Arm>> meet_if_working(Context& context, const std::string& name) {
   try {
@@ -59,6 +61,27 @@ Finding weigh(const Case& subject, const Finding& base, Finding candidate) {
   return candidate;
 }
 
+/// Holds a difference between the arms to fresh data. A recorded baseline has only its first.
+Task<Finding> look_again(Context& context, const Arm& base_arm, const Arm& arm, const Case& subject,
+                         Finding& base, Finding first) {
+  Finding again;
+  for (int look = 0; look < (first.marks.empty() ? 1 : k_marked_looks); ++look) {
+    const Finding fresh = co_await attempt(context, base_arm, subject, k_second_look + look, subject.size);
+    const bool is_recorded = fresh.reason == "not_recorded";
+    base = is_recorded ? base : fresh;
+    const int number = is_recorded ? 0 : k_second_look + look;
+    again = weigh(subject, base, co_await attempt(context, arm, subject, number, subject.size));
+    if (is_repeat(first, again)) {
+      co_return again;
+    }
+  }
+  if (again.status == Status::fail) {
+    again.status = Status::unresolved;
+    again.reason = "unconfirmed";
+  }
+  co_return again;
+}
+
 Task<Row> compare_case(Context& context, const Arm& base_arm, const Arm& arm, const Case& subject,
                        Finding base, Finding candidate) {
   if (spares_baseline(context, subject) && (candidate.status == Status::fail || candidate.declined)) {
@@ -74,9 +97,7 @@ Task<Row> compare_case(Context& context, const Arm& base_arm, const Arm& arm, co
   }
   candidate = weigh(subject, base, candidate);
   if (candidate.status == Status::fail) {
-    const Finding again = co_await attempt(context, base_arm, subject, k_second_look, subject.size);
-    base = again.reason == "not_recorded" ? base : again;
-    candidate = weigh(subject, base, co_await attempt(context, arm, subject, k_second_look, subject.size));
+    candidate = co_await look_again(context, base_arm, arm, subject, base, candidate);
   }
   co_return row_against(context.check(), subject, base, candidate);
 }

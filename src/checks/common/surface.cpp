@@ -8,6 +8,10 @@ std::string Surface::name() const {
   return fmt::format("{} {}", name_of(route), chat ? "chat" : "raw");
 }
 
+bool Surface::is_plainest(const Arm& arm) const {
+  return name() == surfaces_of(arm).front().name();
+}
+
 Request Surface::request(const std::string& text, int max_tokens) const {
   return {.route = route,
           .input = chat ? chat_prompt(text) : Prompt{text},
@@ -39,6 +43,14 @@ std::vector<Surface> surfaces_of(const Arm& arm) {
     if (has(arm.facts.surfaces, surface.name()) && (surface.chat ? arm.chat : arm.raw).works) {
       surfaces.push_back(surface);
     }
+  }
+  return surfaces;
+}
+
+std::vector<Surface> outer_surfaces_of(const Arm& arm) {
+  std::vector<Surface> surfaces = surfaces_of(arm);
+  if (surfaces.size() > 2) {
+    surfaces.erase(surfaces.begin() + 1, surfaces.end() - 1);
   }
   return surfaces;
 }

@@ -12,6 +12,9 @@ struct Surface {
   /// "native raw", "openai chat".
   std::string name() const;
 
+  /// Whether it is the arm's first. A case on another is dear, as it seldom fails alone.
+  bool is_plainest(const Arm& arm) const;
+
   /// A greedy request with reasoning off.
   Request request(const std::string& text, int max_tokens) const;
 
@@ -25,8 +28,16 @@ struct Surface {
   bool is_penalised(const Arm& arm) const;
 };
 
+inline Request streamed(Request request) {
+  request.stream = true;
+  return request;
+}
+
 /// Those that the arm has, the plainest first.
 std::vector<Surface> surfaces_of(const Arm& arm);
+
+/// The plainest, and OpenAI's chat, which maps a request anew.
+std::vector<Surface> outer_surfaces_of(const Arm& arm);
 
 /// A case for each surface, named after it.
 CaseList on_each_surface(Task<Finding> (*run)(Trial&, Surface));

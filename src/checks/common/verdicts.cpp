@@ -15,17 +15,17 @@ Repeats repeats_for(Doubt doubt) {
   return std::array{Repeats{1, 3}, Repeats{2, 3}, Repeats{4, 4}}.at(static_cast<std::size_t>(doubt));
 }
 
-bool is_repeat(const Finding& first, const Finding& again) {
-  return again.status == Status::fail &&
-         (first.marks.empty() ||
-          std::ranges::any_of(again.marks, [&](const std::string& m) { return has(first.marks, m); }));
-}
-
 bool died(const Finding& finding) {
   return has(finding.marks, "died");
 }
 
 } // namespace
+
+bool is_repeat(const Finding& first, const Finding& again) {
+  return again.status == Status::fail &&
+         (first.marks.empty() ||
+          std::ranges::any_of(again.marks, [&](const std::string& m) { return has(first.marks, m); }));
+}
 
 Task<Finding> attempt(Context& context, const Arm& arm, const Case& subject, int number, int size) {
   Trial trial(context, arm, fmt::format("{} {} {}", context.check(), subject.name, number), size);

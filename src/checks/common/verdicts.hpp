@@ -6,6 +6,9 @@
 
 namespace assay::checks {
 
+/// Whether `again` is the failure that `first` is.
+bool is_repeat(const Finding& first, const Finding& again);
+
 /// One trial. Each `attempt` has its own data.
 Task<Finding> attempt(Context& context, const Arm& arm, const Case& subject, int number, int size);
 

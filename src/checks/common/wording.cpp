@@ -10,6 +10,7 @@ namespace {
 
 /// What a doubtful token may stand for beyond its own length: the unlisted parts of some characters.
 constexpr std::size_t k_unlisted_bytes = 32;
+constexpr double k_logprob_rounding = 0.02;
 constexpr std::string_view k_white_space = " \t\n\v\f\r";
 
 bool looks_special(const Step& step) {
@@ -68,6 +69,25 @@ void require_spelling(const Reply& reply) {
                "Text is lost or changed after its tokens are chosen.", Doubt::noise);
     finding.marks = {"misspelt"};
     throw Finding(finding);
+  }
+}
+
+void require_one_logprob(const Reply& reply) {
+  for (const Step& step : reply.steps) {
+    const auto is_chosen = [&](const Token& token) { return same_token(token, step.chosen); };
+    const auto agrees = [&](const Token& token) {
+      return std::abs(token.logprob - step.chosen.logprob) < k_logprob_rounding;
+    };
+    const auto listed = std::ranges::find_if(step.top, is_chosen);
+    if (!step.named && listed != step.top.end() && std::ranges::none_of(step.top, agrees)) {
+      Finding finding =
+          failed("two_values",
+                 fmt::format("{:.2f} for {}, as its list has", listed->logprob, in_quotes(listed->text)),
+                 fmt::format("{:.2f} at token {}", step.chosen.logprob, &step - reply.steps.data() + 1),
+                 "The chosen token's log-probability comes from another position or another path.");
+      finding.marks = {"two_values"};
+      throw Finding(finding);
+    }
   }
 }
 

@@ -16,6 +16,9 @@ std::string describe_misspelling(const Reply& reply, std::size_t at);
 /// Throws the Finding for a reply that is misspelt.
 void require_spelling(const Reply& reply);
 
+/// Throws the Finding for a reply that gives a token one log-probability, and another in its own list.
+void require_one_logprob(const Reply& reply);
+
 /// Fails if `other` has another text than `trusted`, the reply to `request`. They may part at a near tie,
 /// unless the engine shows that it repeats itself.
 Task<Finding> same_wording(Trial& trial, Request request, Reply trusted, Reply other, Paths paths);

@@ -92,6 +92,12 @@ Task<Finding> reshaping(Trial& trial, Surface surface, Json settings) {
   co_return passed("it changes what a seed gives");
 }
 
+std::size_t count_repeats(const std::vector<Piece>& pieces) {
+  std::set<std::string> distinct;
+  std::ranges::transform(pieces, std::inserter(distinct, distinct.end()), &Piece::text);
+  return pieces.size() - distinct.size();
+}
+
 /// A request whose greedy reply repeats a token, and that reply.
 Task<Baseline> repetitive(Trial& trial, Surface surface) {
   const std::string words = nonce(trial.random, 2);
@@ -99,9 +105,7 @@ Task<Baseline> repetitive(Trial& trial, Surface surface) {
       fmt::format("{0}{1} {1} {1} {1} {1}", surface.chat ? "Repeat this exactly: " : "", words), 20);
   request.stream = true;
   const Reply reply = co_await trial.answer(request);
-  std::set<std::string> distinct;
-  std::ranges::transform(reply.pieces, std::inserter(distinct, distinct.end()), &Piece::text);
-  if (distinct.size() == reply.pieces.size()) {
+  if (count_repeats(reply.pieces) == 0) {
     throw skipped("nothing_compared", "the model could not be made to repeat itself");
   }
   co_return Baseline{request, reply};
@@ -122,12 +126,18 @@ bool repeats_a_run(const std::vector<Piece>& pieces) {
 Task<Finding> penalty(Trial& trial, Surface surface, const char* option) {
   const Baseline plain = co_await repetitive(trial, surface);
   const Request penalised = with_option(plain.request, option, 100);
-  if ((co_await answer_extreme(trial, penalised)).output() == plain.reply.output()) {
-    if (option == std::string_view("dry_multiplier") && !repeats_a_run(plain.reply.pieces)) {
+  const Reply reply = co_await answer_extreme(trial, penalised);
+  const bool is_dry = option == std::string_view("dry_multiplier");
+  if (reply.output() == plain.reply.output()) {
+    if (is_dry && !repeats_a_run(plain.reply.pieces)) {
       co_return skipped("nothing_compared", "the model repeated no run of tokens");
     }
     co_return failed("ignored", fmt::format("{} 100 to end a repetition", option),
                      in_quotes(plain.reply.output()) + " with and without it", k_ignored, Doubt::noise);
+  }
+  if (!is_dry && 2 * count_repeats(reply.pieces) > reply.pieces.size()) {
+    co_return failed("reversed", fmt::format("{} 100 to end a repetition", option), in_quotes(reply.output()),
+                     "The penalty has the wrong sign, or misses the tokens of the reply.", Doubt::noise);
   }
   co_return passed("it ends a repetition");
 }
@@ -256,23 +266,14 @@ const std::vector<Option>& options() {
   return table;
 }
 
-/// The plainest surface, and OpenAI's chat, which maps the options anew.
-std::vector<Surface> option_surfaces(const Arm& arm) {
-  std::vector<Surface> surfaces = surfaces_of(arm);
-  if (surfaces.size() > 2) {
-    surfaces.erase(surfaces.begin() + 1, surfaces.end() - 1);
-  }
-  return surfaces;
-}
-
 Cases effect_cases(const Arm& arm, const Context& context) {
   Cases cases;
-  for (const Surface surface : option_surfaces(arm)) {
+  for (const Surface surface : outer_surfaces_of(arm)) {
     for (const Option& option : options()) {
       if (option.effect && has(surface.options(arm), option.name)) {
         cases.push_back({.name = fmt::format("{}, {}", option.name, surface.name()),
                          .run = [&option, surface](Trial& trial) { return option.effect(trial, surface); },
-                         .is_dear = surface.name() != option_surfaces(arm).front().name()});
+                         .is_dear = !surface.is_plainest(arm)});
       }
     }
     if (context.depth() == Depth::quick) {

@@ -33,7 +33,7 @@ Task<Finding> outlives(Trial& trial, Surface surface, Request (*unusual)(Request
   const Request opening{.route = plain.route, .input = plain.input, .options = plain.options};
   const Probe probe = Probe::in_turn(trial.arm.name, {opening, plain, between, plain});
   std::vector<Reply> replies = co_await trial.observe(probe);
-  if (!replies[2].ok()) {
+  if (replies[2].declined() || replies[2].outcome == Outcome::unsupported) {
     co_return skipped("not_applicable", "the engine does not take it: " + replies[2].trouble());
   }
   std::ranges::for_each(replies, Trial::require_answer);

@@ -1,5 +1,7 @@
-// A cache grows with new prompts and stops when they repeat. A leak grows with both.
+// What goes wrong only as a server goes on. A cache grows with new prompts and stops when they repeat; a leak
+// grows with both.
 
+#include "checks/common/agreement.hpp"
 #include "checks/common/cases.hpp"
 #include "checks/common/prose.hpp"
 #include "checks/groups.hpp"
@@ -87,11 +89,25 @@ Cases soak_cases(const Arm& arm, const Context& context) {
                  {{.run = soak, .size = by_depth(context.depth(), 6, 15, 150), .is_dear = true}});
 }
 
+/// Wear that reaches every path alike escapes the checks that compare two paths.
+Task<Finding> drift(Trial& trial) {
+  const Arm& arm = trial.arm;
+  const Reply late = co_await trial.answer_uncached(arm.first_request);
+  const Paths paths{"at the run's start", "at its end", "State that outlives requests goes bad."};
+  co_return co_await agree(trial, trace_of(arm.first_request.input, arm.first_reply, late), paths);
+}
+
+Cases drift_cases(const Arm& arm, const Context& /*context*/) {
+  return only_if(arm.mode(arm.first_request.input).top_logprobs > 1, {{.run = drift, .is_dear = true}});
+}
+
 } // namespace
 
 Checks soak_checks() {
-  return {any_model_check("soak.memory", "Does the memory of the engine's processes level off, caches aside?",
-                          soak_cases)};
+  return {
+      any_model_check("soak.memory", "Does the memory of the engine's processes level off, caches aside?",
+                      soak_cases),
+      case_check("soak.drift", "Does the run's first request get the same reply at its end?", drift_cases)};
 }
 
 } // namespace assay::checks

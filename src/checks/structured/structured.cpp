@@ -2,6 +2,7 @@
 #include "checks/common/schemas.hpp"
 #include "checks/common/surface.hpp"
 #include "checks/groups.hpp"
+#include "util/pattern.hpp"
 
 namespace assay::checks {
 
@@ -36,6 +37,16 @@ Shape constant_shape(const char* name, const char* text) {
   return {name, schema_forcing(value), R"({"ok":"a)", [value](const Json& json) { return json == value; }};
 }
 
+Shape bounded_shape() {
+  const Json number = Json::object({{"type", "integer"}, {"minimum", 7310}, {"maximum", 7319}});
+  const Json text = Json::object({{"type", "string"}, {"pattern", "^q[0-9]z$"}});
+  return {"bounds", object_schema(Json::object({{"n", number}, {"s", text}})), R"({"n":731)",
+          [](const Json& json) {
+            return json["n"].count() >= 7310 && json["n"].count() <= 7319 &&
+                   Pattern("^q[0-9]z$").is_in(json["s"].text());
+          }};
+}
+
 const std::vector<Shape>& shapes() {
   const auto typed = [](const char* type) { return Json::object({{"type", type}}); };
   constexpr int open_ended_tokens = 16;
@@ -52,6 +63,7 @@ const std::vector<Shape>& shapes() {
        Json::object({{"type", "array"}, {"items", typed("number")}, {"minItems", 2}, {"maxItems", 2}}), "[",
        [](const Json& json) { return json.items().size() == 2 && json.at(1).number(); }, open_ended_tokens},
       large_shape(),
+      bounded_shape(),
   };
   return table;
 }
@@ -95,7 +107,7 @@ Cases schema_cases(const Arm& arm, const Context& /*context*/) {
     for (const Shape& shape : shapes()) {
       cases.push_back({.name = fmt::format("{}, {}", shape.name, surface.name()),
                        .run = with(schema_holds, surface, &shape),
-                       .is_dear = surface.name() != schema_surfaces(arm).front().name()});
+                       .is_dear = !surface.is_plainest(arm)});
     }
   }
   return cases;

@@ -1,5 +1,6 @@
 // A sound tokenizer is of no use if a route tidies the prompt before it.
 
+#include "checks/common/agreement.hpp"
 #include "checks/common/prose.hpp"
 #include "checks/common/surface.hpp"
 #include "checks/groups.hpp"
@@ -11,6 +12,8 @@ namespace {
 /// Composed and decomposed accents, a ligature, curly quotes, markup, escapes and every kind of gap.
 constexpr const char* k_untidy =
     "Caf\u00e9 re\u0301el \ufb01n \u201cA\u201d\u00a0<b> &amp; \\n\t1  2\r\n\n\nZ";
+constexpr const char* k_wide = " \u5c71 \U00010348 \U0001f9a9";
+constexpr int k_long_words = 240;
 constexpr const char* k_cause =
     "The route trims, normalises or escapes the prompt, so the model reads another.";
 
@@ -38,7 +41,9 @@ Task<Finding> keeps_edges(Trial& trial, Surface surface) {
 }
 
 Task<Finding> reads_as_sent(Trial& trial, Surface surface) {
-  const Request request = surface.request(nonce(trial.random, 1) + " " + k_untidy, 1);
+  const std::string opening =
+      trial.size == 0 ? nonce(trial.random, 1) : prose(trial.random, trial.size) + k_wide;
+  const Request request = surface.request(opening + " " + k_untidy, 1);
   const int read = co_await tokens_read(trial, request);
   std::string prompt = request.input.prompt;
   int offset = 0;
@@ -78,7 +83,7 @@ Task<Finding> reads_every_part(Trial& trial, Surface surface) {
   co_return passed("each part of a message is read");
 }
 
-Cases prompt_cases(const Arm& arm, const Context& /*context*/) {
+Cases prompt_cases(const Arm& arm, const Context& context) {
   Cases cases;
   for (const Surface surface : surfaces_of(arm)) {
     if (!surface.chat) {
@@ -89,6 +94,14 @@ Cases prompt_cases(const Arm& arm, const Context& /*context*/) {
     }
     if (arm.token_ids && (!surface.chat || arm.renders)) {
       cases.push_back({"untidy, " + surface.name(), with(reads_as_sent, surface)});
+    }
+  }
+  for (const Surface surface : outer_surfaces_of(arm)) {
+    if (arm.token_ids && (!surface.chat || arm.renders)) {
+      cases.push_back({.name = "long, " + surface.name(),
+                       .run = with(reads_as_sent, surface),
+                       .size = std::min(k_long_words, longest_prompt(arm, context.depth()) / 4),
+                       .is_dear = true});
     }
   }
   return cases;

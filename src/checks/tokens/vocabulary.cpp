@@ -1,6 +1,7 @@
 // The engine's tokens against those that the model's own files give.
 
 #include "checks/common/cases.hpp"
+#include "checks/common/prose.hpp"
 #include "checks/groups.hpp"
 #include "checks/reference/oracle.hpp"
 
@@ -9,6 +10,7 @@ namespace assay::checks {
 namespace {
 
 constexpr std::size_t k_most_added_tokens = 40;
+constexpr int k_long_words = 2000;
 
 /// Each opens with a letter and is in Unicode's composed form, where correct tokenizers may otherwise differ.
 const std::vector<std::pair<std::string, std::string>> k_texts{
@@ -59,10 +61,18 @@ Task<Finding> same_ids(Trial& trial, std::string text) {
   co_return passed(fmt::format("the same {} as the model's tokenizer", count_of(expected.size(), "id")));
 }
 
+/// A tokenizer may work in blocks, or stop at a size.
+Task<Finding> same_ids_at_length(Trial& trial) {
+  return same_ids(trial, prose(trial.random, k_long_words));
+}
+
 Cases id_cases(const Arm& arm, const Context& /*context*/) {
   Cases cases;
   for (const auto& [name, text] : k_texts) {
     cases.push_back({name, with(same_ids, text.c_str())});
+  }
+  if (arm.token_ids) {
+    cases.push_back({"long", same_ids_at_length});
   }
   cases.resize(arm.facts.weights.local.empty() ? 1 : cases.size());
   return only_if(arm.raw.works, cases);

@@ -109,6 +109,8 @@ Row comparison_row(const Comparison& own, const Json& json, const Campaign& camp
     row.status = Status::unresolved;
     row.headline = fmt::format("{} is unresolved, a loss over {:.0f} points is ruled out", own.other,
                                std::ceil(-100 * decisive.mean.low));
+  } else if (is_held && own.both_passed + own.only_base_passed + own.only_other_passed == 0) {
+    row.headline = fmt::format("neither {} nor {} passed a trial", own.other, own.base);
   } else if (is_held) {
     row.headline = fmt::format("{} is no worse than {}", own.other, own.base);
   }

@@ -1,0 +1,143 @@
+#include "checks/common/surface.hpp"
+#include "checks/groups.hpp"
+#include "util/utf8.hpp"
+
+namespace assay::checks {
+
+namespace {
+
+/// The end of one piece with the start of the next, where that first occurs past the reply's opening.
+std::string stop_across_tokens(const Reply& reply, std::size_t least_piece = 3) {
+  std::size_t edge = 0;
+  for (std::size_t i = 0; i + 2 < reply.pieces.size(); ++i) {
+    const std::string& piece = reply.pieces[i].text;
+    edge += piece.size();
+    if (i > 0 && piece.size() >= least_piece && edge > 2) {
+      const std::string stop = reply.text.substr(edge - 2, 4);
+      if (printable(stop) == stop && !find_invalid_utf8(stop) && reply.text.find(stop) == edge - 2) {
+        return stop;
+      }
+    }
+  }
+  return least_piece > 1 ? stop_across_tokens(reply, 1) : "";
+}
+
+enum class StopForm { list, last_of_four, string };
+
+Task<Finding> stops(Trial& trial, Surface surface, StopForm form) {
+  const bool among_others = form == StopForm::last_of_four;
+  Request request = surface.story(trial.random, 10);
+  const Reply free = co_await trial.answer(streamed(request));
+  const std::string stop = free.reasoning.empty() ? stop_across_tokens(free) : "";
+  if (stop.empty()) {
+    co_return skipped("nothing_compared", "the reply had no place for a stop string");
+  }
+  const std::string_view expected = trim(std::string_view(free.text).substr(0, free.text.find(stop)));
+  const Json list = among_others ? Json::array({"#@1", "#@2", "#@3", stop}) : Json::array({stop});
+  request.options.set("stop", form == StopForm::string ? Json(stop) : list);
+  for (const Request& variant : {request, streamed(request)}) {
+    trial.forget();
+    const Reply reply = co_await trial.answer(variant);
+    if (trim(reply.text) != expected || reply.finish != "stop") {
+      Finding finding =
+          failed("stop_ignored",
+                 fmt::format("{} and \"stop\" for the stop string {}", in_quotes(expected), in_quotes(stop)),
+                 fmt::format("{} and {}{}", in_quotes(reply.text), in_quotes(reply.finish),
+                             variant.stream ? ", streamed" : ""),
+                 among_others ? "Not every stop string of a list is matched."
+                              : "Stop strings are matched only within a token, or a partial match is sent "
+                                "before it completes.",
+                 trim(free.text).starts_with(trim(reply.text)) ? Doubt::noise : Doubt::wording);
+      finding.marks = {variant.stream ? "streamed" : "whole"};
+      co_return finding;
+    }
+  }
+  co_return passed("a stop string across two tokens ends the reply, streamed and not");
+}
+
+/// Stop strings that the reply does not hold, though it comes close.
+using NearStops = std::vector<std::string> (*)(const Request&, const Reply&);
+
+std::vector<std::string> false_starts(const Request& request, const Reply& reply) {
+  const std::string begun = stop_across_tokens(reply);
+  std::vector<std::string> near{begun + "#@", upper(begun), request.input.text()};
+  std::erase_if(near, [&](const std::string& stop) {
+    for (std::size_t length = 1; length < stop.size(); ++length) {
+      if (reply.text.ends_with(stop.substr(0, length))) {
+        return true;
+      }
+    }
+    return contains(reply.text, stop);
+  });
+  return near;
+}
+
+std::vector<std::string> begun_at_the_end(const Request& /*request*/, const Reply& reply) {
+  return {reply.pieces.back().text + "#@"};
+}
+
+Task<Finding> goes_on(Trial& trial, Surface surface, NearStops near) {
+  Request request = surface.story(trial.random, 10);
+  const Reply free = co_await trial.answer_uncached(streamed(request));
+  if (free.pieces.empty() || !free.reasoning.empty() || !is_ascii(free.text)) {
+    co_return skipped("not_applicable", "the reply had no place for a stop string");
+  }
+  const Json strings = near(request, free);
+  request.options.set("stop", strings);
+  for (const Request& variant : {request, streamed(request)}) {
+    trial.forget();
+    if (const Reply reply = co_await trial.answer_uncached(variant); trim(reply.text) != trim(free.text)) {
+      Finding finding =
+          failed("text_lost",
+                 fmt::format("{}, which holds none of {}", in_quotes(free.text), printable(strings.dump())),
+                 in_quotes(reply.text) + (variant.stream ? ", streamed" : ""),
+                 "A stop string matches too freely, or what is held back for one is never sent.",
+                 trim(free.text).starts_with(trim(reply.text)) ? Doubt::noise : Doubt::wording);
+      finding.marks = {variant.stream ? "streamed" : "whole"};
+      co_return finding;
+    }
+  }
+  co_return passed("a stop string that does not complete costs no text, streamed and not");
+}
+
+Cases stop_cases(const Arm& arm, const Context& context) {
+  Cases cases;
+  for (const Surface surface : surfaces_of(arm)) {
+    cases.push_back({surface.name(), with(stops, surface, StopForm::list)});
+    if (context.depth() != Depth::quick) {
+      cases.push_back({.name = "last of four, " + surface.name(),
+                       .run = with(stops, surface, StopForm::last_of_four),
+                       .is_dear = true});
+    }
+  }
+  for (const Surface surface :
+       context.depth() == Depth::quick ? std::vector<Surface>() : outer_surfaces_of(arm)) {
+    const auto add = [&](const std::string& name, std::function<Task<Finding>(Trial&)> run) {
+      cases.push_back({.name = name + ", " + surface.name(), .run = std::move(run), .is_dear = true});
+    };
+    add("false starts", with(goes_on, surface, false_starts));
+    if (surface.route == Route::openai) {
+      add("as a string", with(stops, surface, StopForm::string));
+    }
+  }
+  return cases;
+}
+
+Cases flush_cases(const Arm& arm, const Context& /*context*/) {
+  Cases cases;
+  for (const Surface surface : outer_surfaces_of(arm)) {
+    cases.push_back(
+        {.name = surface.name(), .run = with(goes_on, surface, begun_at_the_end), .is_dear = true});
+  }
+  return cases;
+}
+
+} // namespace
+
+Checks api_stop_checks() {
+  return {
+      case_check("api.stop", "Does a stop string that spans tokens end the reply?", stop_cases),
+      case_check("api.flush", "Is text that may begin a stop string sent when the reply ends?", flush_cases)};
+}
+
+} // namespace assay::checks
