@@ -29,7 +29,7 @@ bool must_be_answered(const Row& row, std::span<const Row> rows, const Item& ite
   }
   // Requiring a group asks for none of these, which most arms cannot answer.
   const bool is_incidental = selects({"identity.exclusive", "identity.stable", "tokens.ids", "tokens.added",
-                                      "api.flush", "api.parity", "soak.drift"},
+                                      "api.flush", "api.parity", "options.draws", "soak.drift"},
                                      row.id) ||
                              (row.id == "tokens.image" && row.reason == "not_applicable");
   if (is_incidental && !has(item.require, row.id) && !has(item.checks, row.id)) {

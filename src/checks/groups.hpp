@@ -25,6 +25,7 @@ Checks api_stop_checks();
 Checks api_route_checks();
 Checks api_parity_checks();
 Checks options_effect_checks();
+Checks options_draw_checks();
 Checks options_isolation_checks();
 Checks options_launch_checks();
 Checks structured_checks();

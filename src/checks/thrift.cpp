@@ -21,6 +21,7 @@ bool waits_for_standard_depth(const Context& context) {
                                 "api.parity",
                                 "options.neutral",
                                 "options.seed",
+                                "options.draws",
                                 "options.isolation",
                                 "structured.schema",
                                 "cache.extension",

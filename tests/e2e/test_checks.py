@@ -99,6 +99,9 @@ FAULTS = [
     pytest.param("api.stop", tampered("StopsMatchByTheirStart"), "text_lost", marks=full),
     pytest.param("api.stop", tampered("StopStringIgnored"), "stop_ignored", marks=full),
     pytest.param("options.effect", tampered("FrequencyPenaltyNegated"), "reversed", marks=full),
+    ("options.draws", tampered("TemperatureScaled"), "colder"),
+    pytest.param("options.draws", tampered("TemperatureDoubled"), "hotter", marks=full),
+    pytest.param("batch.agreement", tampered("SharedGenerator"), "other_draws", marks=full),
     pytest.param("structured.schema", tampered("IgnoresBounds"), "schema_broken", marks=full),
     pytest.param("batch.agreement", tampered("SharedPrefixSharesTooMuch"), "disagrees", marks=full),
     pytest.param("boundary.sweep", tampered("TailTileMisread"), "disagrees", marks=full),
@@ -141,7 +144,8 @@ def test_a_request_that_is_treated_otherwise_is_named(assay, fault, named):
         (arms.tiny, arms.tiny, {"pass"}),
         pytest.param(lambda: arms.tiny("-fa off"), arms.tiny, {"skip"}, marks=full),
         pytest.param(tampered("NegativeBiasIgnored"), arms.tiny, {"pass"}, marks=full),
-        pytest.param(random_on_mlx, random_on_mlx, {"pass"}, marks=full),
+        # This model's chats give nothing to compare.
+        pytest.param(random_on_mlx, random_on_mlx, {"pass", "skip"}, marks=full),
     ],
     ids=["the same", "other arithmetic", "a mended option", "mlx-lm"],
 )

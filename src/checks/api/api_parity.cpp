@@ -147,7 +147,7 @@ Finding judge(const std::vector<Pairing>& pairings) {
   }
   if (!computes_alike) {
     return skipped("not_applicable",
-                   "the arms' arithmetic differs, so only statuses and counts were compared");
+                   "the log-probabilities differ or are missing, so only statuses and counts were compared");
   }
   return passed(fmt::format("{} are treated alike", count_of(pairings.size(), "request")));
 }

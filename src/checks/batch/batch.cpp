@@ -14,6 +14,7 @@ constexpr Seconds k_overlap_time{0.5};
 constexpr std::size_t k_least_overlap_tokens = 16;
 constexpr int k_prefix_words = 40;
 constexpr int k_most_crowded_slots = 8;
+constexpr int k_tosses = 16;
 constexpr int k_neighbour_prompt = 360;
 constexpr int k_neighbour_tokens = 48;
 
@@ -142,6 +143,40 @@ Task<Finding> crowd(Trial& trial) {
   co_return if_witnessed(co_await as_alone(trial, wave, together, paths), together);
 }
 
+/// Tosses of a coin between two tokens. The biases fix their order and the heat evens their odds, so the text
+/// hangs on the seed and not on the arithmetic.
+Request coin_tosses(Trial& trial) {
+  return {.input = trial.arm.prompt(nonce(trial.random)),
+          .max_tokens = trial.size,
+          .options = Json::object({{"logit_bias", Json::object({{"70", 100}, {"75", 60}})},
+                                   {"temperature", 1000.0},
+                                   {"top_k", 2},
+                                   {"top_p", 1.0},
+                                   {"min_p", 0.0},
+                                   {"seed", 1 + static_cast<int>(trial.random.below(100'000))}})};
+}
+
+Task<Finding> seeded(Trial& trial) {
+  const Wave wave{trial.arm.name, {witness(trial), coin_tosses(trial), coin_tosses(trial)}};
+  const std::vector<Reply> together = co_await send_together(trial, wave);
+  for (std::size_t i = 1; i < together.size(); ++i) {
+    if (together[i].declined()) {
+      co_return skipped("not_applicable", "the engine does not take it: " + together[i].trouble());
+    }
+    Trial::require_answer(together[i]);
+    const std::string alone = (co_await trial.answer(wave.requests[i])).output();
+    if (alone != together[i].output()) {
+      if (alone != (co_await trial.answer(wave.requests[i])).output()) {
+        co_return skipped("not_applicable", "a seed does not repeat its text even alone");
+      }
+      co_return failed("other_draws", in_quotes(alone) + ", as its seed gives alone",
+                       in_quotes(together[i].output()) + " in a batch",
+                       "Requests in a batch share a generator of random numbers.", Doubt::noise);
+    }
+  }
+  co_return if_witnessed(passed("a seed gives one text, alone and in a batch"), together);
+}
+
 /// With several slots, a request of one token need not wait for the end of a long reply.
 Task<Finding> served_beside(Trial& trial) {
   if (trial.arm.facts.slots <= 1) {
@@ -187,6 +222,9 @@ Cases batch_cases(const Arm& arm, const Context& context) {
                      .run = served_beside,
                      .size = std::max(2 * int{k_least_overlap_tokens}, std::min(tokens, room_in(arm) / 2)),
                      .is_dear = true});
+  }
+  if (arm.facts.slots > 2 && has(arm.facts.native_options, "logit_bias")) {
+    cases.push_back({.name = "seeded", .run = seeded, .size = k_tosses, .is_dear = true});
   }
   if (arm.facts.slots > 1 && arm.facts.slots <= k_most_crowded_slots) {
     cases.push_back(

@@ -4,6 +4,7 @@
 #include "checks/common/prose.hpp"
 #include "checks/common/surface.hpp"
 #include "checks/groups.hpp"
+#include "checks/options/neutral.hpp"
 
 #include <set>
 
@@ -224,8 +225,7 @@ Cases seed_cases(const Arm& arm, const Context& /*context*/) {
 
 struct Option {
   const char* name;
-  Json neutral;
-  std::function<Task<Finding>(Trial&, Surface)> effect; ///< Null where another check has it.
+  std::function<Task<Finding>(Trial&, Surface)> effect;
 };
 
 auto narrowing(const char* option, const Json& value) {
@@ -242,26 +242,22 @@ auto penalising(const char* option) {
 
 const std::vector<Option>& options() {
   static const std::vector<Option> table{
-      {"temperature", 0, temperature},
-      {"top_k", 0, narrowing("top_k", 1)},
-      {"top_p", 1.0, narrowing("top_p", 0.001)},
-      {"min_p", 0.0, narrowing("min_p", 0.999)},
-      {"typical_p", 1.0, narrowing("typical_p", 0.0001)},
-      {"top_n_sigma", -1.0, narrowing("top_n_sigma", 0.0001)},
-      {"xtc_probability", 0.0,
-       reshaping_by(Json::object({{"xtc_probability", 1.0}, {"xtc_threshold", 0.001}}))},
-      {"mirostat", 0, reshaping_by(Json::object({{"mirostat", 2}, {"mirostat_tau", 0.01}}))},
-      {"dynatemp_range", 0.0,
-       reshaping_by(Json::object({{"dynatemp_range", 2.0}, {"dynatemp_exponent", 50.0}}))},
-      {"repeat_penalty", 1.0, penalising("repeat_penalty")},
-      {"presence_penalty", 0.0, penalising("presence_penalty")},
-      {"frequency_penalty", 0.0, penalising("frequency_penalty")},
-      {"dry_multiplier", 0.0, penalising("dry_multiplier")},
-      {"repeat_last_n", 64, penalty_window},
-      {"logit_bias", Json::object({{"70", 0}}), logit_bias},
-      {"ignore_eos", false, ignore_eos},
-      {"seed", 7, nullptr},
-      {"stop", Json::array({"\x01never\x01"}), nullptr},
+      {"temperature", temperature},
+      {"top_k", narrowing("top_k", 1)},
+      {"top_p", narrowing("top_p", 0.001)},
+      {"min_p", narrowing("min_p", 0.999)},
+      {"typical_p", narrowing("typical_p", 0.0001)},
+      {"top_n_sigma", narrowing("top_n_sigma", 0.0001)},
+      {"xtc_probability", reshaping_by(Json::object({{"xtc_probability", 1.0}, {"xtc_threshold", 0.001}}))},
+      {"mirostat", reshaping_by(Json::object({{"mirostat", 2}, {"mirostat_tau", 0.01}}))},
+      {"dynatemp_range", reshaping_by(Json::object({{"dynatemp_range", 2.0}, {"dynatemp_exponent", 50.0}}))},
+      {"repeat_penalty", penalising("repeat_penalty")},
+      {"presence_penalty", penalising("presence_penalty")},
+      {"frequency_penalty", penalising("frequency_penalty")},
+      {"dry_multiplier", penalising("dry_multiplier")},
+      {"repeat_last_n", penalty_window},
+      {"logit_bias", logit_bias},
+      {"ignore_eos", ignore_eos},
   };
   return table;
 }
@@ -270,7 +266,7 @@ Cases effect_cases(const Arm& arm, const Context& context) {
   Cases cases;
   for (const Surface surface : outer_surfaces_of(arm)) {
     for (const Option& option : options()) {
-      if (option.effect && has(surface.options(arm), option.name)) {
+      if (has(surface.options(arm), option.name)) {
         cases.push_back({.name = fmt::format("{}, {}", option.name, surface.name()),
                          .run = [&option, surface](Trial& trial) { return option.effect(trial, surface); },
                          .is_dear = !surface.is_plainest(arm)});
@@ -286,21 +282,18 @@ Cases effect_cases(const Arm& arm, const Context& context) {
 Task<Finding> neutral(Trial& trial, Surface surface) {
   const Request request = surface.story(trial.random, k_tokens);
   Request all = request;
-  for (const Option& option : options()) {
-    all.options.set(option.name, option.neutral);
-  }
+  all.options.update(neutral_options());
   const std::vector script{request, request, all};
   const std::vector<Reply> replies = co_await trial.answers(script);
-  for (const Option& option : options()) {
+  for (const auto& [name, value] : neutral_options().members()) {
     if (replies[2].output() == replies[1].output()) {
       break;
     }
     trial.forget_after(1);
-    const Request one = with_option(request, option.name, option.neutral);
+    const Request one = with_option(request, name.c_str(), value);
     if (const Reply reply = co_await trial.answer(one); reply.output() != replies[1].output()) {
       co_return failed(
-          "changed",
-          fmt::format("{} with {} {}", in_quotes(replies[1].output()), option.name, option.neutral.dump()),
+          "changed", fmt::format("{} with {} {}", in_quotes(replies[1].output()), name, value.dump()),
           in_quotes(reply.output()), "The neutral value is treated as an active one.", Doubt::wording);
     }
   }

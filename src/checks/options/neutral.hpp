@@ -1,0 +1,10 @@
+#pragma once
+
+#include "util/json.hpp"
+
+namespace assay::checks {
+
+/// Each request option that is checked, with a value at which it leaves a greedy reply alone.
+const Json& neutral_options();
+
+} // namespace assay::checks
