@@ -82,11 +82,13 @@ def blockers(result: Result) -> str:
 
 
 def print_detection(results: list[tuple[Pair, Result]], kind: str) -> bool:
-    caught = sum(result["verdict"] == "fail" for _, result in results)
+    caught = sum(result["verdict"] == "fail" and not pair.mended_for for pair, result in results)
     print(f"\n{caught} of {len(results)} {kind} were caught.\n")
     print("| Fault | Model | Caught by | Seconds |\n|---|---|---|---|")
     for pair, result in results:
         by = blockers(result) if result["verdict"] == "fail" else f"**Missed** ({result['verdict']})"
+        if pair.mended_for and result["verdict"] == "fail":
+            by = f"**Missed** until mended for: {by}"
         print(f"| {pair.name} | {pair.model} | {by} | {result['wall']:.0f} |")
     return caught >= 0.95 * len(results)
 

@@ -5,7 +5,7 @@ Most engines get one thread, since threads that spin for one another stall on a 
 
 import os
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from types import ModuleType
@@ -38,6 +38,7 @@ class Pair:
     new: Arm
     seed: int = 1
     busy: bool = False
+    mended_for: bool = False
 
 
 def random_model(kind: str) -> Path:
@@ -197,8 +198,17 @@ FAULTS = [
     *described_in(blind_faults),
     *described_in(assorted_faults),
 ]
-# No check was written or changed with these in view. One that is mended for belongs in FAULTS.
-HELD_OUT = described_in(held_out_faults, proxied)
+# No check was written or changed with these in view, but for those named here, which still count as missed.
+MENDED_FOR = {
+    "CacheKeepsDivergingToken",
+    "DetokenizerTidiesSpaces",
+    "DistantContextMasked",
+    "FreshIdForEachChunk",
+    "PieceSentToWrongStream",
+}
+HELD_OUT = described_in(
+    held_out_faults, lambda name, fault: replace(proxied(name, fault), mended_for=fault in MENDED_FOR)
+)
 
 KINDS = ["llama", "qwen2", "qwen3", "qwen3-moe", "gemma3", "gpt-oss", "qwen3.5"]
 # Each changes the arithmetic harmlessly. It is slower, and so the baseline: a real loss is no false alarm.

@@ -28,10 +28,11 @@ bool must_be_answered(const Row& row, std::span<const Row> rows, const Item& ite
     return true;
   }
   // Requiring a group asks for none of these, which most arms cannot answer.
-  const bool is_incidental = selects({"identity.exclusive", "identity.stable", "tokens.ids", "tokens.added",
-                                      "api.flush", "api.parity", "options.draws", "soak.drift"},
-                                     row.id) ||
-                             (row.id == "tokens.image" && row.reason == "not_applicable");
+  const bool is_incidental =
+      selects({"identity.exclusive", "identity.stable", "tokens.ids", "tokens.added", "api.flush",
+               "api.parity", "options.draws", "boundary.reach", "soak.drift"},
+              row.id) ||
+      (row.id == "tokens.image" && row.reason == "not_applicable");
   if (is_incidental && !has(item.require, row.id) && !has(item.checks, row.id)) {
     return false;
   }

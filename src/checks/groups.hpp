@@ -35,6 +35,7 @@ Checks cache_checks();
 Checks batch_checks();
 Checks boundary_checks();
 Checks sweep_checks();
+Checks reach_checks();
 Checks speculation_checks();
 Checks embeddings_checks();
 Checks cancel_checks();

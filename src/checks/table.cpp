@@ -33,6 +33,7 @@ const Checks& all_checks() {
              batch_checks,
              boundary_checks,
              sweep_checks,
+             reach_checks,
              reference_checks,
              speculation_checks,
              sight_checks,

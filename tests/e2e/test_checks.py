@@ -99,6 +99,10 @@ FAULTS = [
     pytest.param("api.stop", tampered("StopsMatchByTheirStart"), "text_lost", marks=full),
     pytest.param("api.stop", tampered("StopStringIgnored"), "stop_ignored", marks=full),
     pytest.param("options.effect", tampered("FrequencyPenaltyNegated"), "reversed", marks=full),
+    ("tokens.text", tampered("DetokenizerTidiesSpaces"), "changed"),
+    pytest.param("api.format", tampered("FreshIdForEachChunk"), "malformed", marks=full),
+    pytest.param("cache.edit", tampered("CacheKeepsDivergingToken"), "disagrees", marks=full),
+    pytest.param("batch.agreement", tampered("PieceSentToWrongStream"), "other_draws", marks=full),
     ("options.draws", tampered("TemperatureScaled"), "colder"),
     pytest.param("options.draws", tampered("TemperatureDoubled"), "hotter", marks=full),
     pytest.param("batch.agreement", tampered("SharedGenerator"), "other_draws", marks=full),
@@ -151,6 +155,26 @@ def test_a_request_that_is_treated_otherwise_is_named(assay, fault, named):
 )
 def test_requests_are_compared_only_where_a_difference_is_a_fault(assay, base, new, expected):
     assert statuses(assay("compare", base(), new(), "--only", "api.parity"), "api.parity") == expected
+
+
+@pytest.mark.parametrize(
+    ("base", "new", "expected"),
+    [
+        (arms.tiny, tampered("DistantContextMasked"), "fail"),
+        pytest.param(lambda: arms.tiny("-fa off"), arms.tiny, "pass", marks=full),
+        pytest.param(
+            arms.tiny,
+            lambda: arms.tiny("--override-kv tokenizer.ggml.add_bos_token=bool:true"),
+            "skip",
+            marks=full,
+        ),
+    ],
+    ids=["distant tokens lost", "other arithmetic", "other tokens"],
+)
+def test_a_very_long_prompt_is_compared_between_the_arms(assay, base, new, expected):
+    assert statuses(assay("compare", base(), new(), "--only", "boundary.reach"), "boundary.reach") == {
+        expected
+    }
 
 
 def test_a_server_that_wears_out_fails_at_the_end(assay, healthy):

@@ -14,7 +14,7 @@ constexpr Seconds k_overlap_time{0.5};
 constexpr std::size_t k_least_overlap_tokens = 16;
 constexpr int k_prefix_words = 40;
 constexpr int k_most_crowded_slots = 8;
-constexpr int k_tosses = 16;
+constexpr int k_tosses = 32;
 constexpr int k_neighbour_prompt = 360;
 constexpr int k_neighbour_tokens = 48;
 
@@ -148,6 +148,7 @@ Task<Finding> crowd(Trial& trial) {
 Request coin_tosses(Trial& trial) {
   return {.input = trial.arm.prompt(nonce(trial.random)),
           .max_tokens = trial.size,
+          .stream = true,
           .options = Json::object({{"logit_bias", Json::object({{"70", 100}, {"75", 60}})},
                                    {"temperature", 1000.0},
                                    {"top_k", 2},
@@ -171,7 +172,8 @@ Task<Finding> seeded(Trial& trial) {
       }
       co_return failed("other_draws", in_quotes(alone) + ", as its seed gives alone",
                        in_quotes(together[i].output()) + " in a batch",
-                       "Requests in a batch share a generator of random numbers.", Doubt::noise);
+                       "Requests in a batch share their random numbers, or text crosses between streams.",
+                       Doubt::noise);
     }
   }
   co_return if_witnessed(passed("a seed gives one text, alone and in a batch"), together);

@@ -159,6 +159,15 @@ Task<Finding> edit_last_word(Trial& trial) {
                                        asking(trial, text + " the"));
 }
 
+/// The last token is always read afresh, so the one before is the nearest that can be stale. Further tokens
+/// of the reply would only dilute its mark.
+Task<Finding> edit_next_to_last_word(Trial& trial) {
+  const std::string text = prose(trial.random, trial.size);
+  Request edited = asking(trial, text + " the well");
+  edited.max_tokens = 1;
+  co_return co_await warm_against_cold(trial, std::vector(1, asking(trial, text + " as well")), edited);
+}
+
 /// The cache must drop its end, as when a chat's last turn is taken back.
 Task<Finding> shorten(Trial& trial) {
   const std::string kept = prose(trial.random, trial.size);
@@ -239,6 +248,10 @@ Cases edit_cases(const Arm& arm, const Context& context) {
   Cases cases = scenario(edit)(arm, context);
   cases.push_back(
       {.name = "last word", .run = edit_last_word, .size = 2 * k_least_prompt_tokens, .is_dear = true});
+  cases.push_back({.name = "next to last word",
+                   .run = edit_next_to_last_word,
+                   .size = std::min(k_prompt_tokens, longest_prompt(arm, context.depth())),
+                   .is_dear = true});
   cases.push_back({.name = "cut short", .run = shorten, .size = 2 * k_least_prompt_tokens, .is_dear = true});
   return cases;
 }

@@ -80,11 +80,22 @@ Task<Finding> survive(Trial& trial, std::string alphabet) {
   co_return passed("every character has tokens of its own");
 }
 
+/// A detokenizer may tidy what it takes for stray spaces.
+Task<Finding> keeps_spacing(Trial& trial) {
+  const std::string text = fmt::format("{0}a .{0}b ,{0}c !{0}d ?{0}e 's{0}f n't{0}g   h{0}", k_separator);
+  const Request tokenize{.action = Action::tokenize, .input = {text}};
+  co_return co_await round_trip(trial, text, (co_await trial.answer(tokenize)).ids);
+}
+
 Cases survival_cases(const Arm& arm, const Context& /*context*/) {
-  return only_if(arm.raw.works, {{"ascii", with(survive, " !\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~\t\n")},
-                                 {"case", with(survive, "aAbBeEiIkKsSzZ")},
-                                 {"accents", with(survive, "eéèêaäåàoöøuünñcçsßÉ")},
-                                 {"scripts", with(survive, "жЖλΛשعहก山川あア한€🦩")}});
+  Cases cases{{"ascii", with(survive, " !\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~\t\n")},
+              {"case", with(survive, "aAbBeEiIkKsSzZ")},
+              {"accents", with(survive, "eéèêaäåàoöøuünñcçsßÉ")},
+              {"scripts", with(survive, "жЖλΛשعहก山川あア한€🦩")}};
+  if (arm.token_ids) {
+    cases.push_back({"spacing", keeps_spacing});
+  }
+  return only_if(arm.raw.works, cases);
 }
 
 Task<Finding> raw_bos(Trial& trial) {

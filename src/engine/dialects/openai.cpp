@@ -189,6 +189,8 @@ void decode_openai(const Request& request, const std::vector<Event>& events, Rep
              "a chunk has no choices, though usage was not asked for");
       expect(reply, event.json["id"].is_string() && event.json["created"].integer(),
              "id is not a string, or created is not an integer");
+      expect(reply, event.json["id"] == events.front().json["id"],
+             "the chunks of a stream differ in their id");
       if (choice.is_object()) {
         read_choice(request, event, choice, reply);
       }
