@@ -4,6 +4,7 @@
 #include "checks/common/cases.hpp"
 #include "checks/common/prose.hpp"
 #include "checks/groups.hpp"
+#include "checks/thrift.hpp"
 #include "stats/summary.hpp"
 
 namespace assay::checks {
@@ -11,6 +12,7 @@ namespace assay::checks {
 namespace {
 
 constexpr int k_near_words = 60;
+constexpr Seconds k_slowest_token{0.02};
 /// Parity has shorter ones.
 constexpr int k_least_tokens = 800;
 /// Rounding builds up over a long sum.
@@ -68,7 +70,9 @@ void compare_arms(const Finding& base, Finding& candidate) {
 
 Cases reach_cases(const Arm& arm, const Context& context) {
   const int tokens = std::min(room_in(arm), 2 * longest_prompt(arm, context.depth())) * 7 / 8;
-  return only_if(tokens >= k_least_tokens && arm.mode(arm.prompt(" ")).top_logprobs > 1,
+  const bool is_affordable = arm.per_token < k_slowest_token || context.depth() == Depth::deep ||
+                             is_named(context.item(), context.check());
+  return only_if(is_affordable && tokens >= k_least_tokens && arm.mode(arm.prompt(" ")).top_logprobs > 1,
                  {{.run = read_near_and_far, .size = tokens, .versus = compare_arms}});
 }
 

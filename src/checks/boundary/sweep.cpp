@@ -25,7 +25,7 @@ constexpr Seconds k_slowest_token{0.12};
 constexpr double k_tokens_of_a_cached_request = 10;
 constexpr int k_long_reply_tokens = 272;
 /// How far past that a standard run goes, by the time that a token takes.
-constexpr std::array k_far_reaches{std::pair(Seconds(0.012), 1100), std::pair(Seconds(0.06), 540)};
+constexpr std::array k_far_reaches{std::pair(Seconds(0.012), 1100), std::pair(Seconds(0.02), 540)};
 constexpr int k_long_chat_tokens = 128;
 /// Attention over a few hundred tokens costs far less than this, and a busy host's stalls miss the median.
 constexpr double k_gross_slowing = 4;
