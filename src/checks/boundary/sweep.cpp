@@ -4,6 +4,7 @@
 #include "checks/common/surface.hpp"
 #include "checks/common/wording.hpp"
 #include "checks/groups.hpp"
+#include "checks/thrift.hpp"
 #include "stats/summary.hpp"
 
 namespace assay::checks {
@@ -24,8 +25,10 @@ constexpr Seconds k_slowest_token{0.12};
 /// A request that takes longer than this many tokens would has read its whole prompt again.
 constexpr double k_tokens_of_a_cached_request = 10;
 constexpr int k_long_reply_tokens = 272;
-/// How far past that a standard run goes, by the time that a token takes.
-constexpr std::array k_far_reaches{std::pair(Seconds(0.012), 1100), std::pair(Seconds(0.02), 540)};
+constexpr int k_far_tokens = 540;
+constexpr int k_farthest_tokens = 1100;
+constexpr Seconds k_slowest_far_token{0.02};
+constexpr Seconds k_slowest_farthest_token{0.012};
 constexpr int k_long_chat_tokens = 128;
 /// Attention over a few hundred tokens costs far less than this, and a busy host's stalls miss the median.
 constexpr double k_gross_slowing = 4;
@@ -230,10 +233,18 @@ Task<Finding> long_chat(Trial& trial) {
   return stream_at_length(trial, request);
 }
 
+/// How long a reply a standard run can afford to sweep.
+int far_reach(const Arm& arm, const Context& context) {
+  if (arm.per_token < k_slowest_farthest_token) {
+    return k_farthest_tokens;
+  }
+  return arm.per_token < k_slowest_far_token || is_named(context.item(), context.check()) ? k_far_tokens : 0;
+}
+
 Cases sweep_cases(const Arm& arm, const Context& context) {
   const bool deep = context.depth() == Depth::deep;
   const int room = room_in(arm);
-  const int late = std::min(deep ? k_far_reaches[0].second : k_long_reply_tokens, room);
+  const int late = std::min(deep ? k_farthest_tokens : k_long_reply_tokens, room);
   Cases cases{
       {.name = "cold", .run = with(sweep, true, 1), .size = std::min(deep ? 260 : 60, room), .is_dear = true},
       {.name = "long reply", .run = with(sweep, false, 1), .size = late, .is_dear = true},
@@ -241,13 +252,10 @@ Cases sweep_cases(const Arm& arm, const Context& context) {
   if (arm.chat.works && room > 2 * k_long_chat_tokens) {
     cases.push_back({.name = "long chat", .run = long_chat, .size = k_long_chat_tokens, .is_dear = true});
   }
-  const auto* reach =
-      std::ranges::find_if(k_far_reaches, [&](const auto& own) { return arm.per_token < own.first; });
-  if (!deep && arm.token_ids && reach != k_far_reaches.end() && room > late + int{k_lengths_a_stretch}) {
-    cases.push_back({.name = "far",
-                     .run = with(sweep, false, late),
-                     .size = std::min(reach->second, room),
-                     .is_dear = true});
+  const int reach = far_reach(arm, context);
+  if (!deep && arm.token_ids && std::min(reach, room) > late + int{k_lengths_a_stretch}) {
+    cases.push_back(
+        {.name = "far", .run = with(sweep, false, late), .size = std::min(reach, room), .is_dear = true});
   }
   return only_if(arm.raw.top_logprobs > 1 && room > 0 && context.depth() != Depth::quick &&
                      (deep || arm.per_token < k_slowest_token),

@@ -12,6 +12,8 @@ namespace {
 constexpr std::size_t k_unlisted_bytes = 32;
 constexpr double k_logprob_rounding = 0.02;
 constexpr std::string_view k_white_space = " \t\n\v\f\r";
+/// One fault may show either as a misspelling or as other text.
+constexpr const char* k_wrong_text = "text";
 
 bool looks_special(const Step& step) {
   const std::string_view text = trim(step.chosen.text);
@@ -21,6 +23,11 @@ bool looks_special(const Step& step) {
 bool is_doubtful(const Step& step) {
   return step.chosen.opaque || step.named || top_two_gap(step) == 0 || looks_special(step) ||
          !is_ascii(step.chosen.text) || contains(step.chosen.text, std::string_view("\0", 1));
+}
+
+bool may_break_characters(const Reply& reply) {
+  return reply.steps.empty() || !Steps(reply).one_per_token || contains(reply.text, "\ufffd") ||
+         std::ranges::any_of(reply.steps, [](const Step& step) { return step.chosen.opaque; });
 }
 
 std::size_t past_space(std::string_view text, std::size_t at) {
@@ -67,7 +74,7 @@ void require_spelling(const Reply& reply) {
     Finding finding =
         failed("misspelt", "the text of the tokens that the reply lists", describe_misspelling(reply, *at),
                "Text is lost or changed after its tokens are chosen.", Doubt::noise);
-    finding.marks = {"misspelt"};
+    finding.marks = {k_wrong_text};
     throw Finding(finding);
   }
 }
@@ -112,11 +119,15 @@ Task<Finding> same_wording(Trial& trial, Request request, Reply trusted, Reply o
     at_tie = (co_await trial.answer_uncached(request)).text != trusted.text;
   }
   // Broken characters are replaced otherwise in a stream.
-  if (first != second && !at_tie && is_ascii(first.substr(same, k_unlisted_bytes))) {
-    co_return failed("other_text", fmt::format("the same reply {} as {}", paths.tested, paths.trusted),
-                     fmt::format("{} for {} from byte {}", in_quotes(second.substr(same), 30),
-                                 in_quotes(first.substr(same), 30), same),
-                     paths.cause, Doubt::wording);
+  const bool is_broken = !is_ascii(first.substr(same, k_unlisted_bytes)) && may_break_characters(trusted);
+  if (first != second && !at_tie && !is_broken) {
+    Finding finding =
+        failed("other_text", fmt::format("the same reply {} as {}", paths.tested, paths.trusted),
+               fmt::format("{} for {} from byte {}", in_quotes(second.substr(same), 30),
+                           in_quotes(first.substr(same), 30), same),
+               paths.cause, Doubt::wording);
+    finding.marks = {k_wrong_text};
+    co_return finding;
   }
   co_return passed(fmt::format("the same for {} bytes", same));
 }
