@@ -71,7 +71,7 @@ FAULTS = [
     ("api.stream", tampered("StreamLosesSpaces"), "other_text"),
     ("api.stop", tampered("IgnoresStop"), "stop_ignored"),
     ("options.effect", tampered("IgnoresOptions"), "ignored"),
-    ("options.neutral", tampered("ZeroBiasBans"), "changed"),
+    pytest.param("options.neutral", tampered("ZeroBiasBans"), "changed", marks=full),
     ("options.seed", tampered("IgnoresSeed"), "not_repeated"),
     ("options.launch", tampered("OwnTemperature", "--temp 0"), "not_honoured"),
     ("structured.schema", tampered("IgnoresSchema"), "schema_broken"),
@@ -160,7 +160,7 @@ def test_requests_are_compared_only_where_a_difference_is_a_fault(assay, base, n
 @pytest.mark.parametrize(
     ("base", "new", "expected"),
     [
-        (arms.tiny, tampered("DistantContextMasked"), "fail"),
+        pytest.param(arms.tiny, tampered("DistantContextMasked"), "fail", marks=full),
         pytest.param(lambda: arms.tiny("-fa off"), arms.tiny, "pass", marks=full),
         pytest.param(
             arms.tiny,
@@ -177,6 +177,7 @@ def test_a_very_long_prompt_is_compared_between_the_arms(assay, base, new, expec
     }
 
 
+@full
 def test_a_server_that_wears_out_fails_at_the_end(assay, healthy):
     assert statuses(healthy, "soak.drift") == {"pass"}
     run = assay("check", tampered("WearsOut")(), "--only", "soak")
@@ -251,6 +252,7 @@ def test_a_sliding_window_is_read_from_the_model_and_crossed(assay):
     assert run.rows("boundary.length", case="40 tokens"), "the window is among the sizes that are tried"
 
 
+@full
 def test_a_batch_check_without_overlap_is_a_skip(assay):
     assert statuses(assay("check", arms.ollama("tiny"), "--only", "batch"), "batch") == {"skip"}
 
@@ -268,7 +270,7 @@ def test_speculation(assay):
         ("embeddings.batch", "", "ReversedEmbeddings"),
         ("embeddings.distinct", "upper case", "UpperCaseUnknown"),
         ("embeddings.long", "", "CrashOnLongInput"),
-        ("embeddings.parity", "", "LosesTheLastWord"),
+        pytest.param("embeddings.parity", "", "LosesTheLastWord", marks=full),
     ],
 )
 def test_embeddings(assay, check, case, fault):

@@ -14,7 +14,7 @@ def engine_of(run):
     ("model", "version", "method"),
     [
         ("tiny", "0.24.0", "logprobs"),
-        ("tiny", "0.5.12", "text"),
+        pytest.param("tiny", "0.5.12", "text", marks=full),
         pytest.param("q8_0", "0.24.0", "logprobs", marks=full),
     ],
 )

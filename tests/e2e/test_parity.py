@@ -84,6 +84,7 @@ def test_bad_output_on_one_prompt_fails(assay, fault, reason):
     assert (run.code, run.row("parity.output")["reason"]) == (1, reason)
 
 
+@full
 def test_a_new_loop_fails(assay, tmp_path):
     (tmp_path / "prompts.txt").write_text("def merge(left, right):\n")
     run = assay.quick_parity(
@@ -103,7 +104,7 @@ def test_another_chat_template_fails_and_leaves_raw_prompts_alone(assay):
     assert [row["case"] for row in run.rows("parity", status="fail")] == ["chat"]
 
 
-@pytest.mark.parametrize("rule", ["exact", "ties"])
+@pytest.mark.parametrize("rule", ["exact", pytest.param("ties", marks=full)])
 def test_strict_rules_pass_a_rerun_and_fail_other_text(assay, rule):
     assert assay.quick_parity(arms.tiny(), arms.tiny(), "--parity", rule).code == 0
     assert assay.quick_parity(arms.tiny(), arms.llama("", "tiny-q4_0"), "--parity", rule).code == 1
@@ -117,7 +118,7 @@ def test_a_trusted_control_widens_the_noise(assay):
     assert (run.code, run.row("parity.answers")["data"]["noise_source"]) == (0, "the control arm")
 
 
-@pytest.mark.parametrize(("model", "code"), [("tiny", 0), ("tiny-q4_0", 1)])
+@pytest.mark.parametrize(("model", "code"), [("tiny", 0), pytest.param("tiny-q4_0", 1, marks=full)])
 def test_without_log_probabilities_text_decides_and_says_what_it_misses(assay, model, code):
     run = assay.parity(arms.tiny(), arms.tampered("NoLogprobs", arms.llama("-c 2048", model)))
     row = run.row("parity.answers")

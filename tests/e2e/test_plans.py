@@ -186,6 +186,7 @@ def test_generators_are_compared_by_what_follows_the_prompt(assay, base, new, st
     assert assay("compare", base, new).row("parity.answers")["status"] == status
 
 
+@pytest.mark.full
 def test_the_null_arm_of_a_benchmark_is_a_copy(assay, plan, tmp_path):
     script = tmp_path / "bin" / "bench"
     script.parent.mkdir()

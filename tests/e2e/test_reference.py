@@ -32,7 +32,7 @@ def test_llama_server_agrees_on_every_architecture(assay, kind):
     "arm",
     [
         pytest.param(lambda: arms.tiny(), id="two layers"),
-        pytest.param(lambda: arms.ollama("tiny"), id="Ollama, two layers"),
+        pytest.param(lambda: arms.ollama("tiny"), id="Ollama, two layers", marks=full),
         *(pytest.param(lambda m=m: arms.llama(model=m), id=m, marks=full) for m in ("f16", "q8_0", "q4_k_m")),
         pytest.param(lambda: arms.llama("-fa off"), id="no flash attention", marks=full),
         pytest.param(lambda: arms.ollama(), id="Ollama", marks=full),
