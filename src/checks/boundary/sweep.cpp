@@ -209,7 +209,7 @@ Task<Finding> stream_at_length(Trial& trial, Request request) {
   require_full_length(streamed, trial.size);
   require_one_logprob(whole);
   if (const Seconds early = usual_wait(streamed, 0), late = usual_wait(streamed, 2);
-      early > Seconds() && late > (k_gross_slowing * early) + k_least_slowing) {
+      early > Seconds() && late > std::max(k_gross_slowing * early, early + k_least_slowing)) {
     Finding finding = failed("slows", "a long reply to keep its pace",
                              fmt::format("{} a token at its end, for {} at its start", format_duration(late),
                                          format_duration(early)),
