@@ -40,7 +40,13 @@ def test_cold_prefill_is_not_passed_off_as_cached(assay):
     assert run.row("speed.prefill")["reason"] == "mixed"
 
 
-@pytest.mark.parametrize("arm", [lambda: arms.ollama("tiny"), lambda: arms.mlx(models.tiny_folder())])
+@pytest.mark.parametrize(
+    "arm",
+    [
+        lambda: arms.ollama("tiny"),
+        pytest.param(lambda: arms.mlx(models.tiny_folder()), marks=pytest.mark.full),
+    ],
+)
 def test_the_other_dialects_are_timed(assay, arm):
     run = assay(
         "bench",
@@ -78,6 +84,7 @@ def test_latency_counts_from_when_a_request_was_due(assay):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the paced server is built on Linux")
+@pytest.mark.full
 def test_a_run_in_which_assay_is_the_bottleneck_is_void(assay):
     with serving([str(Path(ASSAY).with_name("paced_server")), "{port}", "0", "0"]) as url:
         run = assay(

@@ -50,9 +50,9 @@ FAULTS = [
     ("tokens.bos", lambda: arms.tiny("--override-kv tokenizer.ggml.add_bos_token=bool:true"), "wrong_bos"),
     ("tokens.special", tampered("SpecialTokensAsText"), "split"),
     ("tokens.prompt", tampered("StripsPrompts"), "trimmed"),
-    ("tokens.prompt", tampered("DecomposesChats"), "changed"),
+    pytest.param("tokens.prompt", tampered("DecomposesChats"), "changed", marks=full),
     ("api.routes", tampered("OtherPromptOnOneRoute"), "other_text"),
-    ("api.routes", tampered("WrongWithoutLogprobs"), "other_text"),
+    pytest.param("api.routes", tampered("WrongWithoutLogprobs"), "other_text", marks=full),
     pytest.param("api.stop", tampered("OnlyTheFirstStop"), "stop_ignored", marks=full),
     pytest.param("cache.edit", tampered("StaleReply"), "disagrees", marks=full),
     pytest.param("batch.agreement", tampered("OneAtATime"), "one_at_a_time", marks=full),
@@ -70,17 +70,18 @@ FAULTS = [
     ("api.logprobs", tampered("EmptyTopLists"), "unusable"),
     ("api.stream", tampered("StreamLosesSpaces"), "other_text"),
     ("api.stop", tampered("IgnoresStop"), "stop_ignored"),
-    ("options.effect", tampered("IgnoresOptions"), "ignored"),
+    pytest.param("options.effect", tampered("IgnoresOptions"), "ignored", marks=full),
     pytest.param("options.neutral", tampered("ZeroBiasBans"), "changed", marks=full),
     ("options.seed", tampered("IgnoresSeed"), "not_repeated"),
     ("options.launch", tampered("OwnTemperature", "--temp 0"), "not_honoured"),
     ("structured.schema", tampered("IgnoresSchema"), "schema_broken"),
     ("structured.grammar", tampered("IgnoresGrammar"), "grammar_broken"),
+    ("cache.replay", tampered("BrokenCacheHit"), "disagrees"),
     *[
-        (f"cache.{scenario}", tampered("BrokenCacheHit"), "disagrees")
-        for scenario in ("replay", "extension", "continuation", "edit", "return", "turn")
+        pytest.param(f"cache.{scenario}", tampered("BrokenCacheHit"), "disagrees", marks=full)
+        for scenario in ("extension", "continuation", "edit", "return", "turn")
     ],
-    ("batch.agreement", tampered("BrokenBatch"), "disagrees"),
+    pytest.param("batch.agreement", tampered("BrokenBatch"), "disagrees", marks=full),
     ("batch.agreement", tampered("CrossedMarkers"), "marker_crossed"),
     ("boundary.length", tampered("WrongAt64"), "disagrees"),
     pytest.param("boundary.sweep", tampered("WrongAt37"), "disagrees", marks=full),
@@ -90,22 +91,23 @@ FAULTS = [
     pytest.param("boundary.sweep", tampered("GarbledAt75"), "disagrees", marks=full),
     pytest.param("boundary.sweep", tampered("LongChatsGarbled"), "misspelt", marks=full),
     pytest.param("boundary.sweep", tampered("StallsLateInAReply"), "slows", marks=full),
-    ("boundary.context", tampered("CrashNearTheContext"), "crashed"),
+    pytest.param("boundary.context", tampered("CrashNearTheContext"), "crashed", marks=full),
     ("boundary.overflow", lambda: arms.ollama("tiny"), "silently_cut"),
     pytest.param("cancel.disconnect", tampered("IgnoresHangUps", "-np 1"), "slot_held", marks=full),
-    ("soak.memory", tampered("Leak"), "leak"),
+    pytest.param("soak.memory", tampered("Leak"), "leak", marks=full),
     ("tokens.ids", tampered("TokenizedInBlocks"), "other_ids"),
-    ("api.logprobs", tampered("StreamedLogprobsWrong"), "disagrees"),
+    pytest.param("api.logprobs", tampered("StreamedLogprobsWrong"), "disagrees", marks=full),
     pytest.param("api.stop", tampered("StopsMatchByTheirStart"), "text_lost", marks=full),
     pytest.param("api.stop", tampered("StopStringIgnored"), "stop_ignored", marks=full),
     pytest.param("options.effect", tampered("FrequencyPenaltyNegated"), "reversed", marks=full),
-    ("tokens.text", tampered("DetokenizerTidiesSpaces"), "changed"),
+    pytest.param("tokens.text", tampered("DetokenizerTidiesSpaces"), "changed", marks=full),
     pytest.param("api.format", tampered("FreshIdForEachChunk"), "malformed", marks=full),
     pytest.param("cache.edit", tampered("CacheKeepsDivergingToken"), "disagrees", marks=full),
     pytest.param("batch.agreement", tampered("PieceSentToWrongStream"), "other_draws", marks=full),
     ("options.draws", tampered("TemperatureScaled"), "colder"),
     pytest.param("options.draws", tampered("TemperatureDoubled"), "hotter", marks=full),
     pytest.param("batch.agreement", tampered("SharedGenerator"), "other_draws", marks=full),
+    pytest.param("batch.agreement", tampered("QueuedRequestsLoseSampling"), "other_text", marks=full),
     pytest.param("structured.schema", tampered("IgnoresBounds"), "schema_broken", marks=full),
     pytest.param("batch.agreement", tampered("SharedPrefixSharesTooMuch"), "disagrees", marks=full),
     pytest.param("boundary.sweep", tampered("TailTileMisread"), "disagrees", marks=full),
@@ -267,9 +269,9 @@ def test_speculation(assay):
 @pytest.mark.parametrize(
     ("check", "case", "fault"),
     [
-        ("embeddings.batch", "", "ReversedEmbeddings"),
+        pytest.param("embeddings.batch", "", "ReversedEmbeddings", marks=full),
         ("embeddings.distinct", "upper case", "UpperCaseUnknown"),
-        ("embeddings.long", "", "CrashOnLongInput"),
+        pytest.param("embeddings.long", "", "CrashOnLongInput", marks=full),
         pytest.param("embeddings.parity", "", "LosesTheLastWord", marks=full),
     ],
 )
@@ -334,6 +336,7 @@ def test_an_old_failure_neither_blocks_nor_hides_a_new_one(assay):
     )
 
 
+@full
 def test_refusing_what_the_baseline_does_is_a_regression(assay):
     run = assay("compare", arms.tiny(), tampered("RefusesSchemas")(), "--only", "structured.schema")
     assert (run.code, {row["reason"] for row in run.rows(status="fail")}) == (1, {"now_refused"})

@@ -52,6 +52,7 @@ def test_exec_becomes_the_engine_and_prints_lines_that_do_the_same(assay, tmp_pa
     assert "the operator has set A" in assay.text(*words, "--explain", A="").stdout
 
 
+@pytest.mark.full
 def test_tune_refuses_what_is_idle_damaging_or_worse_under_load(assay, tmp_path):
     """The stand-in's pace is exact: LOSSY is fastest, then GREEDY, which starves concurrent requests."""
     knobs = ["--knob", "STAND_IN_MODE=lossy,greedy,quick,broken"]

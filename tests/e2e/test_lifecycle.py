@@ -64,6 +64,7 @@ def test_the_stop_command_runs_for_each_launch(assay, tmp_path):
     assert len((tmp_path / "stopped").read_text().split()) == len(list(run.folder.glob("logs/new-*"))) > 0
 
 
+@pytest.mark.full
 def test_resume_finishes_a_killed_run_without_repeating_a_probe(assay, tmp_path):
     process = assay.start("compare", arms.tiny(), arms.tiny(), "--only", "parity,cache.edit", "--out", "run")
     wait_until(lambda: has_probes(tmp_path / "run", "%parity%", 10))

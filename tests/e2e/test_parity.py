@@ -63,7 +63,8 @@ def test_arms_given_by_url_are_judged_against_measured_noise(assay, flags, model
     assert row["data"]["positions_unreached"] < 0.1 * row["data"]["positions"]
 
 
-@pytest.mark.parametrize("build", ["5649", pytest.param("7327", marks=full)])
+@full
+@pytest.mark.parametrize("build", ["5649", "7327"])
 def test_a_build_that_cannot_be_forced_is_restarted_at_each_divergence(assay, build):
     run = assay.quick_parity(arms.tiny(build=build), arms.llama("-c 2048", "tiny-q4_0", build))
     data = run.row("parity.answers")["data"]
@@ -78,7 +79,9 @@ def test_rare_large_shifts_fail_though_the_mean_is_small(assay):
     assert (run.code, run.row("parity.answers")["reason"]) == (1, "large_shifts")
 
 
-@pytest.mark.parametrize(("fault", "reason"), [("EmptyOnCode", "empty"), ("CrashOnCode", "died")])
+@pytest.mark.parametrize(
+    ("fault", "reason"), [pytest.param("EmptyOnCode", "empty", marks=full), ("CrashOnCode", "died")]
+)
 def test_bad_output_on_one_prompt_fails(assay, fault, reason):
     run = assay.quick_parity(arms.tiny(), arms.tampered(fault, arms.tiny()))
     assert (run.code, run.row("parity.output")["reason"]) == (1, reason)

@@ -41,7 +41,9 @@ def failed(run):
     [
         (arms.tiny, {"executable", "payload_build", "libraries.libggml-cpu"}),
         (lambda: arms.ollama("tiny"), {"executable", "libraries.libggml-base", "image_budget_flag"}),
-        (lambda: arms.mlx(models.tiny_folder()), {"mlx_build", "libraries.libmlx"}),
+        pytest.param(
+            lambda: arms.mlx(models.tiny_folder()), {"mlx_build", "libraries.libmlx"}, marks=pytest.mark.full
+        ),
     ],
     ids=["llama-server", "ollama", "mlx-lm"],
 )

@@ -43,6 +43,7 @@ def test_a_healthy_engine_passes(assay, arm):
     assert_healthy(check(assay, arm()))
 
 
+@full
 def test_mlx_lm_passes_on_a_repository_in_the_hubs_cache(assay, tmp_path):
     cache = models.hub_cache(tmp_path / "hub", "someone/small", published.published("gemma3", tmp_path / "m"))
     run = check(
@@ -136,6 +137,7 @@ def test_skipping_parity_skips_its_arbitration(assay):
     assert run.code == 0 and not run.rows("reference.nearer")
 
 
+@full
 def test_a_model_that_is_not_known_is_a_skip_and_an_arm_can_stand_in(assay, tmp_path):
     odd = tmp_path / "odd.gguf"
     odd.write_bytes(

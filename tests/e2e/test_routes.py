@@ -109,8 +109,13 @@ def another_client(url, model):
     ("arm", "model", "direct"),
     [
         (arms.tiny, "m", False),
-        (lambda: arms.ollama("tiny"), "m", False),
-        (lambda: f"{arms.mlx(models.tiny_folder())} --port {{port}}", "default_model", True),
+        pytest.param(lambda: arms.ollama("tiny"), "m", False, marks=pytest.mark.full),
+        pytest.param(
+            lambda: f"{arms.mlx(models.tiny_folder())} --port {{port}}",
+            "default_model",
+            True,
+            marks=pytest.mark.full,
+        ),
     ],
     ids=["llama-server", "ollama", "mlx-lm"],
 )
@@ -124,6 +129,7 @@ def test_a_second_client_voids_the_measurement(assay, arm, model, direct):
     assert (run.code, run.row("identity.exclusive")["reason"]) == (3, "contended")
 
 
+@pytest.mark.full
 def test_compare_says_when_nothing_differs(assay):
     assert assay.quick_parity(arms.tiny(), arms.tiny()).json["notes"][0].startswith("Nothing differs")
     notes = assay.quick_parity(arms.tiny(), f"A=1 {arms.tiny('-ub 256')}").json["notes"]

@@ -27,6 +27,7 @@ def tool_results(run, trial):
     return [message["content"] for message in transcript if message["role"] == "tool"]
 
 
+@pytest.mark.full
 def test_every_shipped_scenario_is_proven(assay):
     run = assay("campaign", "--validate", **sandboxed())
     assert (

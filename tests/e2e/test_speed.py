@@ -30,6 +30,7 @@ def test_half_the_threads_fails(assay):
     assert run.code == 1
 
 
+@full
 def test_tokens_are_counted_and_not_chunks(assay):
     chunked = arms.stand_in("--rate 100 --tokens-a-chunk 4")
     run = assay("compare", arms.stand_in("--rate 100"), chunked, "--only", "speed.decode", "--depth", "quick")

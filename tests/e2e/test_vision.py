@@ -30,7 +30,7 @@ def test_the_ladder_names_a_changed_image_size_limit(assay):
     ("check", "fault"),
     [
         ("tokens.image", "DropsImages"),
-        ("vision.overflow", "PoisonedByImages"),
+        pytest.param("vision.overflow", "PoisonedByImages", marks=full),
         pytest.param("vision.format", "IgnoresSchema", marks=full),
         pytest.param("vision.sees", "StaleImage", marks=full),
     ],

@@ -17,6 +17,9 @@ constexpr double k_limit_times_noise = 20;
 constexpr double k_limit_floor = 0.01;
 constexpr double k_limit_unmeasured = 0.05;
 
+/// Tokens nearer than this, in nats, may be level in the engine's own arithmetic.
+constexpr double k_rounding = 0.05;
+
 constexpr int k_noise_prompts = 4;
 constexpr int k_noise_prompt_tokens = 80;
 
@@ -31,6 +34,15 @@ Task<std::string> last_tokens_of(Trial& trial, std::string text, int tokens) {
   ids.erase(ids.begin(), ids.end() - std::clamp<std::ptrdiff_t>(tokens - added, 0, std::ssize(ids)));
   request = {.action = Action::detokenize, .ids = std::move(ids)};
   co_return (co_await trial.answer(request)).text;
+}
+
+/// Noise reorders close tokens. It never makes a greedy path take one that its own list ranks below the
+/// other.
+bool noise_explains(const Position& flip) {
+  const double behind =
+      gap_to(flip.other, flip.other.chosen).value_or(0) - gap_to(flip.other, flip.base.chosen).value_or(0);
+  return flip.shift && gap_to(flip.base, flip.other.chosen) < 1 &&
+         (flip.other.chosen.opaque || behind <= k_rounding);
 }
 
 Finding agree_strictly(const Trace& trace, ParityRule rule, const std::string& expected, const Paths& paths) {
@@ -152,10 +164,9 @@ Task<Finding> agree(Trial& trial, Trace trace, Paths paths) {
       co_return finding;
     }
   }
-  // Text that parts where the distributions are close, or with nothing else to go by, has only itself as
+  // Text that parts for no reason in the distributions, or with nothing else to go by, has only itself as
   // proof.
-  const bool explained = flip != nullptr && flip->shift && gap_to(flip->base, flip->other.chosen) < 1;
-  if (!same_text && !explained) {
+  if (!same_text && (flip == nullptr || !noise_explains(*flip))) {
     co_return failed("other_text", expected, texts, paths.cause, Doubt::wording);
   }
   co_return passed(fmt::format("the same {} as {}{}", paths.tested, paths.trusted,
