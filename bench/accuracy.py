@@ -13,6 +13,7 @@ import shutil
 import subprocess
 import sys
 import time
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -46,8 +47,12 @@ def label(pair: Pair) -> str:
     return f"{pair.name}, {pair.model}, seed {pair.seed}{', busy' * pair.busy}"
 
 
+def folder_of(pair: Pair) -> Path:
+    return FOLDER / re.sub(r"\W+", "-", label(pair)).lower()
+
+
 def compare(pair: Pair, flags: list[str], run_it: bool) -> Result | None:
-    folder = FOLDER / re.sub(r"\W+", "-", label(pair)).lower()
+    folder = folder_of(pair)
     kept = folder.with_suffix(".json")
     if not kept.exists() and run_it:
         shutil.rmtree(folder, ignore_errors=True)
@@ -112,6 +117,9 @@ def main() -> None:
         "--only", default="", metavar="PATTERN", help="run only the rows that match, such as 'healthy.*busy'"
     )
     only = re.compile(parser.parse_args().only)
+    [(folder, rows)] = Counter(map(folder_of, [*FAULTS, *HELD_OUT, *HEALTHY])).most_common(1)
+    if rows > 1:
+        sys.exit(f"{rows} rows would share the result in {folder}; name them apart")
     FOLDER.mkdir(parents=True, exist_ok=True)
     tables = []
     for kind, pairs, flags in (
