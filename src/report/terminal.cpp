@@ -162,7 +162,11 @@ std::string to_terminal(const Result& result, bool colour) {
     text += wrapped(note, 0);
   }
   const std::string folder = printable(shell_quote(result.folder.string()));
-  text += result.took > Seconds() ? fmt::format("Took {}. ", format_duration(result.took)) : "";
+  if (result.took > Seconds()) {
+    // The probe that an interruption cut short is not stored, and nor is its time.
+    text +=
+        fmt::format("{} {}. ", result.complete ? "Took" : "What finished took", format_duration(result.took));
+  }
   text += fmt::format("Evidence, report.md and report.html are in {}\n", folder);
   if (std::ranges::any_of(result.rows, [](const Row& row) { return row.failure.has_value(); })) {
     text += fmt::format("Ready issues, each with its reproduction, are in {}/issues\n", folder);

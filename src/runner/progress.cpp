@@ -26,8 +26,8 @@ Progress::~Progress() {
 void Progress::show(std::size_t checks_done, std::size_t checks, std::string_view check,
                     const checks::Activity& activity) {
   const Instant now = Clock::now();
-  const std::string subject =
-      printable(fmt::format("{}: {}", check.substr(0, check.find('.')), activity.what));
+  const std::string subject = printable(fmt::format("{}{}{}", check.substr(0, check.find('.')),
+                                                    activity.what.empty() ? "" : ": ", activity.what));
   bool news = subject != m_subject || activity.done < m_done_at_subject_start;
   if (news) {
     m_subject = subject;

@@ -48,6 +48,20 @@ def test_no_engine_outlives_assay(assay, tmp_path, ending):
     assert process.returncode == (-9 if ending == signal.SIGKILL else 3)
 
 
+def test_an_interrupted_run_states_its_time_as_that_of_what_finished(assay, tmp_path):
+    process = assay.start(
+        "compare", arms.tiny(), arms.tiny(), "--only", "parity", "--depth", "quick", "--out", "run"
+    )
+    wait_until(lambda: has_probes(tmp_path / "run", "%parity%", 1))
+    process.kill()
+    process.communicate()
+    assert "\nWhat finished took " in assay.text("report", "run").stdout
+    resumed = assay.text("resume", "run")
+    assert "\nTook " in resumed.stdout
+    assert "identity\n" in resumed.stderr
+    assert ": \n" not in resumed.stderr
+
+
 def test_ollama_s_runner_does_not_outlive_assay(assay, tmp_path):
     process = assay.start(
         "compare", arms.ollama("tiny"), arms.ollama("tiny"), "--only", "speed", "--out", "run"
