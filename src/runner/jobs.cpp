@@ -10,7 +10,7 @@ using checks::Stage;
 
 Jobs::Jobs(Store& store, Fleet& fleet)
     : m_store(store), m_plan(store.header().plan), m_fleet(fleet),
-      m_prober(m_plan, fleet, store.time_spent()) {
+      m_prober(m_plan, fleet, store.time_spent(), &m_progress) {
   for (Judged& judged : store.verdicts()) {
     m_verdicts[{judged.item, judged.check}] = std::move(judged.rows);
   }

@@ -45,8 +45,8 @@ private:
   Store& m_store;
   const Plan& m_plan;
   Fleet& m_fleet;
-  Prober m_prober;
   Progress m_progress;
+  Prober m_prober;
   std::map<JobKey, Rows> m_verdicts;
   std::map<std::string, Recording> m_recordings; ///< By arm.
   std::size_t m_total = 0;

@@ -17,8 +17,8 @@ Seconds reserve_of(Seconds budget) {
 
 } // namespace
 
-Prober::Prober(const Plan& plan, Fleet& fleet, Seconds spent)
-    : m_plan(plan), m_fleet(fleet),
+Prober::Prober(const Plan& plan, Fleet& fleet, Seconds spent, Progress* progress)
+    : m_plan(plan), m_fleet(fleet), m_progress(progress),
       m_deadline(Clock::now() +
                  (plan.budget ? *plan.budget - reserve_of(*plan.budget) - spent : k_no_budget)),
       m_quiet(plan.idle_wait) {}
@@ -106,6 +106,10 @@ void Prober::send_waves(const Probe& probe, const std::vector<std::string>& arms
     if (death) {
       replies[i].assign(wave.requests.size(), *death);
       continue;
+    }
+    if (m_progress != nullptr) {
+      const auto to_come = std::ranges::count_if(replies, [](const auto& sent) { return sent.empty(); });
+      m_progress->show_part(replies.size() - static_cast<std::size_t>(to_come), replies.size());
     }
     m_fleet.give_floor_to(probe.timed ? wave.arm : "");
     replies[i] = send(wave, probe.timed, exchanges);

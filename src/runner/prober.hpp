@@ -2,6 +2,7 @@
 
 #include "runner/consultant.hpp"
 #include "runner/fleet.hpp"
+#include "runner/progress.hpp"
 #include "runner/quiet.hpp"
 
 namespace assay::runner {
@@ -9,8 +10,8 @@ namespace assay::runner {
 /// Carries probes out on a fleet, within the budget.
 class Prober {
 public:
-  /// `spent` is what an earlier part of the run took of the budget.
-  Prober(const Plan& plan, Fleet& fleet, Seconds spent);
+  /// `spent` is what an earlier part of the run took of the budget. `progress`, if any, is told of each wave.
+  Prober(const Plan& plan, Fleet& fleet, Seconds spent, Progress* progress = nullptr);
 
   /// Whether it can begin without launching anything.
   bool is_at_hand(const Probe& probe);
@@ -30,6 +31,7 @@ private:
 
   const Plan& m_plan;
   Fleet& m_fleet;
+  Progress* m_progress;
   Instant m_deadline;
   Quiet m_quiet;
   Consultant m_consultant;

@@ -35,18 +35,32 @@ void Progress::show(std::size_t checks_done, std::size_t checks, std::string_vie
     m_done_at_subject_start = activity.done;
     m_estimated = false;
   }
-  const auto elapsed = static_cast<int>((now - m_start).count());
-  std::string line =
-      fmt::format("{}:{:02} [{}/{}] {}", elapsed / 60, elapsed % 60, checks_done + 1, checks, subject);
+  m_step = fmt::format("[{}/{}] {}", checks_done + 1, checks, subject);
+  m_step_start = now;
+  std::string estimate;
   if (const std::size_t steps = activity.done - m_done_at_subject_start; steps > 0) {
     const Seconds left = (now - m_subject_start) * static_cast<double>(activity.total - activity.done) /
                          static_cast<double>(steps);
-    line += fmt::format(", {}/{}, about {} left", activity.done, activity.total, format_duration(left));
+    estimate = fmt::format(", about {} left", format_duration(left));
+    m_step += fmt::format(", {}/{}", activity.done, activity.total);
     news = left > Seconds(3) && !std::exchange(m_estimated, true);
   }
+  print(m_step + estimate, news);
+}
+
+void Progress::show_part(std::size_t parts_done, std::size_t parts) {
+  if (parts > 1 && Clock::now() - m_step_start > k_line_interval) {
+    print(fmt::format("{}; part {} of {}", m_step, parts_done + 1, parts), false);
+  }
+}
+
+void Progress::print(const std::string& text, bool is_news) {
+  const Instant now = Clock::now();
+  const auto elapsed = static_cast<int>((now - m_start).count());
+  const std::string line = fmt::format("{}:{:02} {}", elapsed / 60, elapsed % 60, text);
   if (m_on_terminal) {
     std::cerr << k_clear_line << head(line, k_terminal_width);
-  } else if (news || now - m_printed > k_line_interval) {
+  } else if (is_news || now - m_printed > k_line_interval) {
     std::cerr << line << '\n';
     m_printed = now;
   }

@@ -152,6 +152,14 @@ def test_a_printed_bench_runs_as_a_plan(assay, tmp_path):
     assert assay("run", "plan.toml").row("speed.throughput")["case"] == "64 tokens, 2 at once"
 
 
+@pytest.mark.full
+def test_a_long_round_says_how_far_it_has_got(assay):
+    load = ["--prompt-tokens", "32", "--tokens", "64", "--requests", "1", "--wait-idle", "0"]
+    progress = assay.text("bench", arms.stand_in("--rate 4"), *load, "--rounds", "1").stderr
+    assert "; part 3 of 4\n" in progress
+    assert "; part 1 of 4" not in progress
+
+
 def test_two_runs_do_not_time_at_once(assay):
     assert assay("bench", arms.stand_in(), *SMALL, "--rounds", "1").code == 0
     with open("/tmp/assay-timing.lock") as lock:

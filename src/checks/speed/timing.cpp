@@ -44,8 +44,9 @@ public:
 
 private:
   Task<bool> add_round(const char* purpose, int last) {
-    m_context.activity = {fmt::format("{}, up to {} rounds", purpose, last),
-                          static_cast<std::size_t>(m_count), static_cast<std::size_t>(last)};
+    m_context.activity = {
+        fmt::format("{}, up to {}", purpose, count_of(static_cast<std::size_t>(last), "round")),
+        static_cast<std::size_t>(m_count), static_cast<std::size_t>(last)};
     try {
       m_death = co_await m_timer.add_round();
       m_ended = m_death.has_value();
