@@ -196,8 +196,17 @@ std::optional<std::string> launch_setting(const ArmSpec& arm, const std::vector<
   if (arm.env.contains(variable)) {
     value = arm.env.at(variable);
   }
-  for (std::size_t i = 1; i + 1 < arm.command.size(); ++i) {
-    if (has(flags, arm.command[i])) {
+  for (std::size_t i = 1; i < arm.command.size(); ++i) {
+    const std::string& word = arm.command[i];
+    const std::size_t sign = word.find('=');
+    const bool names_module =
+        word == "-m" && fs::path(arm.command[i - 1]).filename().string().starts_with("python");
+    if (names_module || !has(flags, word.substr(0, sign))) {
+      continue;
+    }
+    if (sign != std::string::npos) {
+      value = word.substr(sign + 1);
+    } else if (i + 1 < arm.command.size()) {
       value = arm.command[i + 1];
     }
   }

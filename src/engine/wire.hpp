@@ -37,7 +37,8 @@ Json sampling_options(const Request& request, const std::vector<std::string>& do
 /// The model that the arm names among those `served`, or the only one. Throws UsageError.
 std::string choose_model(const ArmSpec& arm, const std::vector<std::string>& served);
 
-/// The word after the last of these flags in the arm's command, or else the value of `variable`.
+/// The value of the last of these flags in the arm's command, after a space or `=`, or else that of
+/// `variable`. Python's own `-m` is not the engine's.
 std::optional<std::string> launch_setting(const ArmSpec& arm, const std::vector<std::string>& flags,
                                           const std::string& variable = {});
 

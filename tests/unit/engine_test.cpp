@@ -79,6 +79,17 @@ TEST(Wire, ToolCallsAreJoinedFromAStream) {
   EXPECT_EQ(to_json(reply.tool_calls).dump(), R"([{"name":"f","arguments":"{\"a\":1}"}])");
 }
 
+TEST(Wire, AFlagIsReadInEitherSpellingAndPythonsModuleIsNoModel) {
+  const auto model = [](const std::string& command) {
+    return launch_setting({.command = split(command, ' ')}, {"-m", "--model"}).value_or("none");
+  };
+  EXPECT_EQ(model("server -m a --model b"), "b");
+  EXPECT_EQ(model("server -m a --model=b=c"), "b=c");
+  EXPECT_EQ(model("server --model-draft=a -m"), "none");
+  EXPECT_EQ(model("bin/python3 -m engine --model-path a"), "none");
+  EXPECT_EQ(model("python -m engine -m a"), "a");
+}
+
 TEST(Wire, NoDamageToAReplyThrows) {
   const std::string sound =
       R"({"choices":[{"index":0,"text":"a","message":{"tool_calls":[{"index":3}]},"logprobs":{"tokens":["a"],)"
