@@ -9,7 +9,8 @@ namespace {
 
 constexpr std::size_t k_max_arms = 32;
 
-void add_recorded(const Arguments& arguments, Plan& plan) {
+/// `only_model` is what the judged arm was given, unless there is an item for each of several models.
+void add_recorded(const Arguments& arguments, const std::string& only_model, Plan& plan) {
   RecordedColumns columns;
   std::string row;
   const std::map<std::string, std::string*> roles{
@@ -20,9 +21,18 @@ void add_recorded(const Arguments& arguments, Plan& plan) {
     }
     *roles.at(lower(role)) = name;
   }
-  for (Item& item : plan.items) {
-    item.recorded = read_recorded(*arguments.get("--recorded"), columns,
-                                  row.empty() ? engine::model_named_by(plan.arm(item.arm)) : row);
+  const std::vector<std::string> models = models_in(arguments).names;
+  for (std::size_t place = 0; place < plan.items.size(); ++place) {
+    Item& item = plan.items[place];
+    std::string name = row.empty() ? engine::model_named_by(plan.arm(item.arm)) : row;
+    if (name.empty()) {
+      name = models.size() > 1 ? models.at(place) : only_model;
+    }
+    if (name.empty()) {
+      throw UsageError("--recorded: arm {} names no model; give --model, or --recorded-column row=NAME",
+                       item.arm);
+    }
+    item.recorded = read_recorded(*arguments.get("--recorded"), columns, name);
   }
 }
 
@@ -49,9 +59,10 @@ int run(const Arguments& arguments) {
   if (plan.items[0].only.empty()) {
     plan.items[0].only = {"speed"};
   }
+  const std::string only_model = plan.arm(item.arm).model;
   plan = for_each_model(std::move(plan), arguments);
   if (arguments.has("--recorded")) {
-    add_recorded(arguments, plan);
+    add_recorded(arguments, only_model, plan);
   }
   return start_run("bench", std::move(plan), arguments);
 }

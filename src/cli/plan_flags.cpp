@@ -158,7 +158,7 @@ void apply_run_flags(const Arguments& arguments, Plan& plan) {
   }
 }
 
-Plan for_each_model(Plan plan, const Arguments& arguments) {
+GivenModels models_in(const Arguments& arguments) {
   std::vector<std::string> models;
   std::ranges::copy_if(arguments.all("--model"), std::back_inserter(models),
                        [&](const std::string& text) { return !arm_prefix(text) && !has(models, text); });
@@ -168,6 +168,11 @@ Plan for_each_model(Plan plan, const Arguments& arguments) {
   }
   std::ranges::copy_if(arguments.all("--control-model"), std::back_inserter(models),
                        [&](const std::string& text) { return !has(models, text); });
+  return {models, subjects};
+}
+
+Plan for_each_model(Plan plan, const Arguments& arguments) {
+  const auto [models, subjects] = models_in(arguments);
   const std::vector<ArmSpec> arms = std::exchange(plan.arms, {});
   const Item item = std::exchange(plan.items, {}).at(0);
   for (const std::string& model : models.size() > 1 ? models : std::vector<std::string>(1)) {

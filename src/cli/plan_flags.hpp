@@ -24,7 +24,14 @@ void apply_run_flags(const Arguments& arguments, Plan& plan);
 /// A plan of these arms and this item, as the shared flags shape it. Throws UsageError.
 Plan plan_from_flags(std::vector<ArmSpec> arms, Item item, const Arguments& arguments);
 
-/// The plan's one item and its arms, once for each `--model` that names no arm, and each `--control-model`.
+struct GivenModels {
+  std::vector<std::string> names; ///< Each `--model` that names no arm, then each `--control-model`.
+  std::size_t subjects = 0;       ///< How many are not controls.
+};
+
+GivenModels models_in(const Arguments& arguments);
+
+/// The plan's one item and its arms, once for each of `models_in`, in that order.
 Plan for_each_model(Plan plan, const Arguments& arguments);
 
 /// The values of a flag that are each typed as NAME=VALUE. Throws UsageError.

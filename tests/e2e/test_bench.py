@@ -142,8 +142,47 @@ def test_llama_bench_is_an_arm_with_a_control_model_and_a_recorded_speed(assay, 
     ]
     run = assay(*words)
     assert [row["data"]["recorded"]["value"] for row in run.rows("speed.decode")] == [100.5, 200]
-    assert all("not interleaved" in row["summary"] for row in run.rows("speed.decode"))
-    assert all(row["data"]["new"] > 0 for row in run.rows("speed.prefill"))
+    assert [row["data"]["new"] > 0 for row in run.rows("speed.prefill")] == [True, True]
+
+
+@pytest.fixture
+def printing_bench(tmp_path):
+    """Prints the rate that it is given. A timed null arm now and then voids a row, and its words with it."""
+    program = tmp_path / "bench"
+    program.write_text('#!/bin/sh\necho "Decode: 1 ms ($1 tok/s)"\n')
+    program.chmod(0o755)
+    (tmp_path / "then.csv").write_text("model,decode_tok_s\nmeant,400\ncontrol,\n")
+    return program
+
+
+def test_a_recorded_speed_is_not_judged_and_a_control_s_gain_is_not_announced(assay, printing_bench):
+    both = [f"{printing_bench} {rate} {{model}}" for rate in (100, 200)]
+    named = ["--model", "meant", "--control-model", "control", "--recorded", "then.csv"]
+    run = assay("bench", *both, *named, "--rounds", "2", "--wait-idle", "0")
+    meant, control = run.rows("speed.decode")
+    assert (run.code, meant["reason"], control["reason"]) == (0, "faster", "control_moved")
+    assert meant["summary"].endswith("0.50 times the 400 in then.csv (not interleaved)")
+    assert "then.csv has no figure for it" in control["summary"]
+
+
+@pytest.mark.parametrize(
+    ("words", "flags"),
+    [
+        ("-m models/meant.gguf", []),
+        ("-m models/{model}.gguf", ["--model", "meant"]),
+        ("serve {model}", ["--model", "meant"]),
+        ("--model-path={model}", ["--model", "main=models/meant"]),
+        ("", ["--recorded-column", "row=meant"]),
+    ],
+)
+def test_the_recorded_row_is_found_however_the_arm_takes_its_model(assay, printing_bench, words, flags):
+    arm = f"{printing_bench} 100 {words}"
+    run = assay("bench", arm, *flags, "--recorded", "then.csv", "--rounds", "1", "--wait-idle", "0")
+    assert run.row("speed.decode")["data"]["recorded"]["ratio"] == pytest.approx(0.25)
+
+
+def test_a_recorded_speed_needs_a_model_s_name(assay, printing_bench):
+    assert "arm main names no model" in assay("bench", printing_bench, "--recorded", "then.csv").json["error"]
 
 
 def test_a_printed_bench_runs_as_a_plan(assay, tmp_path):
