@@ -35,7 +35,8 @@ Reply run_command(const Errand& errand) {
   const Instant start = Clock::now();
   {
     Supervised process(
-        {spec.command, environment_of(spec), errand.directory, output, errors, scratch.path() / "input"});
+        {spec.command, environment_of(spec), errand.directory, output, errors, scratch.path() / "input"}, {},
+        errand.secrets);
     while (reply.ok() && !(reply.exit_status = process.wait_for(k_poll_interval))) {
       throw_if_interrupted();
 
@@ -57,29 +58,11 @@ Reply run_command(const Errand& errand) {
 Reply run_step(const ArmSpec& command, Seconds timeout, const fs::path& directory, const Environment& secrets,
                const fs::path& log) {
   const RevealedArm revealed = reveal(command, secrets);
-  try {
-    Reply reply = run_command({.command = revealed.spec,
-                               .directory = directory / command.directory,
-                               .timeout = timeout,
-                               .log = log});
-    redact_file(revealed, log);
-    reply.text = revealed.redact(std::move(reply.text));
-    return reply;
-  } catch (const Interrupted&) {
-    redact_file(revealed, log);
-    throw;
-  }
-}
-
-void redact_file(const RevealedArm& arm, const fs::path& log) noexcept {
-  try {
-    if (!arm.secrets.empty() && fs::exists(log)) {
-      write_file(log, arm.redact(read_file_or_empty(log)));
-    }
-  } catch (const std::exception&) {
-    std::error_code ignored;
-    fs::remove(log, ignored);
-  }
+  return run_command({.command = revealed.spec,
+                      .directory = directory / command.directory,
+                      .timeout = timeout,
+                      .log = log,
+                      .secrets = revealed.secrets});
 }
 
 } // namespace assay::engine

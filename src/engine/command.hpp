@@ -11,8 +11,9 @@ struct Errand {
   fs::path directory;
   Seconds timeout{};
   std::string input;
-  bool errors_apart = false; ///< Standard error goes to the reply's `log`, and not into its `text`.
-  fs::path log;              ///< Keeps its output as it comes. May be empty.
+  bool errors_apart = false;        ///< Standard error goes to the reply's `log`, and not into its `text`.
+  fs::path log;                     ///< Keeps its output as it comes. May be empty.
+  std::vector<std::string> secrets; ///< They are masked in its output.
 };
 
 /// Runs it under a supervisor, so that nothing it starts outlives it or assay. The reply has its exit status
@@ -23,8 +24,5 @@ Reply run_command(const Errand& errand);
 /// Runs a step's command, whose output is kept in `log`, without its secrets.
 Reply run_step(const ArmSpec& command, Seconds timeout, const fs::path& directory, const Environment& secrets,
                const fs::path& log);
-
-/// Takes the secrets out of a log whose writer has ended, or else removes it.
-void redact_file(const RevealedArm& arm, const fs::path& log) noexcept;
 
 } // namespace assay::engine

@@ -98,9 +98,8 @@ Reply Program::run(const Request& request, Instant deadline, std::vector<Exchang
   Reply ran = run_command({.command = *command,
                            .directory = m_state.directory,
                            .timeout = std::min<Seconds>(patience, deadline - start),
-                           .errors_apart = true});
-  ran.text = m_state.arm.redact(std::move(ran.text));
-  ran.log = m_state.arm.redact(std::move(ran.log));
+                           .errors_apart = true,
+                           .secrets = m_state.arm.secrets});
   std::ofstream(m_log, std::ios::app | std::ios::binary) << ran.text << ran.log;
 
   Reply reply = read_program_output(m_state.arm.spec, request, ran);

@@ -1,6 +1,5 @@
 #include "engine/server.hpp"
 
-#include "engine/command.hpp"
 #include "engine/launch.hpp"
 #include "engine/load/generator.hpp"
 #include "engine/wire.hpp"
@@ -31,17 +30,12 @@ Server::Server(ArmState& state, fs::path log)
     m_url = fmt::format("http://127.0.0.1:{}", port);
     fs::create_directories(m_log.parent_path());
     m_process.emplace(Command{arm.command, environment_of(arm), state.directory, fs::absolute(m_log)},
-                      arm.stop);
+                      arm.stop, state.arm.secrets);
     m_state.log.add_launch(m_log);
   }
 }
 
-Server::~Server() {
-  if (m_process) {
-    m_process.reset();
-    redact_file(m_state.arm, m_log);
-  }
-}
+Server::~Server() = default;
 
 bool Server::healthy() {
   return !m_died && !(m_process && m_process->wait_for({}));

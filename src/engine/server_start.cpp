@@ -54,7 +54,7 @@ private:
 } // namespace
 
 Unanswered Server::failure(Why why, const std::string& message) const {
-  return {why, m_state.arm.spec.name, message, m_state.arm.redact(m_state.log.tail())};
+  return {why, m_state.arm.spec.name, message, m_state.log.tail()};
 }
 
 Answer Server::inquire(const std::string& path, const Json& body) {
@@ -73,7 +73,8 @@ Answer Server::inquire(const std::string& path, const Json& body) {
   if (response.status == 0 && !m_process && path == "/health") {
     throw failure(Why::not_started, fmt::format("no server answers at {}: {}", m_url, response.error));
   }
-  return {response.status, Json::parse(response.body).value_or(Json()), response.body};
+  const std::string text = m_state.arm.redact(response.body);
+  return {response.status, Json::parse(text).value_or(Json()), text};
 }
 
 Inquire Server::inquirer() {

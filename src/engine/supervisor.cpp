@@ -1,7 +1,10 @@
 #include "engine/supervisor.hpp"
 
+#include "engine/masked_output.hpp"
 #include "host/family.hpp"
+#include "plan/secret_search.hpp"
 #include "util/interrupt.hpp"
+#include "util/text.hpp"
 
 #include <csignal>
 #include <fcntl.h>
@@ -19,6 +22,9 @@ constexpr Seconds k_grace{2};
 constexpr Seconds k_exit_patience{60};
 constexpr int k_inherited_descriptors = 256;
 constexpr Seconds k_kill_patience{20};
+
+/// Holds the texts to mask, one a line. Unlike an argument, a variable is hidden from other users.
+constexpr const char* k_masked_variable = "ASSAY_SUPERVISOR_MASKS";
 
 bool lifeline_holds() {
   pollfd lifeline{.fd = STDIN_FILENO, .events = POLLIN};
@@ -48,7 +54,12 @@ void end_family(const Process& engine) {
 }
 
 /// The supervisor's arguments are the command's input, the length of `stop`, `stop` and the command.
-Command under_supervisor(Command command, const std::vector<std::string>& stop) {
+Command under_supervisor(Command command, const std::vector<std::string>& stop,
+                         const std::vector<std::string>& secrets) {
+  std::vector<std::string> forms = printed_forms(secrets);
+  // Each line of such a secret is a form of its own.
+  std::erase_if(forms, [](const std::string& form) { return contains(form, "\n"); });
+  command.environment[k_masked_variable] = join(forms, "\n");
   std::vector<std::string> words{host::own_executable().string(), std::string(k_supervisor_flag),
                                  std::exchange(command.input, {}).string(), std::to_string(stop.size())};
   words.insert(words.end(), stop.begin(), stop.end());
@@ -58,8 +69,9 @@ Command under_supervisor(Command command, const std::vector<std::string>& stop) 
 
 } // namespace
 
-Supervised::Supervised(const Command& command, const std::vector<std::string>& stop)
-    : Process(under_supervisor(command, stop)) {}
+Supervised::Supervised(const Command& command, const std::vector<std::string>& stop,
+                       const std::vector<std::string>& secrets)
+    : Process(under_supervisor(command, stop, secrets)) {}
 
 Supervised::~Supervised() {
   cut_lifeline();
@@ -73,8 +85,14 @@ int supervise(const std::vector<std::string>& arguments) {
   for (int descriptor = STDERR_FILENO + 1; descriptor < k_inherited_descriptors; ++descriptor) {
     fcntl(descriptor, F_SETFD, FD_CLOEXEC);
   }
+  Environment environment = current_environment();
+  std::vector<std::string> forms = split(environment[k_masked_variable], '\n');
+  std::erase(forms, "");
+  environment.erase(k_masked_variable);
+  const MaskedOutput output(forms);
+
   const auto first_word = arguments.begin() + 2 + std::stoi(arguments.at(1));
-  const Command stop{.words = {arguments.begin() + 2, first_word}, .environment = current_environment()};
+  const Command stop{.words = {arguments.begin() + 2, first_word}, .environment = environment};
   Process engine(
       {.words = {first_word, arguments.end()}, .environment = stop.environment, .input = arguments[0]});
 

@@ -1,7 +1,11 @@
 #include "plan/secrets.hpp"
 
+#include "plan/masker.hpp"
+#include "plan/secret_search.hpp"
 #include "util/error.hpp"
 #include "util/text.hpp"
+
+#include <ranges>
 
 namespace assay {
 
@@ -9,71 +13,55 @@ namespace {
 
 constexpr std::string_view k_opening = "{env:";
 
-/// Shorter ones, such as "EMPTY" or "test", are also ordinary words of a model's output.
-constexpr std::size_t k_shortest_redacted = 6;
-
-/// "--hf-token" as "HF_TOKEN".
-std::string as_variable(std::string_view name) {
-  std::string variable = upper(name.substr(std::min(name.find_first_not_of('-'), name.size())));
-  std::ranges::replace_if(variable, [](unsigned char c) { return std::isalnum(c) == 0; }, '_');
-  return variable;
+std::array<std::vector<std::string>*, 4> commands_of(ArmSpec& arm) {
+  return {&arm.command, &arm.stop, &arm.via, &arm.log_command};
 }
 
-bool names_secret(std::string_view name) {
-  const std::string variable = "_" + as_variable(name);
-  const auto ends_so = [&](std::string_view ending) { return variable.ends_with(ending); };
-  return std::ranges::any_of(std::array{"_API_KEY", "_APIKEY", "_ACCESS_KEY", "_HF_TOKEN", "_HUB_TOKEN",
-                                        "_HFT", "_AUTH_TOKEN", "_ACCESS_TOKEN", "_API_TOKEN", "_GH_TOKEN",
-                                        "_GITHUB_TOKEN", "_SECRET", "_PASSWORD"},
-                             ends_so);
-}
-
-/// Calls `visit(name, holder, offset)` for each secret, which is the end of the string `holder` from
-/// `offset`.
+/// Calls `visit(holder, span)` for each secret. Those of one holder come last first, so `visit` may replace
+/// them.
 template <typename Visit>
 void for_each_secret(ArmSpec& arm, Visit visit) {
+  const auto visit_all = [&](std::string& holder, const std::vector<SecretSpan>& spans) {
+    for (const SecretSpan& span : std::views::reverse(spans)) {
+      visit(holder, span);
+    }
+  };
   for (auto& [name, value] : arm.env) {
-    if (names_secret(name)) {
-      visit(as_variable(name), value, 0);
+    visit_all(value, secrets_in(name, value));
+  }
+  for (std::vector<std::string>* words : commands_of(arm)) {
+    const auto spans = secrets_in(*words);
+    for (std::size_t i = 0; i < spans.size(); ++i) {
+      visit_all((*words)[i], spans[i]);
     }
   }
-  for (std::size_t i = 1; i < arm.command.size(); ++i) {
-    std::string& word = arm.command[i];
-    const std::size_t equals = word.find('=');
-    if (equals != std::string::npos && names_secret(word.substr(0, equals))) {
-      visit(as_variable(word.substr(0, equals)), word, equals + 1);
-    } else if (word.starts_with('-') && names_secret(word) && i + 1 < arm.command.size()) {
-      visit(as_variable(word), arm.command[++i], 0);
-    }
-  }
+}
+
+std::string text_of(const std::string& holder, const SecretSpan& span) {
+  return holder.substr(span.begin, span.end - span.begin);
 }
 
 } // namespace
 
 Environment extract_secrets(ArmSpec& arm) {
   Environment secrets;
-  for_each_secret(arm, [&](const std::string& name, std::string& holder, std::size_t offset) {
-    const std::string value = holder.substr(offset);
-    if (!value.empty() && !value.starts_with(k_opening)) {
-      const std::string variable = fmt::format("ASSAY_{}_{}", as_variable(arm.name), name);
-      secrets[variable] = value;
-      holder = fmt::format("{}{}{}}}", holder.substr(0, offset), k_opening, variable);
+  for_each_secret(arm, [&](std::string& holder, const SecretSpan& span) {
+    const std::string value = text_of(holder, span);
+    std::string variable = fmt::format("ASSAY_{}_{}", as_variable(arm.name), span.name);
+    for (int number = 2; secrets.emplace(variable, value).first->second != value; ++number) {
+      variable = fmt::format("ASSAY_{}_{}_{}", as_variable(arm.name), number, span.name);
     }
+    holder.replace(span.begin, value.size(), fmt::format("{}{}}}", k_opening, variable));
   });
   return secrets;
 }
 
 std::string RevealedArm::redact(std::string text) const {
-  for (const std::string& secret : secrets) {
-    if (secret.size() >= k_shortest_redacted) {
-      text = replace_all(std::move(text), secret, std::string(secret.size(), '*'));
-    }
-  }
-  return text;
+  return masked(std::move(text), printed_forms(secrets));
 }
 
 RevealedArm reveal(const ArmSpec& arm, const Environment& environment) {
-  RevealedArm result{.spec = arm};
+  RevealedArm result{.spec = arm, .secrets = inherited_secrets(environment)};
   const auto secret = [&](const std::string& variable) {
     if (!environment.contains(variable)) {
       throw UsageError("arm {}: set the environment variable {}; secrets are never stored", arm.name,
@@ -82,20 +70,29 @@ RevealedArm reveal(const ArmSpec& arm, const Environment& environment) {
     return result.secrets.emplace_back(trim(environment.at(variable)));
   };
   const auto fill = [&](std::string& text) {
-    const std::size_t start = text.find(k_opening);
-    if (const std::size_t end = text.find('}', start); end != std::string::npos) {
+    for (std::size_t start = text.find(k_opening); text.find('}', start) != std::string::npos;) {
       const std::size_t name = start + k_opening.size();
-      text.replace(start, end + 1 - start, secret(text.substr(name, end - name)));
+      const std::size_t end = text.find('}', start);
+      const std::string value = secret(text.substr(name, end - name));
+      text.replace(start, end + 1 - start, value);
+      start = text.find(k_opening, start + value.size());
     }
   };
-  std::ranges::for_each(result.spec.command, fill);
+  for (std::vector<std::string>* words : commands_of(result.spec)) {
+    std::ranges::for_each(*words, fill);
+  }
   for (auto& [name, value] : result.spec.env) {
     fill(value);
   }
 
-  for_each_secret(result.spec, [&](const std::string& name, const std::string& holder, std::size_t offset) {
-    if (name.ends_with("API_KEY")) {
-      result.api_key = split(holder.substr(offset), ',').front();
+  for_each_secret(result.spec, [&](const std::string& holder, const SecretSpan& span) {
+    result.secrets.push_back(text_of(holder, span));
+  });
+  // A key in a stop command or a prefix is another service's.
+  ArmSpec launch{.command = result.spec.command, .env = result.spec.env};
+  for_each_secret(launch, [&](const std::string& holder, const SecretSpan& span) {
+    if (span.name.ends_with("API_KEY")) {
+      result.api_key = split(text_of(holder, span), ',').front();
     }
   });
   if (!arm.api_key_env.empty()) {

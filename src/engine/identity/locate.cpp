@@ -3,7 +3,6 @@
 #include "engine/identity/payload.hpp"
 #include "host/family.hpp"
 #include "util/pattern.hpp"
-#include "util/shell.hpp"
 
 namespace assay::engine {
 
@@ -125,7 +124,7 @@ Location locate(const ArmSpec& arm, const std::string& url, const Facts& facts) 
   }
   const std::shared_ptr<Site> host = arm.via.empty() ? native_site() : site_behind(arm.via);
   if (host->system().empty()) {
-    return {.absent = fmt::format("{} does not run a shell", join_words(arm.via))};
+    return {.absent = fmt::format("{} does not run a shell", arm.via.at(0))};
   }
   Location place{
       .absent = fmt::format("no running container {} takes port {}", in_quotes(arm.container), port_of(url))};
