@@ -3,6 +3,7 @@
 #include "checks/check.hpp"
 #include "host/machine.hpp"
 #include "plan/printing.hpp"
+#include "plan/withholder.hpp"
 #include "report/formats.hpp"
 #include "report/issues.hpp"
 #include "report/page/page.hpp"
@@ -65,6 +66,9 @@ Environment take_out_secrets(Plan& plan) {
       for (const auto& [name, value] : own) {
         secrets[name] = value;
         plan.items[step].step = replace_all(plan.items[step].step, value, "***");
+      }
+      if (!own.empty()) {
+        relabel_chore(plan.items[step]);
       }
     }
   }

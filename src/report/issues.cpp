@@ -3,6 +3,7 @@
 #include "report/formats.hpp"
 #include "report/lines.hpp"
 #include "report/markdown_text.hpp"
+#include "report/pasting.hpp"
 #include "util/hash.hpp"
 #include "util/shell.hpp"
 
@@ -25,6 +26,11 @@ post() {
 }
 )";
 
+constexpr const char* k_script_of_private_requests = R"sh(#!/bin/sh
+# These requests hold private prompts, so they are kept out of this folder.
+exec sh "$(dirname "$0")/../private/{}" "$@"
+)sh";
+
 std::string command_for(const SentRequest& request, bool in_background) {
   std::string command = fmt::format("post {} {}", shell_quote(request.path), shell_quote(request.body));
   if (request.hung_up_after) {
@@ -34,6 +40,11 @@ std::string command_for(const SentRequest& request, bool in_background) {
     command = fmt::format("sleep {:.2f} && {}", request.delay->count(), command);
   }
   return command + (in_background ? " &\n" : "\n");
+}
+
+void write_script(const fs::path& path, const std::string& text) {
+  write_file(path, text);
+  fs::permissions(path, fs::perms::owner_exec, fs::perm_options::add);
 }
 
 } // namespace
@@ -98,15 +109,20 @@ std::string issue_text(const Row& row, const Result& result) {
 }
 
 void write_issues(const Result& result) {
-  for (const Row& row : result.rows) {
+  const Result shared = fit_to_paste(result);
+  for (std::size_t i = 0; i < result.rows.size(); ++i) {
+    const Row& whole = result.rows[i];
+    const Row& row = shared.rows[i];
     if (!row.failure) {
       continue;
     }
-    write_file(result.folder / (issue_stem(row) + ".md"), issue_text(row, result));
+    write_file(result.folder / (issue_stem(row) + ".md"), issue_text(row, shared));
+    const fs::path script = result.folder / (issue_stem(row) + ".sh");
     if (!row.failure->waves.empty()) {
-      const fs::path script = result.folder / (issue_stem(row) + ".sh");
-      write_file(script, reproduction_script(row));
-      fs::permissions(script, fs::perms::owner_exec, fs::perm_options::add);
+      write_script(script, reproduction_script(row));
+    } else if (!whole.failure->waves.empty()) {
+      write_script(result.folder / "private" / script.filename(), reproduction_script(whole));
+      write_script(script, fmt::format(k_script_of_private_requests, script.filename().string()));
     }
   }
 }

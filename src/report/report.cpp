@@ -6,13 +6,14 @@
 #include "report/formats.hpp"
 #include "report/lines.hpp"
 #include "report/markdown_text.hpp"
+#include "report/pasting.hpp"
 #include "util/shell.hpp"
 
 namespace assay::report {
 namespace {
 
-/// `brief` is what a terminal gets of the blocks.
-Report laid_out(Verdict verdict, Json json, Blocks blocks, const Blocks& brief) {
+/// `brief` is what a terminal gets of the blocks. `run` is what they are about, if that is a run.
+Report laid_out(Verdict verdict, Json json, Blocks blocks, const Blocks& brief, const Dossier& run = {}) {
   const std::string opening = fmt::format("{}: {}", verdict_word(verdict), json["summary"].text());
   const std::string folder = printable(shell_quote(json["run"].text()));
   const bool can_resume = !json["complete"].is_true() && json["command"].text() == "campaign";
@@ -21,7 +22,10 @@ Report laid_out(Verdict verdict, Json json, Blocks blocks, const Blocks& brief) 
                   blocks_for_terminal(brief, json.has("run")));
   terminal += json.has("run") ? fmt::format("\nEvidence, report.md and report.html are in {}\n", folder) : "";
   terminal += can_resume ? fmt::format("To finish it: assay resume {}\n", folder) : "";
-  std::string markdown = "# " + markdown_text(opening) + "\n" + blocks_as_markdown(blocks);
+  Blocks pasted = blocks;
+  std::string title = opening;
+  fit_to_paste(title, pasted, run);
+  std::string markdown = "# " + markdown_text(title) + "\n" + blocks_as_markdown(pasted);
   return {verdict, std::move(json), std::move(terminal), std::move(markdown), std::move(blocks)};
 }
 
@@ -29,7 +33,7 @@ Report campaign_report(const Dossier& dossier) {
   auto [verdict, json] = summarise(dossier, *dossier.campaign);
   const Blocks brief = campaign_blocks(json, false);
   Blocks whole = campaign_blocks(json, true);
-  return laid_out(verdict, std::move(json), std::move(whole), brief);
+  return laid_out(verdict, std::move(json), std::move(whole), brief, dossier);
 }
 
 Report bisection_report(const Dossier& dossier) {
@@ -44,19 +48,21 @@ Report bisection_report(const Dossier& dossier) {
   }
   Blocks blocks(found.details.empty() ? 0 : 1, {.lines = found.details});
   add_table(blocks, "Builds that were tried, in that order", std::move(steps));
-  return report_of("bisect", found.status == Status::pass ? Verdict::pass : Verdict::unresolved,
-                   found.summary,
-                   Json::object({{"complete", dossier.complete},
-                                 {"run", dossier.folder},
-                                 {"host", dossier.header.host},
-                                 {"checks", Json::array({row_json(found)})}})
-                       .update(found.data),
-                   std::move(blocks));
+  const Verdict verdict = found.status == Status::pass ? Verdict::pass : Verdict::unresolved;
+  Json json = Json::object({{"schema", k_json_schema},
+                            {"command", "bisect"},
+                            {"verdict", name_of(verdict)},
+                            {"summary", found.summary},
+                            {"complete", dossier.complete},
+                            {"run", dossier.folder},
+                            {"host", dossier.header.host},
+                            {"checks", Json::array({row_json(found)})}});
+  return laid_out(verdict, json.update(found.data), blocks, blocks, dossier);
 }
 
 Report merged_report(const Dossier& dossier) {
   FleetSummary fleet = summarise_fleet(dossier);
-  return laid_out(fleet.verdict, std::move(fleet.json), std::move(fleet.whole), fleet.brief);
+  return laid_out(fleet.verdict, std::move(fleet.json), std::move(fleet.whole), fleet.brief, dossier);
 }
 
 Blocks derived_blocks(const std::vector<Json>& derived) {
@@ -107,8 +113,8 @@ Report report_of(const Result& result, bool colour) {
   Block setup{"Set-up", result.notes};
   std::ranges::move(setup_lines(result, result.header.plan.arms), std::back_inserter(setup.lines));
   blocks.push_back(std::move(setup));
-  return {result.verdict, to_result_json(result), to_terminal(result, colour), to_markdown(result),
-          std::move(blocks)};
+  return {result.verdict, to_result_json(result), to_terminal(result, colour),
+          to_markdown(fit_to_paste(result)), std::move(blocks)};
 }
 
 Report report_of(const std::string& command, Verdict verdict, const std::string& headline, const Json& json,

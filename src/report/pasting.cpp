@@ -1,0 +1,145 @@
+#include "report/pasting.hpp"
+
+#include "plan/withholder.hpp"
+#include "report/issues.hpp"
+#include "report/user_words.hpp"
+#include "util/pattern.hpp"
+
+namespace assay::report {
+
+namespace {
+
+/// Shorter than the least that a row quotes of a prompt.
+constexpr std::size_t k_stretch = 12;
+
+/// An error may quote a single word of its request, which is too short to be recognised.
+void hide_errors(Row& row) {
+  static const Pattern error(R"((?:HTTP \d+|no reply): \K")");
+  const auto hide = [](std::string& text) {
+    if (const auto match = error.find(text)) {
+      text = text.substr(0, match->begin) + k_private;
+    }
+  };
+  hide(row.summary);
+  std::ranges::for_each(row.details, hide);
+  if (row.failure) {
+    hide(row.failure->seen);
+  }
+}
+
+class Filter {
+public:
+  explicit Filter(const Dossier& run) {
+    m_words.add(run);
+    learn(run);
+  }
+
+  ArmSpec arm(const ArmSpec& spec) { return m_withholder.arm(spec); }
+
+  /// For assay's own wording, which has an engine's text between quotes.
+  void sentence(std::string& text) const {
+    const std::size_t first = text.find('"');
+    // A sentence that was cut may lack its closing quote.
+    const std::size_t end = std::ranges::count(text, '"') % 2 == 0 ? text.rfind('"') + 1 : text.size();
+    if (first != std::string::npos && m_words.are_quoted_in(text.substr(first, end - first))) {
+      text.replace(first, end - first, k_private);
+    }
+    text = m_withholder(std::move(text));
+  }
+
+  /// For lines that may be an engine's or a command's from their start.
+  void lines(std::string& text) const {
+    std::vector<std::string> all = split(text, '\n');
+    for (std::string& line : all) {
+      sentence(line);
+      line = m_words.are_quoted_in(line) ? k_private : line;
+    }
+    text = join(all, "\n");
+  }
+
+  /// For a summary, which gives the cause of a crash or an error without quotes.
+  void finding(std::string& text) const {
+    sentence(text);
+    const std::size_t colon = text.find(": ");
+    if (colon != std::string::npos && m_words.are_quoted_in(text.substr(colon))) {
+      text = text.substr(0, colon) + ": " + k_private;
+    }
+  }
+
+  void row(Row& row, bool has_prompts) const {
+    const bool has_private_requests = row.failure && hold_prompts(row.failure->waves, has_prompts);
+    const bool has_requests = row.failure && !row.failure->waves.empty();
+    if (has_private_requests || (has_prompts && !has_requests)) {
+      hide_errors(row);
+    }
+    if (row.status == Status::pass) {
+      sentence(row.summary);
+    } else {
+      finding(row.summary);
+    }
+    std::ranges::for_each(row.details, [&](std::string& detail) { lines(detail); });
+    if (row.failure) {
+      sentence(row.failure->expected);
+      finding(row.failure->seen);
+      lines(row.failure->log);
+      lines(row.failure->command);
+    }
+    if (has_private_requests) {
+      row.failure->waves.clear();
+      row.failure->command = fmt::format(
+          "sh {}.sh URL  # The requests hold private prompts, and are not shown.", issue_stem(row));
+    }
+  }
+
+private:
+  /// A prompt that was sent as token ids cannot be recognised, so it counts if the step has prompts.
+  bool hold_prompts(const std::vector<SentWave>& waves, bool has_prompts) const {
+    const auto is_private = [&](const SentRequest& request) {
+      return m_words.are_quoted_in(request.body) || (has_prompts && contains(request.body, R"("prompt":[)"));
+    };
+    return std::ranges::any_of(waves,
+                               [&](const SentWave& wave) { return std::ranges::any_of(wave, is_private); });
+  }
+
+  void learn(const Dossier& run) {
+    m_withholder.keep_subjects_of(run.header.plan);
+    for (const auto& [name, facts] : run.arms) {
+      m_withholder.keep(facts.model);
+      m_withholder.keep(facts.identity.image);
+    }
+    std::ranges::for_each(run.header.plan.arms, [&](const ArmSpec& spec) { m_withholder.arm(spec); });
+    std::ranges::for_each(run.parts, [&](const Dossier& part) { learn(part); });
+  }
+
+  UserWords m_words{k_stretch};
+  Withholder m_withholder;
+};
+
+} // namespace
+
+Result fit_to_paste(Result result) {
+  Filter filter({.header = result.header, .arms = result.arms});
+  for (ArmSpec& spec : result.header.plan.arms) {
+    spec = filter.arm(spec);
+  }
+  for (Row& row : result.rows) {
+    const std::vector<Item>& items = result.header.plan.items;
+    filter.row(row, row.step_index < items.size() && !items[row.step_index].prompts.empty());
+  }
+  filter.sentence(result.headline);
+  std::ranges::for_each(result.notes, [&](std::string& note) { filter.sentence(note); });
+  return result;
+}
+
+void fit_to_paste(std::string& title, Blocks& blocks, const Dossier& run) {
+  const Filter filter(run);
+  filter.sentence(title);
+  for (Block& block : blocks) {
+    std::ranges::for_each(block.lines, [&](std::string& line) { filter.finding(line); });
+    for (auto& cells : block.table) {
+      std::ranges::for_each(cells, [&](std::string& cell) { filter.finding(cell); });
+    }
+  }
+}
+
+} // namespace assay::report

@@ -1,0 +1,99 @@
+#include "report/user_words.hpp"
+
+namespace assay::report {
+
+namespace {
+
+/// A shorter line is in too many other texts to be recognised.
+constexpr std::size_t k_shortest_line = 6;
+
+std::size_t hash_of(std::string_view text) {
+  return std::hash<std::string_view>()(text);
+}
+
+Json content_of(const Scenario& scenario) {
+  return to_json(Scenario{.prompts = scenario.prompts,
+                          .files = scenario.files,
+                          .setup = scenario.setup,
+                          .hidden = scenario.hidden,
+                          .checks = scenario.checks,
+                          .command = scenario.command,
+                          .rubric = scenario.rubric});
+}
+
+} // namespace
+
+std::set<std::string> own_scenarios(const Dossier& run) {
+  std::set<std::string> names;
+  if (!run.campaign) {
+    return names;
+  }
+  const Scenarios shipped = shipped_scenarios(run.header.plan.seed);
+  for (const Scenario& scenario : run.campaign->campaign.scenarios) {
+    const auto same = std::ranges::find(shipped, scenario.name, &Scenario::name);
+    if (same == shipped.end() || content_of(*same).dump() != content_of(scenario).dump()) {
+      names.insert(scenario.name);
+    }
+  }
+  return names;
+}
+
+void UserWords::add_text(std::string_view text) {
+  m_is_ascii = m_is_ascii && is_ascii(text);
+  for (const std::string& whole : split(text, '\n')) {
+    const std::string_view line = trim(whole);
+    const std::size_t length = std::min(line.size(), m_stretch);
+    for (std::size_t at = 0; length >= k_shortest_line && at + length <= line.size(); ++at) {
+      m_lengths.insert(length);
+      m_hashes.push_back(hash_of(line.substr(at, length)));
+    }
+  }
+}
+
+void UserWords::add(const Plan& plan) {
+  const std::vector<Prompt>* previous = nullptr;
+  for (const Item& item : plan.items) {
+    // The steps of a matrix repeat one list, which may be large.
+    if (previous != nullptr &&
+        std::ranges::equal(*previous, item.prompts, [](const Prompt& a, const Prompt& b) {
+          return a.messages.size() <= 1 && b.messages.size() <= 1 && a.text() == b.text();
+        })) {
+      continue;
+    }
+    previous = &item.prompts;
+    for (const Prompt& prompt : item.prompts) {
+      add_text(prompt.prompt);
+      std::ranges::for_each(prompt.messages, [&](const Message& message) { add_text(message.content); });
+    }
+  }
+  std::ranges::sort(m_hashes);
+}
+
+void UserWords::add(const Dossier& run) {
+  for (const std::string& name : own_scenarios(run)) {
+    const Scenario& scenario = run.campaign->campaign.scenario(name);
+    std::ranges::for_each(scenario.prompts, [&](const std::string& prompt) { add_text(prompt); });
+    for (const Files* files : {&scenario.files, &scenario.hidden}) {
+      std::ranges::for_each(*files, [&](const auto& file) { add_text(file.second); });
+    }
+  }
+  add(run.header.plan);
+  std::ranges::for_each(run.parts, [&](const Dossier& part) { add(part); });
+}
+
+bool UserWords::are_quoted_in(std::string_view text) const {
+  // An engine may escape every character of a prompt that is not ASCII.
+  if (!m_is_ascii && contains(text, "\\u")) {
+    return true;
+  }
+  for (const std::size_t length : m_lengths) {
+    for (std::size_t at = 0; at + length <= text.size(); ++at) {
+      if (std::ranges::binary_search(m_hashes, hash_of(text.substr(at, length)))) {
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
+} // namespace assay::report

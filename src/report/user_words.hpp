@@ -1,0 +1,36 @@
+#pragma once
+
+#include "evidence/dossier.hpp"
+
+#include <set>
+
+namespace assay::report {
+
+/// What stands in a shared file where private text was.
+constexpr const char* k_private = "(private)";
+
+/// The names of the campaign's scenarios that are not assay's own.
+std::set<std::string> own_scenarios(const Dossier& run);
+
+/// Recognises quotations of the user's own prompts.
+class UserWords {
+public:
+  /// A text quotes a prompt if it has `stretch` bytes of it in a row, or the whole of a shorter line.
+  explicit UserWords(std::size_t stretch) : m_stretch(stretch) {}
+
+  void add(const Plan& plan);
+  /// Adds the prompts and the files of the run and its parts.
+  void add(const Dossier& run);
+
+  bool are_quoted_in(std::string_view text) const;
+
+private:
+  void add_text(std::string_view text);
+
+  std::size_t m_stretch;
+  std::set<std::size_t> m_lengths;
+  std::vector<std::size_t> m_hashes; ///< Sorted.
+  bool m_is_ascii = true;
+};
+
+} // namespace assay::report
