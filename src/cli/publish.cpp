@@ -56,19 +56,19 @@ int run(const Arguments& arguments) {
 
 Verb publish_verb() {
   using Kind = Parameter::Kind;
-  return {
-      "publish",
-      "Write a run as files that anyone can recheck, with nothing private in them",
-      "  assay publish RUN DIR --sign key.pem\n  assay publish PUBLICATION... DIR     several, under one "
-      "index and in one CSV",
-      {{Kind::positionals, "RUN", "DIR",
-        "The run's folder, or several publications; and last the folder to make"},
-       {Kind::flag, "--transcripts", "", "Also publish transcripts, your own prompts, and commands' output"},
-       {Kind::value, "--sign", "KEY", "An Ed25519 private key, in PEM"},
-       {Kind::values, "--redact", "TEXT", "Remove this too"},
-       {Kind::values, "--keep", "NAME",
-        "Leave in a host's or user's name, as for one that is an ordinary word"}},
-      run};
+  return {"publish",
+          "Write a run as files that anyone can recheck, with nothing private in them",
+          "  assay publish RUN DIR --sign key.pem\n  assay publish PUBLICATION... DIR     several, under one "
+          "index and in one CSV",
+          {{Kind::positionals, "RUN", "DIR",
+            "The run's folder, or several publications; and last the folder to make"},
+           {Kind::flag, "--transcripts", "",
+            "Also publish your own prompts, their replies, commands' output and the ends of logs"},
+           {Kind::value, "--sign", "KEY", "An Ed25519 private key, in PEM"},
+           {Kind::values, "--redact", "TEXT", "Remove this too"},
+           {Kind::values, "--keep", "NAME",
+            "Leave in a host's or user's name, or the value of a variable or flag, as in --keep=--mode"}},
+          run};
 }
 
 } // namespace assay::cli

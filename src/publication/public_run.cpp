@@ -1,12 +1,15 @@
 #include "publication/public_run.hpp"
 
 #include "checks/job.hpp"
+#include "publication/private_text.hpp"
+#include "report/user_words.hpp"
 #include "util/hash.hpp"
 
 namespace assay::publication {
 namespace {
 
-constexpr const char* k_withheld = "(private)";
+/// Long enough that a reply to one of assay's own prompts seldom has it by chance.
+constexpr std::size_t k_quoted_stretch = 24;
 
 std::string transcript_path(std::size_t part, const std::string& attempt_folder) {
   const std::string name = fs::path(attempt_folder).filename().string();
@@ -14,31 +17,8 @@ std::string transcript_path(std::size_t part, const std::string& attempt_folder)
                      slug(name.substr(0, name.find('-'))));
 }
 
-void withhold_quotes(Row& row) {
-  row.details.clear();
-  if (row.data.has("divergences")) {
-    row.data.set("divergences", Json::array());
-  }
-  if (row.failure) {
-    row.failure->waves.clear();
-  }
-}
-
-void withhold_texts(CampaignRecord& record) {
-  for (Scenario& own : record.campaign.scenarios) {
-    own = {.name = own.name,
-           .suites = own.suites,
-           .tools = own.tools,
-           .turns = own.turns,
-           .tokens = own.tokens,
-           .timeout = own.timeout,
-           .drawing = own.drawing,
-           .rubric = own.rubric};
-  }
-  for (Attempts* attempts : {&record.attempts, &record.earlier}) {
-    std::ranges::for_each(*attempts, [](Attempt& attempt) { attempt.reply.clear(); });
-  }
-  std::ranges::for_each(record.judgments, [](Judgment& judgment) { judgment.prompt.clear(); });
+bool reads_output(const Judged& judged, const Plan& plan) {
+  return plan.items.at(judged.item).command || selects({"log"}, judged.check);
 }
 
 class Writer {
@@ -47,6 +27,9 @@ public:
       : m_redact(redactor), m_transcripts(transcripts), m_sink(sink) {}
 
   void write(Dossier run) {
+    if (!m_transcripts) {
+      m_words.add(run);
+    }
     const Json evidence = to_json(made_public(std::move(run), 0));
     m_sink(k_evidence, evidence.dump(1) + "\n", "");
     m_sink(k_observations, m_observations, "");
@@ -59,18 +42,18 @@ private:
     const std::vector<Judged> judged = std::exchange(run.judged, {});
     run.folder = part_folder("RUN", part).string().substr(0, part == 0 ? 3 : std::string::npos);
     run.header.account.clear();
+    // The observations are stored under the requests that this plan makes.
+    Plan asked = run.header.plan;
     if (!m_transcripts) {
-      for (Item& item : run.header.plan.items) {
-        item.prompts.assign(item.prompts.size(), {k_withheld});
-      }
-      std::ranges::for_each(run.findings, [](Row& row) {
-        row.details.resize(row.id == "fleet.outputs" ? 0 : row.details.size());
-      });
+      std::ranges::for_each(asked.items, withhold_prompts);
+      std::ranges::for_each(run.findings, withhold_engine_text);
     }
+    run.header.plan = m_redact.with_safe_values(asked);
     if (run.campaign) {
       take_attempts(run, part);
     }
     Dossier result = m_redact.record(run);
+    run.header.plan = std::move(asked);
     m_keys.clear();
     for (const Judged& own : judged) {
       result.judged.push_back(made_public(own, run, result.header.plan, part));
@@ -83,7 +66,7 @@ private:
 
   void take_attempts(Dossier& run, std::size_t part) {
     if (!m_transcripts) {
-      withhold_texts(*run.campaign);
+      withhold_campaign_text(run);
     }
     for (const auto& [kind, attempts] :
          {std::pair("attempt", &run.campaign->attempts), {"earlier", &run.campaign->earlier}}) {
@@ -100,6 +83,17 @@ private:
     }
   }
 
+  /// An engine may log any request or any variable. Throws if a reply repeats a prompt of another request.
+  void withhold_logs(Observation& observation) const {
+    observation.log.clear();
+    for (Reply& reply : observation.replies) {
+      reply.log.clear();
+      if (m_words.are_quoted_in(reply.error) || m_words.are_quoted_in(reply.output())) {
+        throw Error("a reply quotes a private prompt");
+      }
+    }
+  }
+
   /// In the order in which the check asks for them, redacted. Throws why they stay private.
   std::vector<Observation> observations_of(const Judged& judged, const Dossier& run) {
     std::vector<Observation> all;
@@ -109,7 +103,12 @@ private:
         throw Error("it rests on a command's output or a log");
       }
       auto observation = run.observation(key);
+      if (observation && !m_transcripts) {
+        withhold_logs(*observation);
+      }
       if (observation) {
+        // A program's command line repeats its arm, with the values that are withheld there.
+        std::ranges::for_each(observation->replies, [](Reply& reply) { reply.command.clear(); });
         const Observation& redacted = all.emplace_back(m_redact.record(*observation));
         // Tokens would spell out what was removed from the text.
         if (!std::ranges::equal(observation->replies, redacted.replies, [](const Reply& a, const Reply& b) {
@@ -130,6 +129,9 @@ private:
 
   Judged made_public(const Judged& judged, const Dossier& run, const Plan& public_plan, std::size_t part) {
     Judged result = m_redact.record(judged);
+    if (!m_transcripts) {
+      std::ranges::for_each(result.gaps, [](Gap& gap) { gap.unanswered.log.clear(); });
+    }
     try {
       const std::vector<Observation> all = observations_of(judged, run);
       auto next = all.begin();
@@ -156,7 +158,10 @@ private:
     } catch (const Error& cause) {
       result.attested = cause.what();
       result.gaps.clear();
-      std::ranges::for_each(result.rows, [&](Row& row) { m_transcripts ? void() : withhold_quotes(row); });
+      if (!m_transcripts) {
+        std::ranges::for_each(result.rows,
+                              reads_output(judged, public_plan) ? withhold_output : withhold_engine_text);
+      }
     }
     return result;
   }
@@ -164,6 +169,7 @@ private:
   Redactor& m_redact;
   bool m_transcripts;
   const Sink& m_sink;
+  report::UserWords m_words{k_quoted_stretch};
   std::string m_observations;
   std::string m_attempts;
   std::map<std::string, std::string> m_keys; ///< Of the part in hand, each with the digest of its line.

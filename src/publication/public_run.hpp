@@ -17,7 +17,7 @@ using Sink =
 
 /// Writes the run's evidence as the public may see it. A check keeps its observations only if they hold
 /// nothing private and, once redacted, still give its verdicts. With `transcripts`, the user's prompts,
-/// commands' output and transcripts are not private.
+/// commands' output, the ends of logs and transcripts are not private.
 void write_evidence(Dossier run, Redactor& redactor, bool transcripts, const Sink& sink);
 
 /// A publication's evidence, which reads its observations and transcripts on demand.

@@ -1,5 +1,6 @@
 #include "publication/redactor.hpp"
 
+#include "plan/secret_search.hpp"
 #include "report/page/page.hpp"
 
 namespace assay::publication {
@@ -7,7 +8,6 @@ namespace {
 
 /// A shorter name is also a part of ordinary words, so it is removed only where it stands alone.
 constexpr std::size_t k_shortest_distinct = 6;
-constexpr std::size_t k_shortest_secret = 8;
 constexpr std::size_t k_long_text = 512;
 
 constexpr const char* k_path_character = R"([^\s"'`\\:;,)<>&|*])";
@@ -50,16 +50,36 @@ std::string host_in(const std::string& url) {
                                : rest.substr(0, rest.find_first_of(":/"));
 }
 
+void withhold_commands(Preflight& preflight, Withholder& withholder) {
+  const auto withhold = [&](std::string& text) { text = join(withholder.command(split(text, ' ')), " "); };
+  const auto withhold_all = [&](PinnedValues& values) {
+    std::ranges::for_each(values, [&](auto& entry) { withhold(entry.second.check); });
+  };
+  for (PinProbe& probe : preflight.file.probes) {
+    if (std::ranges::count(shipped_pins(), probe.command, &PinProbe::command) == 0) {
+      probe.command = withholder.command(std::move(probe.command));
+    }
+  }
+  for (Profile& profile : preflight.file.profiles) {
+    withhold_all(profile.pins);
+    std::ranges::for_each(profile.models, [&](auto& entry) { withhold_all(entry.second.values); });
+  }
+  if (preflight.measuring) {
+    std::ranges::for_each(preflight.measuring->checks, [&](auto& entry) { withhold(entry.second); });
+  }
+}
+
 } // namespace
 
 Redactor::Redactor(const Dossier& run, const Environment& here, const std::vector<std::string>& extra,
                    std::vector<std::string> kept)
-    : m_kept(std::move(kept)) {
+    : m_withholder(kept), m_kept(std::move(kept)) {
   std::ranges::transform(m_kept, m_kept.begin(), lower);
   learn(run);
   learn(here);
+  learn_values(run);
   add("a text to redact", "(?i:" + any_of(extra) + ")", "<removed>");
-  add("a secret", any_of(m_secrets), "<secret>");
+  add("a secret", any_of(printed_forms(m_secrets)), "<secret>");
   for (
       const std::string& expression : std::vector<std::string>{
           R"(-----BEGIN [A-Z ]*PRIVATE KEY-----[\s\S]*?(?:-----END [A-Z ]*PRIVATE KEY-----|\z))",
@@ -67,6 +87,7 @@ Redactor::Redactor(const Dossier& run, const Environment& here, const std::vecto
           R"((?<![A-Za-z0-9](?<!\\n))(?:sk-[\w-]{12,}|hf_[A-Za-z0-9]{16,}|gh[pousr]_[A-Za-z0-9]{16,}|github_pat_\w{16,}|AKIA[A-Z0-9]{16}|xox[abprs]-[\w-]{10,}))",
           fmt::format(R"({}["']?(?: ?[=:] ?)["']?\K{})", k_secret_name, k_secret_value),
           fmt::format(R"(--(?:api-key|hf-token|password) \K{})", k_secret_value),
+          R"([?&](?i:token|key|sig|signature|auth)=\K(?![<{*$])[^\s"'\\&#]{6,})",
           R"(://\K[^/\s:@"]+:[^/\s@"]+(?=@))"}) {
     add("a secret", expression, "<secret>");
   }
@@ -108,15 +129,13 @@ void Redactor::learn_name(const char* kind, const std::string& name) {
 }
 
 void Redactor::learn(const Environment& environment) {
-  static const Pattern names_secret(fmt::format("{}$", k_secret_name));
+  std::ranges::move(inherited_secrets(environment), std::back_inserter(m_secrets));
   for (const auto& [name, value] : environment) {
     const std::string folder = value.substr(0, value.find_last_not_of('/') + 1);
     if (name == "USER" || name == "LOGNAME") {
       learn_name("user", value);
     } else if ((name == "HOME" || name == "TMPDIR") && folder.size() > 1 && folder[0] == '/') {
       (name == "HOME" ? m_homes : m_temporary).push_back(folder);
-    } else if (names_secret.is_in(name) && value.size() >= k_shortest_secret && !value.starts_with("{env:")) {
-      m_secrets.push_back(value);
     }
   }
 }
@@ -148,6 +167,38 @@ void Redactor::learn(const Dossier& run) {
   std::ranges::for_each(run.parts, [&](const Dossier& part) { learn(part); });
 }
 
+void Redactor::learn_values(const Dossier& run) {
+  m_withholder.keep_subjects_of(run.header.plan);
+  for (const auto& [name, facts] : run.arms) {
+    m_withholder.keep(facts.model);
+    m_withholder.keep(facts.identity.image);
+  }
+  with_safe_values(run.header.plan);
+  std::ranges::for_each(run.parts, [&](const Dossier& part) { learn_values(part); });
+}
+
+Plan Redactor::with_safe_values(Plan plan) {
+  for (ArmSpec& arm : plan.arms) {
+    arm = m_withholder.arm(std::move(arm));
+  }
+  for (Item& item : plan.items) {
+    if (item.command) {
+      const std::string before = arm_text(item.command->command);
+      item.command->command = m_withholder.arm(std::move(item.command->command));
+      if (arm_text(item.command->command) != before) {
+        relabel_chore(item);
+      }
+    }
+    if (item.preflight) {
+      withhold_commands(*item.preflight, m_withholder);
+    }
+  }
+  for (KnownIssue& issue : plan.known_issues) {
+    issue.link = m_withholder.link(issue.link);
+  }
+  return plan;
+}
+
 /// Folders are numbered, so that two files of one name stay two. A file's own name stays, since it says what
 /// was run.
 std::string Redactor::stand_in_for(const std::string& temporary_path) {
@@ -159,6 +210,7 @@ std::string Redactor::stand_in_for(const std::string& temporary_path) {
 }
 
 std::string Redactor::operator()(std::string text) {
+  text = m_withholder(std::move(text));
   for (auto rule = m_rules.begin(); rule != m_rules.end() && m_any->is_in(text); ++rule) {
     std::string result;
     std::size_t from = 0;
@@ -175,14 +227,16 @@ std::string Redactor::operator()(std::string text) {
 Json Redactor::json(const Json& value) {
   static const Pattern names_secret(fmt::format("{}$", k_secret_name));
   static const Pattern could_be_secret(fmt::format("^{}", k_secret_value));
-  // Most values hold nothing to remove, and one search of their text shows it.
-  if (const std::string text = value.is_string() ? "" : value.dump();
-      !value.is_string() && !leftover_in(text, false) &&
-      !(contains(text, "\\") && leftover_in(without_escapes(text), false))) {
-    return value;
-  }
+  const auto is_clean = [&](const std::string& text) {
+    return !leftover_in(text, false) && m_withholder(text) == text;
+  };
   if (value.is_string()) {
     return (*this)(value.text());
+  }
+  // Most values hold nothing to remove, and one search of their text shows it.
+  if (const std::string text = value.dump();
+      is_clean(text) && (!contains(text, "\\") || is_clean(without_escapes(text)))) {
+    return value;
   }
   Json result = value.is_array() ? Json::array() : (value.is_object() ? Json::object() : value);
   std::ranges::for_each(value.items(), [&](const Json& item) { result.push(json(item)); });

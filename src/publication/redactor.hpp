@@ -1,6 +1,7 @@
 #pragma once
 
 #include "evidence/dossier.hpp"
+#include "plan/withholder.hpp"
 #include "util/pattern.hpp"
 
 namespace assay::publication {
@@ -13,6 +14,10 @@ public:
   /// too, and the names in `kept` are not.
   Redactor(const Dossier& run, const Environment& here, const std::vector<std::string>& extra,
            std::vector<std::string> kept);
+
+  /// The plan with only the values of its commands, variables and links that are known to be safe. The others
+  /// are removed from all other text too.
+  Plan with_safe_values(Plan plan);
 
   std::string operator()(std::string text);
 
@@ -42,11 +47,13 @@ private:
   };
 
   void learn(const Dossier& run);
+  void learn_values(const Dossier& run);
   void learn(const Environment& environment);
   void learn_name(const char* kind, const std::string& name);
   void add(std::string kind, const std::string& expression, std::string placeholder, std::string name = {});
   std::string stand_in_for(const std::string& temporary_path);
 
+  Withholder m_withholder;
   std::vector<std::string> m_kept;
   std::vector<std::string> m_secrets;
   std::vector<std::string> m_homes;

@@ -22,7 +22,7 @@ TEST(Redactor, RemovesEachKindAndLeavesTheRest) {
            {"on ADA.local, ada and an adapter", "on <host-1>, <host-1> and an adapter"},
            {R"(line\nada)", R"(line\n<host-1>)"},
            {"quillon_backup", "<user>_backup"},
-           {"bo@rack7 or 10.1.2.3", "<user>@<host-3> or <host-2>"},
+           {"bo at rack7 or 10.1.2.3", "<user> at <host-3> or <host-2>"},
            {"/data/people/x/m.gguf /Users/sam/a", "<home>/m.gguf <home>/a"},
            {"/tmp/a/x/run /tmp/b/x/run /tmp/alone", "<temporary-1>/run <temporary-2>/run <temporary-3>"},
            {"opaque-value, project oak", "<secret>, <removed>"},
