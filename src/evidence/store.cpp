@@ -55,6 +55,14 @@ T restored(const SQLite::Column& column) {
   return from_json<T>(*json);
 }
 
+/// SQLite has one message for every file that it cannot open, so the system is asked first.
+void require_access(const fs::path& path, int mode, const char* otherwise) {
+  if (access(path.c_str(), mode) != 0) {
+    const std::error_code cause(errno, std::generic_category());
+    throw UsageError("{}: {}: {}", path.string(), otherwise, cause.message());
+  }
+}
+
 } // namespace
 
 bool Store::is_in(const fs::path& folder) {
@@ -68,6 +76,7 @@ Store::Store(const fs::path& folder, const RunHeader& header) : m_folder(folder)
   if (failure) {
     throw UsageError("{}: cannot make the run's folder: {}", folder.string(), failure.message());
   }
+  require_access(folder, R_OK | W_OK | X_OK, "cannot write in the run's folder");
   lock();
   // It is made under another name, so that a store is there whole or not at all.
   const fs::path staged = folder / (std::string(k_file_name) + ".part");
@@ -98,6 +107,7 @@ Store::Store(const fs::path& folder, Access access) : m_folder(folder) {
   if (!is_in(folder)) {
     throw UsageError("{}: not a run's folder, as it has no {}", folder.string(), k_file_name);
   }
+  require_access(file, R_OK, "cannot read the run");
   if (access == Access::write) {
     lock();
   }

@@ -1,6 +1,7 @@
 #include "plan/imported.hpp"
 
 #include "util/csv.hpp"
+#include "util/pattern.hpp"
 
 namespace assay {
 
@@ -57,12 +58,34 @@ std::vector<Experiment> experiments_in(const Csv& table, const RoundsLayout& lay
   return experiments;
 }
 
+/// A status that is not known is refused, since leaving its round out could hide a loss.
+bool succeeded(const Csv& table, const RoundsLayout& layout, const Csv::Row& row) {
+  static const Pattern success(Pattern::whole("(?i)ok|pass|passed|success|succeeded"));
+  static const Pattern failure(
+      R"((?i)\A(fail|failed|failure|error|crash|crashed|timeout|timed[ _-]out|oom|killed|skip|skipped)(?![a-z]))");
+  if (layout.status.empty()) {
+    return true;
+  }
+  const std::string status = table.text(row, layout.status);
+  const auto is_blank = [&](const auto& metric) { return table.text(row, metric.second).empty(); };
+  if (failure.is_in(status) || (status.empty() && std::ranges::all_of(layout.metrics, is_blank))) {
+    return false;
+  }
+  if (!success.is_in(status)) {
+    table.refuse(
+        row,
+        fmt::format(
+            R"({}: {} is not a known status; write "ok" if the round counts, or "failed" if it does not)",
+            layout.status, in_quotes(status)));
+  }
+  return true;
+}
+
 /// As a speed, so that higher is faster.
 std::optional<double> speed_in(const Csv& table, const RoundsLayout& layout, const Round& round,
                                const std::string& arm, const std::string& metric) {
   const auto row = round.find(lower(arm));
-  if (row == round.end() ||
-      (!layout.status.empty() && lower(table.text(*row->second, layout.status)) != "ok")) {
+  if (row == round.end() || !succeeded(table, layout, *row->second)) {
     return std::nullopt;
   }
   const auto value = table.number(*row->second, layout.metrics.at(metric));
@@ -109,14 +132,17 @@ std::vector<ImportedSeries> read_rounds(const fs::path& file, const RoundsLayout
           const auto speed = [&](const std::string& name) {
             return speed_in(table, layout, numbered.second, name, entry.first);
           };
-          if (!speed(layout.base) || !speed(arm) || (!layout.null.empty() && !speed(layout.null))) {
+          const auto base = speed(layout.base);
+          const auto candidate = speed(arm);
+          const auto null = layout.null.empty() ? std::nullopt : speed(layout.null);
+          if (!base || !candidate || (!layout.null.empty() && !null)) {
             ++series.left_out;
             continue;
           }
-          series.base.push_back(*speed(layout.base));
-          series.candidate.push_back(*speed(arm));
-          if (!layout.null.empty()) {
-            series.null.push_back(*speed(layout.null));
+          series.base.push_back(*base);
+          series.candidate.push_back(*candidate);
+          if (null) {
+            series.null.push_back(*null);
           }
         }
       }

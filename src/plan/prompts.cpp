@@ -52,6 +52,30 @@ bool is_record(std::string_view line) {
   return json && (json->is_object() || json->at(0).is_object());
 }
 
+/// Whether the line is JSON that gives a prompt, and not a prompt that happens to be JSON.
+bool is_prompt_record(std::string_view line) {
+  const Json json = Json::parse(line).value_or(Json());
+  return !member(json, "prompt").is_null() || !member(json, "messages").is_null() ||
+         !member(json.at(0), "role").is_null();
+}
+
+/// Whether a file whose name does not say is JSON Lines. Its lines must be all of one kind.
+bool is_json_lines(const std::vector<std::string>& lines, const fs::path& path) {
+  const auto is_text = [](const std::string& line) {
+    return !trim(line).empty() && !trim(line).starts_with('{') && !Json::parse(line);
+  };
+  const auto text = std::ranges::find_if(lines, is_text);
+  if (text == lines.end()) {
+    return std::ranges::any_of(lines, is_record);
+  }
+  if (const auto record = std::ranges::find_if(lines, is_prompt_record); record != lines.end()) {
+    throw UsageError(
+        R"({}:{}: this line is JSON, but line {} is plain text; write every prompt in one way, such as {{"prompt": "..."}})",
+        path.string(), record - lines.begin() + 1, text - lines.begin() + 1);
+  }
+  return false;
+}
+
 } // namespace
 
 std::size_t Prompt::bytes() const {
@@ -82,9 +106,13 @@ std::vector<Prompt> read_prompts(const fs::path& path) {
       replace_all(replace_all(read_user_file(path, k_max_file_bytes), "\r\n", "\n"), "\r", "\n");
   const std::vector<std::string> lines = split(text, '\n');
   const std::string extension = lower(path.extension().string());
-  const bool json_lines =
-      extension == ".jsonl" || extension == ".ndjson" || std::ranges::any_of(lines, is_record);
   const auto whole = Json::parse(text);
+  const bool is_one = whole && (whole->is_object() || !member(whole->at(0), "role").is_null());
+  const bool is_list =
+      (whole && whole->is_array()) || (extension == ".json" && !is_record(split(trim(text), '\n')[0]));
+  const bool json_lines =
+      !is_one && !is_list &&
+      (has(std::array{".json", ".jsonl", ".ndjson"}, extension) || is_json_lines(lines, path));
 
   std::vector<Prompt> prompts;
   std::string place = path.string();
@@ -95,10 +123,9 @@ std::vector<Prompt> read_prompts(const fs::path& path) {
     prompts.push_back(parse_prompt(json));
   };
   try {
-    if (whole && (whole->is_object() || !member(whole->at(0), "role").is_null())) {
+    if (is_one) {
       add(*whole);
-    } else if ((whole && whole->is_array()) ||
-               (extension == ".json" && !is_record(split(trim(text), '\n')[0]))) {
+    } else if (is_list) {
       for (const Json& item : parse_json(text).items()) {
         place = fmt::format("{}: prompt {}", path.string(), prompts.size() + 1);
         add(item);

@@ -50,6 +50,30 @@ Parsed parse(std::string_view text, char separator) {
   return parsed;
 }
 
+/// Without the spaces or apostrophes that part its thousands. They count only between groups of three digits.
+std::string ungrouped(std::string cell) {
+  static const Pattern grouped(
+      Pattern::whole(R"([+-]?\d{1,3}([ '\x{a0}\x{2009}\x{202f}\x{2019}]\d{3})+([.,]\d+)?)"));
+  if (grouped.is_in(cell)) {
+    std::erase_if(cell, [](char c) { return !contains("0123456789+-.,", {&c, 1}); });
+  }
+  return cell;
+}
+
+bool is_ambiguous(const std::string& cell) {
+  static const Pattern ambiguous(Pattern::whole(R"([+-]?[1-9]\d{0,2}[.,]\d{3})"));
+  return ambiguous.is_in(cell);
+}
+
+/// The decimal mark that the cell shows by itself, or zero.
+char mark_shown_by(const std::string& cell) {
+  static const Pattern decimal_comma(Pattern::whole(R"([+-]?(\d+|\d{1,3}(\.\d{3})+),\d+([eE][+-]?\d+)?)"));
+  if (is_ambiguous(cell) || cell.find_first_of(",.") == std::string::npos) {
+    return '\0';
+  }
+  return decimal_comma.is_in(ungrouped(cell)) ? ',' : '.';
+}
+
 } // namespace
 
 Csv::Csv(const fs::path& path, const std::vector<std::string>& columns) : m_path(path) {
@@ -99,32 +123,28 @@ std::string Csv::text(const Row& row, const std::string& column) const {
   return index < row.cells.size() ? std::string(trim(row.cells[index])) : "";
 }
 
-/// "1,234" could be either of two numbers, so another cell of its column must show which mark is decimal.
+/// "1,234" and "1.234" could each be either of two numbers, so another cell of the column must show which
+/// mark is decimal. If none does, a point is taken to be.
 char Csv::decimal_mark(const Row& row, const std::string& column) const {
-  static const Pattern ambiguous(Pattern::whole(R"([+-]?[1-9]\d{0,2},\d{3})"));
-  static const Pattern decimal_comma(Pattern::whole(R"([+-]?(\d+|\d{1,3}(\.\d{3})+),\d+([eE][+-]?\d+)?)"));
-  const auto shown_by = [&](const Row& other) {
-    const std::string cell = text(other, column);
-    if (ambiguous.is_in(cell) || cell.find_first_of(",.") == std::string::npos) {
-      return '\0';
-    }
-    return decimal_comma.is_in(cell) ? ',' : '.';
-  };
-  if (!ambiguous.is_in(text(row, column))) {
-    return shown_by(row) == ',' ? ',' : '.';
+  const std::string cell = text(row, column);
+  if (!is_ambiguous(cell)) {
+    return mark_shown_by(cell) == ',' ? ',' : '.';
   }
-  const auto telling = std::ranges::find_if(m_rows, shown_by);
-  if (telling == m_rows.end()) {
+  const auto [mark, is_new] = m_decimal_marks.emplace(column, '\0');
+  for (auto other = m_rows.begin(); is_new && mark->second == '\0' && other != m_rows.end(); ++other) {
+    mark->second = mark_shown_by(text(*other, column));
+  }
+  if (mark->second == '\0' && contains(cell, ",")) {
     refuse(row, fmt::format("{}: the comma in {} could mark thousands or decimals; save the column with a "
                             "decimal point and no separators",
-                            column, in_quotes(text(row, column))));
+                            column, in_quotes(cell)));
   }
-  return shown_by(*telling);
+  return mark->second == ',' ? ',' : '.';
 }
 
 std::optional<double> Csv::number(const Row& row, const std::string& column) const {
   static const Pattern thousands(Pattern::whole(R"([+-]?\d{1,3}(,\d{3})+(\.\d*)?)"));
-  std::string cell = text(row, column);
+  std::string cell = ungrouped(text(row, column));
   if (cell.empty()) {
     return std::nullopt;
   }

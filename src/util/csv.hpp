@@ -2,6 +2,7 @@
 
 #include "util/file.hpp"
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -32,6 +33,7 @@ private:
   fs::path m_path;
   std::vector<std::string> m_header;
   std::vector<Row> m_rows;
+  mutable std::map<std::string, char> m_decimal_marks; ///< What each column has shown, once it was searched.
 };
 
 } // namespace assay
