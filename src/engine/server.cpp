@@ -2,6 +2,7 @@
 
 #include "engine/launch.hpp"
 #include "engine/load/generator.hpp"
+#include "engine/reply_limits.hpp"
 #include "engine/wire.hpp"
 #include "host/family.hpp"
 #include "util/error.hpp"
@@ -129,6 +130,7 @@ std::vector<Reply> Server::exchange(const std::vector<Request>& requests, Second
       calls.push_back({m_url + wire->path, wire->body.dump(), m_state.arm.api_key,
                        request.delay.value_or(Seconds()), timeout, request.hang_up_after,
                        request.hang_up_after_events});
+      calls.back().most_bytes = limits_for(request).bytes;
       if (request.stall) {
         calls.back().first_within =
             *request.stall + m_state.pace.patience({{.input = request.input, .tools = request.tools}});

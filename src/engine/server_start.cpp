@@ -2,6 +2,7 @@
 
 #include "engine/server.hpp"
 
+#include "engine/reply_limits.hpp"
 #include "host/family.hpp"
 #include "util/error.hpp"
 #include "util/interrupt.hpp"
@@ -62,7 +63,8 @@ Answer Server::inquire(const std::string& path, const Json& body) {
       http::perform({{.url = m_url + path,
                       .body = body.is_null() ? std::nullopt : std::optional(body.dump()),
                       .bearer_token = m_state.arm.api_key,
-                      .timeout = k_inquiry_timeout}})[0];
+                      .timeout = k_inquiry_timeout,
+                      .most_bytes = k_inquiry_limits.bytes}})[0];
   // A gateway may forbid, or drop, a path that it does not know.
   if (response.status == 401 || (response.status == 403 && path == "/v1/models")) {
     throw UsageError("arm {}: the server answered {} to {}; {}", m_state.arm.spec.name, response.status, path,
@@ -72,6 +74,9 @@ Answer Server::inquire(const std::string& path, const Json& body) {
   }
   if (response.status == 0 && !m_process && path == "/health") {
     throw failure(Why::not_started, fmt::format("no server answers at {}: {}", m_url, response.error));
+  }
+  if (response.ending == http::Ending::too_large || why_too_large(response.body, k_inquiry_limits)) {
+    return {.status = response.status};
   }
   const std::string text = m_state.arm.redact(response.body);
   return {response.status, Json::parse(text).value_or(Json()), text};

@@ -1,5 +1,6 @@
 #include "engine/wire.hpp"
 
+#include "engine/reply_limits.hpp"
 #include "util/error.hpp"
 #include "util/text.hpp"
 #include "util/utf8.hpp"
@@ -88,6 +89,10 @@ Reply read_reply(const Dialect& dialect, const Request& request, const http::Res
               .status = response.status,
               .error = response.error,
               .elapsed = response.elapsed};
+  if (const auto excess = why_too_large(response.body, limits_for(request))) {
+    break_reply(reply, *excess);
+    return reply;
+  }
   if (reply.ok() && response.status != 200) {
     reply.outcome = Outcome::refused;
     reply.error = error_message(Json::parse(response.body).value_or(Json()), response.body);

@@ -57,7 +57,9 @@ public:
     if (code == CURLE_OK) {
       finish(Ending::complete, "");
     } else if (m_response.ending == Ending::too_large) {
-      finish(Ending::too_large, "the reply grew past " + format_bytes(k_max_body_bytes));
+      finish(Ending::too_large, "the reply grew past " +
+                                    format_bytes(static_cast<std::int64_t>(m_call.most_bytes)) +
+                                    ", far more than was asked for");
     } else if (m_response.ending == Ending::hung_up) {
       finish(Ending::hung_up, "");
     } else {
@@ -132,7 +134,7 @@ private:
 
   bool receive(std::string_view bytes) {
     const Seconds at = age();
-    if (m_response.body.size() + bytes.size() > k_max_body_bytes) {
+    if (m_response.body.size() + bytes.size() > m_call.most_bytes) {
       m_response.ending = Ending::too_large;
       return false;
     }

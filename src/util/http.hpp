@@ -18,9 +18,10 @@ struct Call {
   Seconds delay{};   ///< From the start of `perform` to sending.
   Seconds timeout{}; ///< From sending to the reply's end.
   std::optional<Seconds> hang_up_after;
-  std::optional<int> hang_up_after_lines; ///< Lines of the body that are not blank.
-  std::optional<Seconds> first_within;    ///< From sending to the body's first bytes.
-  std::optional<Seconds> most_silence;    ///< From then on.
+  std::optional<int> hang_up_after_lines;    ///< Lines of the body that are not blank.
+  std::optional<Seconds> first_within;       ///< From sending to the body's first bytes.
+  std::optional<Seconds> most_silence;       ///< From then on.
+  std::size_t most_bytes = k_max_body_bytes; ///< Of the body; the call is ended past it.
 };
 
 /// When the body had grown to `end` bytes, counted from sending.

@@ -2,9 +2,11 @@
 
 #include "engine/load/connection.hpp"
 #include "engine/load/scanner.hpp"
+#include "engine/reply_limits.hpp"
 #include "engine/wire.hpp"
 #include "host/poller.hpp"
 #include "util/interrupt.hpp"
+#include "util/units.hpp"
 
 #include <sys/resource.h>
 
@@ -24,6 +26,7 @@ struct Stream {
   std::optional<Connection> connection;
   bool connected = false;
   std::string_view unsent;
+  std::size_t received = 0;
   Instant due;
   Scanner scanner;
   Timing timing;
@@ -52,8 +55,10 @@ void allow_many_sockets() {
 
 class Generator {
 public:
-  Generator(const Endpoint& endpoint, const Load& load, std::vector<std::string> messages)
-      : m_endpoint(endpoint), m_load(load), m_messages(std::move(messages)), m_endings(m_messages.size()) {}
+  Generator(const Endpoint& endpoint, const Load& load, std::vector<std::string> messages,
+            std::size_t most_bytes)
+      : m_endpoint(endpoint), m_load(load), m_most_bytes(most_bytes), m_messages(std::move(messages)),
+        m_endings(m_messages.size()) {}
 
   void run(Instant deadline) {
     const Seconds cpu_before = thread_cpu_time();
@@ -135,13 +140,18 @@ private:
       const Seconds at = std::max(stream.timing.end, now - received.age.value_or(Seconds()) - stream.due);
       const int events =
           received.ended ? stream.scanner.close() : stream.scanner.feed({m_buffer.data(), received.bytes});
+      stream.received += received.bytes;
       stream.timing.end = at;
       if (events > 0) {
         result.lag.add(received.age.value_or(now - m_woke));
         count(stream.timing, events, at);
       }
     } while (stream.connection->has_more());
-    if (stream.scanner.is_complete()) {
+    if (stream.received > m_most_bytes) {
+      finish(stream, http::Ending::too_large,
+             fmt::format("the reply grew past {}, far more than was asked for",
+                         format_bytes(static_cast<std::int64_t>(m_most_bytes))));
+    } else if (stream.scanner.is_complete()) {
       finish(stream, http::Ending::complete, "");
     } else if (received.ended || stream.scanner.is_garbled()) {
       finish(stream, http::Ending::cut_off,
@@ -180,6 +190,7 @@ private:
 
   const Endpoint& m_endpoint;
   const Load& m_load;
+  std::size_t m_most_bytes; ///< Of one reply.
   std::vector<std::string> m_messages;
   std::vector<Ending> m_endings;
   host::Poller m_poller;
@@ -222,10 +233,10 @@ Reply generate_load(const LoadTarget& target, const Request& request, Instant de
     }
     messages.push_back(message_for(target, endpoint, *wire));
   }
-  Generator generator(endpoint, *request.load, std::move(messages));
+  const Request model = one_of(request, "");
+  Generator generator(endpoint, *request.load, std::move(messages), limits_for(model).bytes);
   generator.run(deadline);
 
-  const Request model = one_of(request, "");
   for (Ending& ending : generator.endings()) {
     if (!ending.is_over) {
       continue;
