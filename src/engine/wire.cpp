@@ -12,6 +12,28 @@ namespace {
 constexpr std::size_t k_error_bytes = 2000;
 constexpr std::string_view k_end_of_stream = "[DONE]";
 
+struct SamplingSetting {
+  std::string option;
+  std::vector<std::string> flags;
+};
+
+const std::vector<SamplingSetting> k_sampling_settings{{"temperature", {"--temp", "--temperature"}},
+                                                       {"top_k", {"--top-k"}},
+                                                       {"top_p", {"--top-p"}},
+                                                       {"min_p", {"--min-p"}},
+                                                       {"typical_p", {"--typical", "--typical-p"}},
+                                                       {"top_n_sigma", {"--top-nsigma", "--top-n-sigma"}},
+                                                       {"repeat_penalty", {"--repeat-penalty"}},
+                                                       {"repeat_last_n", {"--repeat-last-n"}},
+                                                       {"presence_penalty", {"--presence-penalty"}},
+                                                       {"frequency_penalty", {"--frequency-penalty"}}};
+
+/// An integer stays one. A command line also takes forms that JSON does not, such as ".5".
+Json number_in(const std::string& text) {
+  const Json json = Json::parse(text).value_or(Json());
+  return json.number() ? json : Json(parse_number(text));
+}
+
 std::string error_message(const Json& json, std::string_view otherwise) {
   for (const Json& place : {json["error"]["message"], json["error"], json["message"], json["detail"]}) {
     if (place.is_string()) {
@@ -206,7 +228,7 @@ std::optional<std::string> launch_setting(const ArmSpec& arm, const std::vector<
     const std::size_t sign = word.find('=');
     const bool names_module =
         word == "-m" && fs::path(arm.command[i - 1]).filename().string().starts_with("python");
-    if (names_module || !has(flags, word.substr(0, sign))) {
+    if (names_module || !word.starts_with('-') || !has(flags, replace_all(word.substr(0, sign), "_", "-"))) {
       continue;
     }
     if (sign != std::string::npos) {
@@ -226,16 +248,21 @@ std::optional<int> launch_count(const ArmSpec& arm, const std::vector<std::strin
 
 Json launch_sampling(const ArmSpec& arm) {
   Json sampling;
-  for (const auto& [flag, option] : {std::pair("--temp", "temperature"),
-                                     {"--top-k", "top_k"},
-                                     {"--top-p", "top_p"},
-                                     {"--min-p", "min_p"},
-                                     {"--repeat-penalty", "repeat_penalty"},
-                                     {"--presence-penalty", "presence_penalty"},
-                                     {"--frequency-penalty", "frequency_penalty"}}) {
-    if (const Json value = Json::parse(launch_setting(arm, {flag}).value_or("")).value_or(Json());
+  for (const SamplingSetting& setting : k_sampling_settings) {
+    if (const Json value = number_in(launch_setting(arm, setting.flags).value_or("")); value.number()) {
+      sampling.set(setting.option, value);
+    }
+  }
+  return sampling;
+}
+
+Json sampling_variables(const Environment& environment) {
+  Json sampling;
+  for (const SamplingSetting& setting : k_sampling_settings) {
+    const auto variable = environment.find("LLAMA_ARG_" + upper(setting.option));
+    if (const Json value = variable == environment.end() ? Json() : number_in(variable->second);
         value.number()) {
-      sampling.set(option, value);
+      sampling.set(setting.option, value);
     }
   }
   return sampling;

@@ -38,7 +38,7 @@ Json sampling_options(const Request& request, const std::vector<std::string>& do
 std::string choose_model(const ArmSpec& arm, const std::vector<std::string>& served);
 
 /// The value of the last of these flags in the arm's command, after a space or `=`, or else that of
-/// `variable`. Python's own `-m` is not the engine's.
+/// `variable`. A flag may have `_` for `-`. Python's own `-m` is not the engine's.
 std::optional<std::string> launch_setting(const ArmSpec& arm, const std::vector<std::string>& flags,
                                           const std::string& variable = {});
 
@@ -47,5 +47,8 @@ std::optional<int> launch_count(const ArmSpec& arm, const std::vector<std::strin
 
 /// The sampling defaults that the command sets, by the flags that llama-server and mlx-lm share.
 Json launch_sampling(const ArmSpec& arm);
+
+/// Those that llama.cpp's variables set, such as `LLAMA_ARG_TOP_K`. Builds differ in which of them they read.
+Json sampling_variables(const Environment& environment);
 
 } // namespace assay::engine

@@ -14,6 +14,13 @@ std::optional<bool> boolean(const Json& json) {
   return json.type() == "boolean" ? std::optional(json.is_true()) : std::nullopt;
 }
 
+/// Many Gemma 4 files deny the BOS that the model needs, and llama.cpp adds it regardless.
+std::optional<bool> adds_bos(const Json& header) {
+  const bool is_gemma4 =
+      header["tokenizer.ggml.model"].text() == "gemma4" || header["tokenizer.ggml.pre"].text() == "gemma4";
+  return is_gemma4 ? true : boolean(header["tokenizer.ggml.add_bos_token"]);
+}
+
 Metadata from_gguf(const fs::path& path) {
   const Json header = read_gguf_header(path);
   const Json tokens = header["tokenizer.ggml.tokens"];
@@ -21,7 +28,7 @@ Metadata from_gguf(const fs::path& path) {
   Metadata metadata{.family = header["general.architecture"].text(),
                     .window =
                         header[header["general.architecture"].text() + ".attention.sliding_window"].count(),
-                    .adds_bos = boolean(header["tokenizer.ggml.add_bos_token"]),
+                    .adds_bos = adds_bos(header),
                     .bos = bos_id ? tokens.at(*bos_id).text() : "",
                     .eos_id = header["tokenizer.ggml.eos_token_id"].count(),
                     .chat_template = header["tokenizer.chat_template"].text()};

@@ -103,7 +103,7 @@ Task<Finding> raw_bos(Trial& trial) {
   const int extra = co_await trial.count_tokens("a") - 1;
   if (adds ? extra != (*adds ? 1 : 0) : extra > 1) {
     co_return failed("wrong_bos",
-                     adds ? fmt::format("{} BOS, as the model file asks", *adds ? "one" : "no")
+                     adds ? fmt::format("{} BOS, as the model expects", *adds ? "one" : "no")
                           : "at most one BOS",
                      count_of(std::max(extra, 0), "token") + " beside the prompt \"a\"",
                      "The engine adds a BOS twice, or ignores the model file.");

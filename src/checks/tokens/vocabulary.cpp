@@ -31,9 +31,12 @@ std::string some_ids(const std::vector<int>& ids, std::size_t from) {
 }
 
 Task<Finding> same_ids(Trial& trial, std::string text) {
+  // Ids from a reply's context are those of the prompt and the reply as one text, so the prompt's last token
+  // may join the reply's first. Two more words are then sent, and the second is not compared.
+  text += trial.arm.token_ids ? "" : " and";
   const reference::Question question{.texts = {text}};
   const reference::Tokenization own = (co_await consult(trial.context, trial.arm, question)).tokenization;
-  const Request request{.action = Action::tokenize, .input = {text}};
+  const Request request{.action = Action::tokenize, .input = {trial.arm.token_ids ? text : text + " so"}};
   std::vector<int> seen = (co_await trial.ask(request)).ids;
   std::vector<int> expected = own.texts.at(0);
   constexpr const char* cause =

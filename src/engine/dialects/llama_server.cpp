@@ -1,10 +1,13 @@
 // llama.cpp's llama-server, and mlxcel, which imitates it. Chat always takes OpenAI's route.
 
 #include "engine/dialects/openai.hpp"
+#include "engine/launch.hpp"
 #include "engine/wire.hpp"
 #include "util/text.hpp"
 
 #include <fmt/format.h>
+
+#include <cmath>
 
 namespace assay::engine {
 
@@ -20,6 +23,21 @@ const std::vector<std::string> k_options{
 
 bool recognises(const Inquire& inquire) {
   return inquire("/props", {}).json.has("default_generation_settings");
+}
+
+/// A build is not at fault for a variable that it does not know, so one counts only if the server reports its
+/// value. Flags outrank variables.
+Json asked_sampling(const ArmSpec& arm, const Json& props) {
+  constexpr double rounding = 1e-4;
+  Json asked;
+  for (const auto& [option, value] :
+       sampling_variables(arm.launched() ? environment_of(arm) : Environment()).members()) {
+    const auto reported = props["default_generation_settings"]["params"][option].number();
+    if (reported && std::abs(*reported - *value.number()) < rounding) {
+      asked.set(option, value);
+    }
+  }
+  return asked.update(launch_sampling(arm));
 }
 
 Facts describe(const Inquire& inquire, const ArmSpec& arm) {
@@ -48,7 +66,7 @@ Facts describe(const Inquire& inquire, const ArmSpec& arm) {
               .bos = props["bos_token"].text(),
               .asked_context = launch_count(arm, {"-c", "--ctx-size"}, "LLAMA_ARG_CTX_SIZE"),
               .asked_slots = launch_count(arm, {"-np", "--parallel"}, "LLAMA_ARG_N_PARALLEL"),
-              .asked_sampling = launch_sampling(arm)};
+              .asked_sampling = asked_sampling(arm, props)};
   if (cache_mebibytes >= 0) {
     facts.cache_bytes = static_cast<std::int64_t>(*cache_mebibytes * 1024 * 1024);
   }

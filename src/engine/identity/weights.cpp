@@ -78,19 +78,37 @@ model::Metadata metadata_of(const Location& location, const fs::path& path) {
   }
 }
 
-void add_metadata(const model::Metadata& metadata, Facts& facts) {
+/// The model file's defaults under the process's own flags, which a wrapper may have added to. A default that
+/// a variable may have replaced is left out.
+Json sampling_of(const host::ProcessView& engine, const model::Metadata& metadata) {
+  const Json variables = sampling_variables(engine.environment);
+  Json sampling = Json::object();
+  for (const auto& [option, value] : metadata.sampling.members()) {
+    if (!variables.has(option)) {
+      sampling.set(option, value);
+    }
+  }
+  return sampling.update(launch_sampling({.command = engine.arguments}));
+}
+
+void add_metadata(const host::ProcessView& engine, const model::Metadata& metadata, Facts& facts) {
   if (metadata.special_tokens.empty() && !metadata.eos_id) {
     return;
   }
   facts.family = metadata.family;
   facts.window = metadata.window;
-  facts.adds_bos = metadata.adds_bos;
+  // Ollama's own runner follows a Gemma 4 file that denies its BOS, and leaves the BOS to the chat's
+  // renderer.
+  const bool may_omit_bos = metadata.family == "gemma4" && facts.engine == "ollama" &&
+                            !facts.identity.pinnable().contains("llama-server");
+  facts.adds_bos = may_omit_bos ? std::nullopt : metadata.adds_bos;
   facts.bos = metadata.bos;
   facts.eos_id = metadata.eos_id;
   facts.special_tokens = metadata.special_tokens;
   if (facts.engine == "llama-server") {
     // The flags of a server that assay did not launch may have overridden these.
-    facts.asked_sampling = facts.launched ? Json(metadata.sampling).update(facts.asked_sampling) : Json();
+    facts.asked_sampling =
+        facts.launched ? sampling_of(engine, metadata).update(facts.asked_sampling) : Json();
   } else if (facts.chat_template.empty()) {
     facts.chat_template = metadata.chat_template;
     facts.takes_tools = contains(facts.chat_template, "tool");
@@ -154,7 +172,7 @@ void add_weights(const Location& location, Facts& facts) {
     add_digest(location, path, facts);
   }
   if (!weights.sha256.empty()) {
-    add_metadata(metadata_of(location, path), facts);
+    add_metadata(location.engine(), metadata_of(location, path), facts);
   } else if (weights.source.empty()) {
     facts.weights.source = "not hashed: the engine does not say where they are";
   }

@@ -63,7 +63,9 @@ bool read_cutting(const Checkpoint& checkpoint, Vocabulary& vocabulary) {
 
 Vocabulary vocabulary_of_gguf(const Checkpoint& checkpoint) {
   const auto setting = [&](const std::string& key) { return checkpoint.settings["tokenizer.ggml." + key]; };
-  const std::string kind = setting("model").text();
+  // Ollama writes Gemma 4's tokenizer as "llama", and reads it by its merges all the same.
+  const bool is_gemma4 = setting("model").text() == "llama" && setting("pre").text() == "gemma4";
+  const std::string kind = is_gemma4 ? "gemma4" : setting("model").text();
   if (kind != "gpt2" && kind != "llama" && kind != "gemma4") {
     throw Unsupported("{}: the tokenizer {} is not known", checkpoint.path.string(), in_quotes(kind));
   }
