@@ -15,8 +15,12 @@ struct Confined {
 /// Why commands cannot be confined on this machine, if they cannot. It is found by trying.
 const std::optional<std::string>& why_no_sandbox();
 
-/// Runs a shell command in `folder`, with no network, nothing else to write to, nothing else to read but the
-/// system's programs, and bounded time, memory, processes, output and disk. Throws Interrupted.
+/// Whether a command's folder may be called /workspace. Under macOS's sandbox it has only its real path.
+bool has_workspace_mount();
+
+/// Runs a shell command in `folder`, with no network, nothing else to write to but a temporary home, nothing
+/// else to read but the system's programs, and bounded time, memory, processes, output and disk. Throws
+/// Interrupted.
 Confined run_confined(const std::string& script, const fs::path& folder, Seconds timeout);
 
 } // namespace assay::engine

@@ -33,6 +33,14 @@ const Fault& asked_once(const std::string& script) {
   return known.at(script);
 }
 
+/// A program may be found and yet not start, as a stub whose tools are missing does not. No one way of asking
+/// suits every program.
+bool starts(const std::string& program) {
+  return asked_once(fmt::format("{0} --version || {0} -version || {0} version || {0} --help || {0}",
+                                join_words({program})))
+      .has_value();
+}
+
 bool same_number(double a, double b) {
   return std::abs(a - b) <= 1e-6 * std::max(1.0, std::abs(b));
 }
@@ -205,7 +213,7 @@ private:
     const std::string command = fmt::format(
         "{} --headless --no-sandbox --disable-gpu --virtual-time-budget=5000 --dump-dom {} 2>/dev/null | "
         "grep -F -e {}= -e '<html' | tail -n 3",
-        join_words({*asked_once(k_find_browser)}), join_words({"file:///workspace/" + file}), key);
+        join_words({*asked_once(k_find_browser)}), R"("file://$PWD/")" + join_words({file}), key);
     const engine::Confined run = run_in_a_copy(command, files, k_browser_patience);
     if (const auto verdict = Pattern(key + "=(.*)").find(run.output)) {
       return verdict->captured == "ok" ? Fault() : verdict->captured;
@@ -231,9 +239,14 @@ std::optional<std::string> why_not_here(const Scenario& scenario) {
     if (!asked_once("command -v " + join_words({program}))) {
       return fmt::format("it needs {} among the system's programs", printable(program));
     }
+    if (!starts(program)) {
+      return fmt::format("it needs {}, which does not run in the sandbox", printable(program));
+    }
   }
-  return scenario.has_check("browser") && !asked_once(k_find_browser) ? Fault("it needs Chromium")
-                                                                      : std::nullopt;
+  if (scenario.has_check("browser") && !(asked_once(k_find_browser) && starts(*asked_once(k_find_browser)))) {
+    return "it needs Chromium";
+  }
+  return std::nullopt;
 }
 
 std::vector<Mark> grade(const Scenario& scenario, const Workspace& workspace, const std::string& reply) {

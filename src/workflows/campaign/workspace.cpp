@@ -88,8 +88,11 @@ Files Workspace::digests() const {
 /// No process outlives a command, so what is no link now stays none.
 fs::path Workspace::resolve(const std::string& path) const {
   fs::path relative = fs::path(path).lexically_normal();
-  relative =
-      relative.string().starts_with("/workspace/") ? relative.lexically_relative("/workspace") : relative;
+  // A model may have learnt the folder's real path from a command.
+  for (const fs::path& root : {fs::path("/workspace"), fs::weakly_canonical(m_folder)}) {
+    relative =
+        relative.string().starts_with(root.string() + "/") ? relative.lexically_relative(root) : relative;
+  }
   if (relative.empty() || relative.is_absolute() || *relative.begin() == ".." ||
       contains(path, std::string(1, '\0'))) {
     throw Trespass("{} is not within the workspace; give a relative path", in_quotes(path));
@@ -157,7 +160,10 @@ Json Workspace::tools() const {
     for (const std::string& parameter : tool.parameters) {
       Json property = Json::object({{"type", "string"}});
       if (parameter == "path") {
-        property.set("description", "A path in the current folder, which is /workspace.");
+        // The real path would give each trial another prompt.
+        property.set("description", engine::has_workspace_mount()
+                                        ? "A path in the current folder, which is /workspace."
+                                        : "A path relative to the current folder.");
       }
       properties.set(parameter, property);
     }
