@@ -1,6 +1,7 @@
 // How a Server looks at itself: its identity, its log, and whether another client is using it.
 
 #include "engine/identity/identity.hpp"
+#include "engine/identity/settings.hpp"
 #include "engine/launch.hpp"
 #include "engine/server.hpp"
 #include "host/digests.hpp"
@@ -42,6 +43,7 @@ Facts Server::identify(Facts facts) {
   }
   m_location = locate(arm, m_url, facts);
   add_identity(*m_location, facts);
+  facts.identity.readings["settings"] = read_settings(*m_location, facts);
   find_log();
   for (const PinProbe& probe : shipped_pins()) {
     if (probe.always && applies(probe, facts)) {

@@ -13,8 +13,8 @@ const std::vector<std::string> k_pins{"executable", "toolchain", "image"};
 const std::vector<std::string> k_model_values{
     "digest",      "manifest", "projector", "template",     "loads",  "devices", "text_tokens",
     "chat_tokens", "canary",   "stride",    "image_limits", "prefix", "scaling"};
-const std::vector<std::string> k_groups{"libraries", "ladder", "aspect", "budget", "score"};
-const std::vector<std::string> k_settings{"ladder_tolerance", "score_tolerance"};
+const std::vector<std::string> k_groups{"libraries", "settings", "ladder", "aspect", "budget", "score"};
+const std::vector<std::string> k_tolerances{"ladder_tolerance", "score_tolerance"};
 
 Pinned read_value(const TomlValue& entry) {
   if (!entry.json().is_object()) {
@@ -50,7 +50,8 @@ void read_group(const std::string& group, const TomlValue& table, PinnedValues& 
       reading::count_in(entry.holding(name), 1, 1 << 20);
     }
     const Pinned& pinned = values[fmt::format("{}.{}", group, name)] = read_value(entry);
-    if (group != "libraries" && pinned.unobservable.empty() && !pinned.value.number()) {
+    if (group != "libraries" && group != "settings" && pinned.unobservable.empty() &&
+        !pinned.value.number()) {
       entry.refuse("expected a number");
     }
   }
@@ -71,7 +72,7 @@ PinnedValues read_values(const TomlValue& table, const std::vector<PinProbe>& pr
   for (const std::string& key : keys) {
     if (has(k_groups, key)) {
       read_group(key, table[key], values);
-    } else if (table[key] && !has(k_settings, key)) {
+    } else if (table[key] && !has(k_tolerances, key)) {
       values[key] = read_value(table[key]);
     }
   }
@@ -89,7 +90,7 @@ Profile read_profile(const std::string& name, const TomlValue& table, const std:
                   .line = table.line()};
   for (const auto& [model, entry] : table["models"].entries()) {
     ModelProfile& own =
-        profile.models[model] = {.values = read_values(entry, probes, k_settings), .line = entry.line()};
+        profile.models[model] = {.values = read_values(entry, probes, k_tolerances), .line = entry.line()};
     own.ladder_tolerance =
         entry["ladder_tolerance"] ? entry["ladder_tolerance"].count() : own.ladder_tolerance;
     own.score_tolerance = entry["score_tolerance"] ? entry["score_tolerance"].number() : own.score_tolerance;

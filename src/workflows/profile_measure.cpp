@@ -1,6 +1,6 @@
 #include "workflows/profile_measure.hpp"
 
-#include "checks/profile/standard.hpp"
+#include "checks/profile/settings.hpp"
 #include "engine/command.hpp"
 #include "plan/toml_edit.hpp"
 #include "util/pattern.hpp"
@@ -60,11 +60,14 @@ std::string name_for(const Profile& measured, const Readings& pins, const Profil
 /// What names the code is never carried: it is what tells two builds apart.
 void carry(const Profile& old, const Measuring& measuring, const ProfileFile& file, const PinnedValues& from,
            PinnedValues& to) {
+  const bool sees_all_settings = checks::pinned_setting(to, "settings.others").has_value();
   for (const auto& [name, pinned] : from) {
     const bool names_code =
         name == "executable" || name == "image" || name.starts_with("libraries.") || file.is_build(name);
     const auto now = to.find(name);
-    if (names_code || !pinned.unobservable.empty() || (now != to.end() && now->second.unobservable.empty())) {
+    const bool is_at_default = now == to.end() && checks::is_setting(name) && sees_all_settings;
+    if (names_code || is_at_default || !pinned.unobservable.empty() ||
+        (now != to.end() && now->second.unobservable.empty())) {
       continue;
     }
     const std::string why = now == to.end() ? "it was not measured again" : now->second.unobservable;
@@ -73,6 +76,21 @@ void carry(const Profile& old, const Measuring& measuring, const ProfileFile& fi
       carried.check = selects({selector}, name) ? command : carried.check;
     }
     to[name] = carried;
+  }
+}
+
+/// The file keeps the values that are not written, so a setting that is back at its default must be written
+/// too.
+void reset_settings(const Profile& old, Profile& profile) {
+  for (auto& [name, model] : profile.models) {
+    for (const auto& [setting, pinned] :
+         old.models.contains(name) ? old.models.at(name).values : PinnedValues()) {
+      const auto now =
+          checks::is_setting(setting) ? checks::pinned_setting(model.values, setting) : std::nullopt;
+      if (now && pinned.unobservable.empty()) {
+        model.values[setting] = *now;
+      }
+    }
   }
 }
 
@@ -177,6 +195,9 @@ void write_profile(const Preflight& preflight, report::Result& result) {
 
   TomlEditor editor(path, k_opening);
   const auto old = std::ranges::find(file.profiles, profile.name, &Profile::name);
+  if (old != file.profiles.end()) {
+    reset_settings(*old, profile);
+  }
   const TomlEditor::Path own{"profiles", profile.name};
   editor.set(own, "platform", profile.platform);
   editor.set(own, "engine", profile.engine);

@@ -1,5 +1,6 @@
 #include "workflows/profile_review.hpp"
 
+#include "checks/profile/settings.hpp"
 #include "checks/vision/ladder.hpp"
 #include "util/pattern.hpp"
 
@@ -23,7 +24,11 @@ std::set<std::string> names_in(const PinnedValues& a, const PinnedValues& b) {
 }
 
 Pinned value_in(const PinnedValues& values, const std::string& name) {
-  return values.contains(name) ? values.at(name) : Pinned{.unobservable = "absent"};
+  const Pinned absent{.unobservable = "absent"};
+  if (checks::is_setting(name)) {
+    return checks::pinned_setting(values, name).value_or(absent);
+  }
+  return values.contains(name) ? values.at(name) : absent;
 }
 
 void diff_model(const std::string& model, const ModelProfile& from, const ModelProfile& to,

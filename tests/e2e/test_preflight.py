@@ -180,10 +180,11 @@ def test_own_pins_and_comments_survive_measuring_again(measure, preflight, tmp_p
     before = (tmp_path / "profiles.toml").read_text()
     assert preflight(arms.tiny("-np 2")).code == 0
     (tmp_path / "driver").write_text("560.0\n")
-    assert failed(preflight(arms.tiny("-np 3"))) == {"slots", "driver"}
+    assert failed(preflight(arms.tiny("-np 3"))) == {"slots", "driver", "settings.slots", "settings.context"}
 
     measure(arms.tiny("-np 3"), "--name", name)
     expected = before.replace("slots = 2  #", 'slots = "3"  #').replace("550.1", "560.0")
+    expected = expected.replace('slots = "2"', 'slots = "3"').replace('context = "1024"', 'context = "768"')
     assert (tmp_path / "profiles.toml").read_text() == expected
     assert "has_ssl = true" in expected
 

@@ -1,7 +1,8 @@
-// Which profile a server has, and whether its code and its model are those of that profile.
+// Which profile a server has, and whether its code, its model and its settings are those of that profile.
 
 #include "checks/groups.hpp"
-#include "checks/profile/standard.hpp"
+#include "checks/profile/devices.hpp"
+#include "checks/profile/settings.hpp"
 #include "util/shell.hpp"
 
 namespace assay::checks {
@@ -180,8 +181,8 @@ Rows hold_to(const Context& context, const Profile& profile, const Readings& rea
   values.insert(profile.pins.begin(), profile.pins.end());
   Rows rows;
   for (const auto& [name, pinned] : values) {
-    if (!is_asked(name)) {
-      rows.push_back(value_row(name, pinned, readings, file, model, facts));
+    if (!is_asked(name) && !is_setting(name)) {
+      rows.push_back(without_unproven_gpu(value_row(name, pinned, readings, file, model, facts), facts));
     }
   }
   if (model == nullptr && !profile.models.empty()) {
@@ -195,6 +196,9 @@ Rows hold_to(const Context& context, const Profile& profile, const Readings& rea
               .reason = "unknown_model",
               .headline = "another model: " + model_label(facts)},
              fmt::format("the profile has measured {}, and not {}", join(names, ", "), model_label(facts))));
+  }
+  if (model != nullptr || profile.models.empty()) {
+    std::ranges::move(compare_settings(values, facts), std::back_inserter(rows));
   }
   std::ranges::move(unpinned_payloads(context, values, readings, facts), std::back_inserter(rows));
   return rows;
@@ -218,6 +222,14 @@ Rows measure(const Preflight& preflight, const Readings& readings) {
   return rows;
 }
 
+/// The headline for rows that hold, if they say nothing of the settings.
+std::string qualified_pass(const Rows& rows) {
+  const bool holds = std::ranges::all_of(rows, [](const Row& row) { return row.headline.empty(); });
+  return holds && std::ranges::count(rows, "not_pinned", &Row::reason) > 0
+             ? "it is the build that was measured, but the profile does not pin its settings"
+             : "";
+}
+
 Task<Rows> run(Context& context) {
   const Preflight& preflight = *context.item().preflight;
   const Arm arm = co_await describe(context, context.item().arm);
@@ -237,6 +249,7 @@ Task<Rows> run(Context& context) {
   Rows rows;
   if (preflight.measuring) {
     rows = measure(preflight, readings);
+    std::ranges::move(measure_settings(arm.facts), std::back_inserter(rows));
   } else if (best.empty()) {
     row = unknown_pair(context, arm.facts, row);
   } else if (best.size() > 1) {
@@ -248,6 +261,7 @@ Task<Rows> run(Context& context) {
   } else {
     row.summary = fmt::format("profile {}: {}", names[0], row.summary);
     rows = hold_to(context, *best[0], readings, arm.facts);
+    row.headline = qualified_pass(rows);
   }
   rows.insert(rows.begin(), row);
   co_return rows;
@@ -260,6 +274,8 @@ Checks pin_checks() {
       {.questions = {{k_profile, "Is there one profile for this platform and version?"},
                      {k_pin, "Are the executable, libraries, payloads and toolchain those of the profile?"},
                      {k_model, "Are the model's files, template and devices those of the profile?"},
+                     {k_settings_check,
+                      "Are the context, the cache type and the other settings those of the profile?"},
                      {k_payload, "Is every payload that can be observed pinned?"}},
        .stage = Stage::parity,
        .needs_profile = true,

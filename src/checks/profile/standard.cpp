@@ -24,6 +24,7 @@ Readings readings_in(const Facts& facts) {
   const Identity& identity = facts.identity;
   const Weights& weights = facts.weights;
   Readings readings = identity.readings;
+  readings.erase("settings"); // Each of them is compared on its own.
   std::vector<std::string> loads;
   for (const auto& [name, file] : identity.pinnable()) {
     readings["libraries." + name] = of_file(file, identity.route);

@@ -28,7 +28,7 @@ if [ -d /proc/$p/fd ]; then
   sed -n 's|^[^/]*/|map /|p' maps | sort -u
   ls -l fd | sed -n 's|.* -> /|open /|p'
   tr '\0' '\n' <cmdline | sed 's/^/arg /'
-  tr '\0' '\n' <environ | grep -E '^(LD_|GGML_|CUDA_|HIP_|ROCR_|LLAMA_ARG_)' | sed 's/^/env /'
+  tr '\0' '\n' <environ | grep -E '^(LD_|GGML_|CUDA_|HIP_|ROCR_|LLAMA_|OLLAMA_|MLX_|VLLM_|SGLANG_)' | sed 's/^/env /'
 else
   lsof -nP -p $p -Ffn | awk '/^f/ { f = substr($0, 2) } /^n\// { n = substr($0, 2)
     print (f == "cwd" ? "cwd" : f == "2" ? "err" : f != "txt" ? "open" : seen++ ? "map" : "exe"), n }'
