@@ -1,6 +1,6 @@
 """Make an archive of assay and the libraries that it needs, which runs from any folder.
 
-usage: package.py BUILD_FOLDER
+usage: package.py BUILD_FOLDER OUT_FOLDER
 """
 
 import json
@@ -11,6 +11,7 @@ import shutil
 import subprocess
 import sys
 import tarfile
+import tempfile
 from pathlib import Path
 
 from fixtures.engines import tool
@@ -88,15 +89,20 @@ def without_owner(entry: tarfile.TarInfo) -> tarfile.TarInfo:
 
 
 def main() -> None:
-    build = Path(sys.argv[1])
+    build, out = map(Path, sys.argv[1:])
     version = output_of(build / "assay", "--version").split()[1]
-    root = build / "package" / f"assay-{version}-{platform.system().lower()}-{platform.machine()}"
-    shutil.rmtree(root.parent, ignore_errors=True)
-    output_of("cmake", "--install", build, "--prefix", root.resolve(), "--strip")
-    add_licences(root, bundle(root))
-    archive = root.with_name(root.name + ".tar.xz")
-    with tarfile.open(archive, "w:xz", preset=3) as packed:
-        packed.add(root, root.name, filter=without_owner)
+    name = f"assay-{version}-{platform.system().lower()}-{platform.machine()}"
+    out.mkdir(parents=True, exist_ok=True)
+    for earlier in out.glob("assay-*.tar.xz"):
+        earlier.unlink()
+    archive = out / f"{name}.tar.xz"
+    with tempfile.TemporaryDirectory() as staging:
+        root = Path(staging, name)
+        output_of("cmake", "--install", build, "--prefix", root, "--strip")
+        add_licences(root, bundle(root))
+        # CI packs on every run, and the higher presets take several times as long to save little.
+        with tarfile.open(archive, "w:xz", preset=0) as packed:
+            packed.add(root, name, filter=without_owner)
     print(archive)
 
 

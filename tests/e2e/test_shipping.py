@@ -1,6 +1,5 @@
 """The archive, the completions, and the page that is made from the table of checks."""
 
-import shlex
 import subprocess
 import sys
 import tarfile
@@ -8,7 +7,6 @@ from pathlib import Path
 
 import pytest
 from conftest import ASSAY
-from fixtures import arms
 
 ROOT = Path(__file__).parents[2]
 
@@ -34,28 +32,19 @@ def test_the_list_of_checks_is_that_of_their_table(assay):
 
 
 @pytest.mark.full
-def test_the_unpacked_archive_runs_the_main_job_with_its_own_libraries(tmp_path):
-    made = subprocess.run(
-        [sys.executable, ROOT / "scripts" / "package.py", ASSAY.parent],
-        capture_output=True,
-        text=True,
-        check=True,
-    )
-    with tarfile.open(made.stdout.strip()) as archive:
-        archive.extractall(tmp_path, filter="data")
-    (program,) = tmp_path.glob("*/bin/assay")
-    command = shlex.join(
-        [str(program), "compare", arms.tiny(), arms.tiny("-ub 64"), "--depth", "quick", "--skip", "speed"]
-    )
-    done = subprocess.run(
-        ["/bin/sh", "-c", command],
-        cwd=tmp_path,
-        env={"PATH": "/usr/bin:/bin"},
-        capture_output=True,
-        text=True,
-    )
-    assert done.stdout.startswith("PASS: same answers")
-    assert (
-        "assay-dev" not in subprocess.run(["ldd", program], capture_output=True, text=True, check=True).stdout
-    )
-    assert (program.parents[1] / "share" / "zsh" / "site-functions" / "_assay").stat().st_size > 0
+def test_the_unpacked_archive_runs_the_main_job_and_one_that_lacks_a_library_does_not(tmp_path):
+    def script(name, *words):
+        return subprocess.run(
+            [sys.executable, ROOT / "scripts" / name, *words], capture_output=True, text=True
+        )
+
+    def without_sqlite(entry):
+        return None if "libsqlite3" in entry.name else entry
+
+    archive = script("package.py", ASSAY.parent, tmp_path / "out").stdout.strip()
+    assert script("try_archive.py", archive).returncode == 0
+
+    with tarfile.open(archive) as whole, tarfile.open(tmp_path / "lacking.tar", "w") as lacking:
+        whole.extractall(tmp_path / "unpacked", filter="data")
+        lacking.add(tmp_path / "unpacked", ".", filter=without_sqlite)
+    assert "libsqlite3" in script("try_archive.py", tmp_path / "lacking.tar").stderr
