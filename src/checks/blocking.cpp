@@ -6,7 +6,8 @@ namespace {
 
 /// Reasons for a skip or an open row that decide by themselves whether it blocks.
 const std::vector<std::string> k_excused{"diagnostic", "optional", "carried", "unobservable"};
-const std::vector<std::string> k_gating{"contended", "unverified", "unpinned", "client_bound"};
+const std::vector<std::string> k_gating{"contended",    "unverified", "unpinned",
+                                        "client_bound", "overdue",    "cut_short"};
 
 /// Whether the step asked for something that the row falls under, and got no answer to any of it.
 bool leaves_a_gap(const Row& row, std::span<const Row> rows, const Item& item) {
@@ -43,13 +44,39 @@ bool must_be_answered(const Row& row, std::span<const Row> rows, const Item& ite
          (selects(item.checks, row.id) || selects({"parity", "plan", "command", "request", "log"}, row.id));
 }
 
-bool blocks(const Row& row, std::span<const Row> rows, const Item& item) {
+/// A budget may thin a group, but it must leave something of each to be asked.
+bool is_in_unasked_group(const Row& row, std::span<const Row> rows) {
+  const auto was_asked = [&](const Row& other) {
+    const bool was_sent = !has(std::array{"budget", "not_applicable", "disruptive"}, other.reason);
+    return group_of(other.id) == group_of(row.id) && !is_housekeeping(other) &&
+           (was_sent || other.data["past_reference_budget"].is_true());
+  };
+  return row.reason == "budget" && std::ranges::none_of(rows, was_asked);
+}
+
+bool leaves_speed_open(const Row& row, const Plan& plan, const Item& item) {
+  if (!item.compares() || item.tuning || !selects({"speed"}, row.id) || has(k_excused, row.reason)) {
+    return false;
+  }
+  return row.status == Status::skip ? row.reason != "not_applicable"
+                                    : leaves_large_loss_open(row, plan.depth);
+}
+
+/// A failure that cannot be held against the baseline is harmless only in a feature that is new.
+bool is_unexplained(const Row& row) {
+  return row.change == Change::unknown && row.known_issue.empty() &&
+         !row.data["baseline_lacks_feature"].is_true();
+}
+
+bool blocks(const Row& row, std::span<const Row> rows, const Plan& plan, const Item& item) {
   switch (row.status) {
   case Status::fail:
-    return row.known_issue.empty() && row.change != Change::preexisting && row.change != Change::unknown;
+    return is_unexplained(row) ||
+           (row.known_issue.empty() && row.change != Change::preexisting && row.change != Change::unknown);
   case Status::skip:
   case Status::unresolved:
-    return must_be_answered(row, rows, item);
+    return must_be_answered(row, rows, item) || is_unexplained(row) || leaves_speed_open(row, plan, item) ||
+           (plan.budget && is_in_unasked_group(row, rows));
   case Status::error:
     return true;
   case Status::pass:
@@ -95,7 +122,31 @@ bool is_answer(const Row& row) {
   return (row.status == Status::pass || row.status == Status::fail) && !is_housekeeping(row);
 }
 
-void mark_blocking(std::span<Row> rows, const Item& item) {
+bool fails_the_run(const Row& row) {
+  return row.blocking && row.status == Status::fail && row.change != Change::unknown;
+}
+
+bool may_waive(const KnownIssue& issue, const Row& row) {
+  if (!issue.check.empty() && !selects({issue.check}, row.id)) {
+    return false;
+  }
+  // These reasons do not tell a crash from a hang.
+  if (row.reason == "died" || row.reason == "not_working") {
+    return issue.crash || issue.hang;
+  }
+  return (row.reason != "crashed" || issue.crash) && (row.reason != "hung" || issue.hang);
+}
+
+double largest_open_loss(Depth depth) {
+  return by_depth(depth, 0.30, 0.15, 0.15);
+}
+
+bool leaves_large_loss_open(const Row& row, Depth depth) {
+  return row.status == Status::unresolved &&
+         row.data["loss_ruled_out"].number().value_or(1) > largest_open_loss(depth);
+}
+
+void mark_blocking(std::span<Row> rows, const Plan& plan, const Item& item) {
   if (std::ranges::count(rows, "contended", &Row::reason) > 0) {
     std::ranges::for_each(rows, leave_void);
   }
@@ -103,7 +154,7 @@ void mark_blocking(std::span<Row> rows, const Item& item) {
     std::ranges::for_each(rows, leave_unjudged);
   }
   for (Row& row : rows) {
-    row.blocking = blocks(row, rows, item);
+    row.blocking = blocks(row, rows, plan, item);
   }
 }
 

@@ -15,7 +15,19 @@ bool is_housekeeping(const Row& row);
 /// Whether it was measured and judged, and is no housekeeping.
 bool is_answer(const Row& row);
 
+/// Whether it blocks and is known to be the arm's fault. Any other row that blocks leaves no verdict.
+bool fails_the_run(const Row& row);
+
+/// Whether the entry may waive a failure of this kind in this check. It says nothing of cases or items.
+bool may_waive(const KnownIssue& issue, const Row& row);
+
+/// The loss of speed that a comparison must rule out to pass.
+double largest_open_loss(Depth depth);
+
+/// Whether a row of speed is unresolved, and does not rule that loss out.
+bool leaves_large_loss_open(const Row& row, Depth depth);
+
 /// Sets `blocking` in all the rows of one step. A diagnostic's rows become skips that keep their findings.
-void mark_blocking(std::span<Row> rows, const Item& item);
+void mark_blocking(std::span<Row> rows, const Plan& plan, const Item& item);
 
 } // namespace assay::checks

@@ -1,6 +1,5 @@
 #include "checks/check.hpp"
 
-#include "checks/thrift.hpp"
 #include "util/error.hpp"
 #include "util/text.hpp"
 
@@ -129,6 +128,11 @@ Row unanswered_row(std::string_view id, const Unanswered& unanswered) {
   case Unanswered::Why::not_recorded:
     row.reason = "not_recorded";
     break;
+  case Unanswered::Why::overdue:
+    row.status = Status::unresolved;
+    row.reason = "overdue";
+    row.headline = fmt::format("arm {} may have hung; a larger --budget would tell", unanswered.arm);
+    break;
   case Unanswered::Why::not_started:
     row.status = Status::error;
     row.reason = "not_started";
@@ -146,16 +150,7 @@ Row unanswered_row(std::string_view id, const Unanswered& unanswered) {
 Task<Rows> run_check(const Check& check, Context& context) {
   Rows rows;
   try {
-    if (waits_for_standard_depth(context)) {
-      for (const Question& question : check.questions) {
-        rows.push_back({.id = std::string(question.id),
-                        .status = Status::skip,
-                        .reason = "depth",
-                        .summary = "a comparison asks it from --depth standard on, or when it is named"});
-      }
-    } else {
-      rows = co_await check.run(context);
-    }
+    rows = co_await check.run(context);
   } catch (const Unanswered& unanswered) {
     for (const Question& question : check.questions) {
       rows.push_back(unanswered_row(question.id, unanswered));

@@ -12,7 +12,7 @@ struct Question {
   std::string_view text;
 };
 
-/// A stage ends before the next begins, except that with no budget the three after `start` mingle. Engines
+/// A stage ends before the next begins, except that the three after `start` mingle. Engines
 /// are ended before `after_exit`, so that their logs are whole.
 enum class Stage { start, parity, speed, behaviour, end, after_exit };
 

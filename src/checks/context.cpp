@@ -8,11 +8,16 @@ Observation Context::Awaiter::await_resume() const {
   }
   auto& observation = std::get<Observation>(context.m_answer);
   context.m_time_left = observation.time_left;
+  context.m_time_used += observation.took;
   return std::move(observation);
 }
 
 stats::Random Context::random(std::string_view purpose) const {
   return {static_cast<std::uint64_t>(m_plan.seed), purpose};
+}
+
+bool Context::may_disrupt(std::string_view arm) const {
+  return m_plan.disruptive || m_plan.arm(arm).url.empty();
 }
 
 Context::Awaiter Context::observe(Probe probe) {

@@ -61,12 +61,24 @@ public:
   /// Of the budget, after the last observation.
   std::optional<Seconds> time_left() const { return m_time_left; }
 
+  /// What this check's probes have taken so far.
+  Seconds time_used() const { return m_time_used; }
+
+  /// Whether the arm may be sent what an ordinary client would not send.
+  bool may_disrupt(std::string_view arm) const;
+
+  /// Marks the end of a case, a batch or a round. Under a budget, other checks may run in between.
+  void end_turn() { ++m_turns; }
+
   /// Offers something for a report's page to draw. It is made only when a run is replayed for one.
   void exhibit(const std::function<Json()>& make) const;
 
   Activity activity;
+  /// Set once the remaining probes cannot change the verdict. Under a budget they then go last.
+  bool can_wait = false;
 
   // The runner's side.
+  int turns() const { return m_turns; }
   const Probe& pending() const { return m_pending; }
   void answer(Answer answer);
   std::function<void(const Json&)> on_exhibit;
@@ -80,6 +92,8 @@ private:
   Answer m_answer;
   std::coroutine_handle<> m_waiting;
   std::optional<Seconds> m_time_left;
+  Seconds m_time_used{};
+  int m_turns = 0;
 };
 
 } // namespace assay::checks

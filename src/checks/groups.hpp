@@ -7,6 +7,7 @@ namespace assay::checks {
 // Each is defined in the file that its name suggests.
 Checks identity_checks();
 Checks steadiness_checks();
+Checks capability_checks();
 Checks pin_checks();
 Checks count_checks();
 Checks ladder_checks();

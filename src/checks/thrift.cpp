@@ -12,7 +12,7 @@ bool is_hurried(const Context& context) {
          item.only.empty() && item.checks.empty();
 }
 
-bool waits_for_standard_depth(const Context& context) {
+bool asks_few_cases(const Context& context) {
   const bool is_slow = selects({"tokens.prompt",
                                 "api.utf8",
                                 "api.stream",
@@ -33,13 +33,10 @@ bool waits_for_standard_depth(const Context& context) {
                                 "boundary.length",
                                 "boundary.context",
                                 "speculation",
-                                "reference",
                                 "cancel",
                                 "soak"},
                                context.check());
-  const bool names_a_sibling =
-      context.check() == "reference.distance" && is_named(context.item(), "reference.mistakes");
-  return is_slow && is_hurried(context) && !names_a_sibling;
+  return is_slow && is_hurried(context);
 }
 
 } // namespace assay::checks

@@ -11,7 +11,7 @@ bool is_named(const Item& item, std::string_view id);
 /// Whether this is a quick comparison, whose check was not asked for by name.
 bool is_hurried(const Context& context);
 
-/// Whether such a comparison leaves the check out.
-bool waits_for_standard_depth(const Context& context);
+/// Whether such a comparison asks only two of the check's cases, because they are slow.
+bool asks_few_cases(const Context& context);
 
 } // namespace assay::checks

@@ -94,6 +94,7 @@ int run(const Arguments& arguments) {
     throw UsageError("list two or more arms from the oldest, or give one with --git and --build");
   }
   names_of(arms);
+  require_one_model(arguments, "a bisection");
   Plan settings = plan_from_flags({}, {}, arguments);
   Symptom symptom{lower(arguments.get("--check").value_or("")),
                   arguments.get("--case"),

@@ -106,6 +106,7 @@ Sighting Bisector::sight(const std::string& name, const char* command, const Arm
   std::optional<runner::Fleet> fleet;
   try {
     fleet.emplace(plan, environment);
+    fleet->allow_one_server_for_both_arms();
   } catch (const UsageError& error) {
     return note(name, {.finding = error.what()}, "");
   }

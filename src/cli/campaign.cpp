@@ -15,14 +15,16 @@ int validate(const Scenarios& scenarios, const Arguments& arguments) {
   Json checks = Json::array();
   report::Table table;
   std::map<Status, std::size_t> counts;
+  bool is_open = false;
   for (const Scenario& scenario : scenarios) {
     const Row row = workflows::validate(scenario);
     ++counts[row.status];
+    is_open = is_open || row.blocking;
     checks.push(report::row_json(row));
     table.push_back({std::string(name_of(row.status)), scenario.name, row.summary});
   }
   const report::Verdict sound =
-      counts[Status::pass] > 0 ? report::Verdict::pass : report::Verdict::unresolved;
+      counts[Status::pass] > 0 && !is_open ? report::Verdict::pass : report::Verdict::unresolved;
   const report::Verdict verdict = counts[Status::fail] > 0 ? report::Verdict::fail : sound;
   const std::string summary =
       fmt::format("{} proven, {} flawed, {} not tried", count_of(counts[Status::pass], "scenario"),

@@ -7,7 +7,9 @@ namespace {
 
 int run(const Arguments& arguments) {
   const ArmSpec arm = parse_arm("main", *arguments.get("ARM"));
-  return start_run("check", plan_from_flags({arm}, Item{.arm = arm.name}, arguments), arguments);
+  return start_run("check",
+                   for_each_model(plan_from_flags({arm}, Item{.arm = arm.name}, arguments), arguments),
+                   arguments);
 }
 
 } // namespace

@@ -38,9 +38,10 @@ int run(const Arguments& arguments) {
   read_flag(arguments, "--margin", item.margin, parse_margin);
   Plan plan = plan_from_flags(std::move(arms), std::move(item), arguments);
   if (is_recorded) {
+    require_one_model(arguments, "a recorded baseline");
     follow_recording(base, arguments, plan);
   }
-  return start_run("compare", plan, arguments);
+  return start_run("compare", for_each_model(std::move(plan), arguments), arguments);
 }
 
 } // namespace

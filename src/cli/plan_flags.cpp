@@ -27,20 +27,28 @@ ArmSpec with_model(ArmSpec arm, const std::string& model) {
   return arm;
 }
 
-/// A flag whose value is for every arm, or as ARM=VALUE for one, which wins.
+/// A flag whose value is for every arm, or as ARM=VALUE for one, which wins. `for_each_model` deals with
+/// several models.
 std::string value_for(const ArmSpec& arm, const std::vector<ArmSpec>& arms, const Arguments& arguments,
                       const std::string& flag) {
   std::string general;
   std::optional<std::string> own;
+  const auto refuse_both = [&](const std::string& first, const std::string& second) {
+    if (!first.empty() && first != second) {
+      throw UsageError("{}: arm {} is given two values; name each arm's as ARM=VALUE, once", flag, arm.name);
+    }
+  };
   for (const std::string& text : arguments.all(flag)) {
     const std::string prefix = arm_prefix(text).value_or("");
     if (prefix.empty()) {
+      refuse_both(flag == "--model" ? "" : general, text);
       general = text;
     } else if (std::ranges::count(arms, prefix, &ArmSpec::name) == 0) {
       std::vector<std::string> names;
       std::ranges::transform(arms, std::back_inserter(names), &ArmSpec::name);
       throw UsageError("{}: no arm is called {}{}", flag, in_quotes(prefix), suggestion(prefix, names));
     } else if (prefix == arm.name) {
+      refuse_both(own.value_or(""), text.substr(prefix.size() + 1));
       own = text.substr(prefix.size() + 1);
     }
   }
@@ -72,7 +80,7 @@ std::vector<Parameter> with_run_flags(std::vector<Parameter> own) {
           {Kind::values, "--require", "CHECKS", "Give no verdict unless these are answered"},
           {Kind::value, "--known-issues", "FILE", "Failures that are filed, and so do not block"},
           {Kind::value, "--depth", "quick|standard|deep", "How much to ask (standard)"},
-          {Kind::value, "--budget", "TIME", "A cap on time, such as 15m; what does not fit is skipped"},
+          {Kind::value, "--budget", "TIME", "A cap on time, such as 15m; it thins every group of checks"},
           {Kind::flag, "--fail-fast", "", "Stop at the first failure that blocks"},
           {Kind::value, "--start-timeout", "TIME", "How long an engine may take to load (10m)"},
           {Kind::value, "--memory", "SIZE", "What the engines may hold at once, such as 48G"},
@@ -80,7 +88,7 @@ std::vector<Parameter> with_run_flags(std::vector<Parameter> own) {
           {Kind::value, "--reference-budget", "TIME", "How long the reference may take for one arm (5m)"},
           {Kind::value, "--device", "auto|cpu|cuda", "Where the reference computes (auto)"},
           {Kind::flag, "--disruptive", "",
-           "Also send overflow, cancel and soak traffic to a server given by URL"},
+           "Also send malformed, extreme and cancelled requests to a server given by URL"},
           {Kind::value, "--seed", "N", "Decides the generated prompts and the order of timing (1)"},
           {Kind::value, "--out", "DIR", "The run's folder (assay-runs/DATE-TIME)"},
           {Kind::flag, "--markdown", "", "Print the result as report.md"},
@@ -171,8 +179,19 @@ GivenModels models_in(const Arguments& arguments) {
   return {models, subjects};
 }
 
+void require_one_model(const Arguments& arguments, std::string_view what) {
+  if (const std::vector<std::string> models = models_in(arguments).names; models.size() > 1) {
+    throw UsageError("--model: {} takes one model, and was given {}", what, printable(join(models, ", ")));
+  }
+}
+
 Plan for_each_model(Plan plan, const Arguments& arguments) {
   const auto [models, subjects] = models_in(arguments);
+  if (models.size() > 1 && std::ranges::any_of(arguments.all("--model"), [](const std::string& text) {
+        return arm_prefix(text).has_value();
+      })) {
+    throw UsageError("--model: with several models, each is for every arm, so none can be named as ARM=NAME");
+  }
   const std::vector<ArmSpec> arms = std::exchange(plan.arms, {});
   const Item item = std::exchange(plan.items, {}).at(0);
   for (const std::string& model : models.size() > 1 ? models : std::vector<std::string>(1)) {

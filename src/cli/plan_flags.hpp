@@ -31,6 +31,9 @@ struct GivenModels {
 
 GivenModels models_in(const Arguments& arguments);
 
+/// Throws UsageError if several models are given. `what` takes only one.
+void require_one_model(const Arguments& arguments, std::string_view what);
+
 /// The plan's one item and its arms, once for each of `models_in`, in that order.
 Plan for_each_model(Plan plan, const Arguments& arguments);
 

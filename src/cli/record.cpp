@@ -6,7 +6,9 @@ namespace {
 
 int run(const Arguments& arguments) {
   const ArmSpec arm = parse_arm("base", *arguments.get("ARM"));
-  Plan plan = plan_from_flags({arm}, Item{.arm = arm.name, .base = arm.name}, arguments);
+  require_one_model(arguments, "a recording");
+  Plan plan =
+      for_each_model(plan_from_flags({arm}, Item{.arm = arm.name, .base = arm.name}, arguments), arguments);
   plan.items[0].skip.emplace_back("speed");
   return start_run("record", plan, arguments);
 }

@@ -37,6 +37,9 @@ public:
   /// Where it listens; empty for a program.
   virtual std::string url() const { return {}; }
 
+  /// Whether `other` is the same running server with the same model, though its URL may differ.
+  virtual bool is_same_as(Engine& /*other*/) { return false; }
+
   /// False once it has crashed or hung.
   virtual bool healthy() { return true; }
 

@@ -17,6 +17,7 @@ public:
   std::vector<Reply> send(const std::vector<Request>& requests, Instant deadline,
                           std::vector<Exchange>& exchanges) override;
   std::string url() const override { return m_url; }
+  bool is_same_as(Engine& other) override;
   bool healthy() override;
   void freeze(bool frozen) override;
   void glance() override;

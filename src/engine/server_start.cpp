@@ -21,6 +21,12 @@ bool is_loading(int status) {
   return status >= 502 && status <= 504;
 }
 
+bool is_same_model(const Facts& a, const Facts& b) {
+  const bool is_one_file = contains(a.weights.name, "/") && a.weights.name == b.weights.name;
+  return a.engine == b.engine &&
+         (is_one_file || without_default_tag(a.model) == without_default_tag(b.model));
+}
+
 /// Tells a launched engine that hangs while loading from one that is only slow: its log and memory stand
 /// still.
 class StallWatch {
@@ -137,6 +143,27 @@ void Server::load_model(Instant deadline) {
   }
   throw failure(reply.declined() ? Why::not_started : Why::not_working,
                 "its first request failed: " + reply.trouble());
+}
+
+bool Server::is_same_as(Engine& other) {
+  auto* twin = dynamic_cast<Server*>(&other);
+  if (twin == nullptr || m_process || twin->m_process || !is_same_model(m_facts, twin->m_facts)) {
+    return false;
+  }
+  if (m_url == twin->m_url || (is_seen_natively() && twin->is_seen_natively() &&
+                               m_location->engine().pid == twin->m_location->engine().pid)) {
+    return true;
+  }
+  // Behind a proxy or on another host, a request to one shows in the other's account of its work.
+  const auto before = twin->workload();
+  if (!before) {
+    return false;
+  }
+  first_request(m_facts.generates ? Action::generate : Action::embed, false,
+                Clock::now() + m_state.pace.patience({}));
+  const auto own = workload();
+  const auto after = twin->workload();
+  return own && after && after->marks != before->marks && after->marks == own->marks;
 }
 
 void Server::await_ready(Instant deadline) {

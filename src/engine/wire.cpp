@@ -217,6 +217,18 @@ std::string choose_model(const ArmSpec& arm, const std::vector<std::string>& ser
   return served.front();
 }
 
+void require_served(const ArmSpec& arm, const std::vector<std::string>& served) {
+  const auto is_it = [&](const std::string& name) {
+    const fs::path path = lower(name);
+    return has(std::array{path.string(), path.filename().string(), path.stem().string()}, lower(arm.model));
+  };
+  if (!arm.model.empty() && !served.empty() && std::ranges::none_of(served, is_it)) {
+    throw UsageError(
+        "arm {}: the server has no model {}; it has {}. A model for one arm alone is named as ARM=NAME",
+        arm.name, in_quotes(arm.model), printable(join(served, ", ")));
+  }
+}
+
 std::optional<std::string> launch_setting(const ArmSpec& arm, const std::vector<std::string>& flags,
                                           const std::string& variable) {
   std::optional<std::string> value;

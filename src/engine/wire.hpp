@@ -37,6 +37,10 @@ Json sampling_options(const Request& request, const std::vector<std::string>& do
 /// The model that the arm names among those `served`, or the only one. Throws UsageError.
 std::string choose_model(const ArmSpec& arm, const std::vector<std::string>& served);
 
+/// Throws UsageError if the arm names a model, and the server lists others. A file may be named without its
+/// folder or its extension.
+void require_served(const ArmSpec& arm, const std::vector<std::string>& served);
+
 /// The value of the last of these flags in the arm's command, after a space or `=`, or else that of
 /// `variable`. A flag may have `_` for `-`. Python's own `-m` is not the engine's.
 std::optional<std::string> launch_setting(const ArmSpec& arm, const std::vector<std::string>& flags,

@@ -70,6 +70,7 @@ struct Unanswered {
     not_working, ///< It came up, but crashed, hung or erred on its first request.
 
     not_recorded, ///< The arm is a recording, which lacks it.
+    overdue,      ///< The budget ended while a reply was late, so the engine may have hung.
   };
 
   Why why = Why::budget;
@@ -78,7 +79,7 @@ struct Unanswered {
   std::string log;
 };
 
-ASSAY_NAMES(Unanswered::Why, "budget", "consent", "not_started", "not_working", "not_recorded")
+ASSAY_NAMES(Unanswered::Why, "budget", "consent", "not_started", "not_working", "not_recorded", "overdue")
 ASSAY_RECORD(Unanswered, why, arm, message, log)
 
 } // namespace assay

@@ -117,6 +117,11 @@ ASSAY_RECORD(Plan, seed, depth, budget, start_timeout, memory, idle_wait, refere
              disruptive, fail_fast, shard, directory, arms, items, known_issues, title, sections, hosts,
              host_was_named)
 
+/// "cache" for "cache.replay".
+inline std::string_view group_of(std::string_view id) {
+  return id.substr(0, id.find('.'));
+}
+
 /// Whether one of `selectors` is the check's id or its group.
 bool selects(const std::vector<std::string>& selectors, std::string_view id);
 

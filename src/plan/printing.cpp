@@ -82,9 +82,11 @@ std::string to_toml(const Plan& plan) {
     text += "\n[[items]]\n" + toml_lines(item_table(item));
   }
   for (const KnownIssue& issue : plan.known_issues) {
-    text +=
-        "\n[[known_issues]]\n" +
-        toml_lines(Json::object({{"check", issue.check}, {"case", issue.case_name}, {"link", issue.link}}));
+    text += "\n[[known_issues]]\n" + toml_lines(Json::object({{"check", issue.check},
+                                                              {"case", issue.case_name},
+                                                              {"link", issue.link},
+                                                              {"crash", issue.crash},
+                                                              {"hang", issue.hang}}));
   }
   return text;
 }

@@ -46,6 +46,11 @@ bool still_holds(const Json& published, const Json& made) {
   if (published.is_array()) {
     return std::ranges::equal(published.items(), made.items(), still_holds);
   }
+  // A later assay may let more rows block, and the run's verdict shows whether that matters.
+  if (published["blocking"] == Json(false) && made["blocking"].is_true() && made["status"] != Json("error") &&
+      (made["status"] != Json("fail") || published["status"] == made["status"])) {
+    return true;
+  }
   if (published.is_object()) {
     return std::ranges::all_of(published.members(), [&](const Json::Member& member) {
       const auto& [key, value] = member;

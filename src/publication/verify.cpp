@@ -83,6 +83,12 @@ public:
       add("verify.attested", Status::skip, "attested",
           fmt::format("attested, not recomputed: {}; {}", join({names.begin(), names.end()}, ", "), cause));
     }
+    if (is_rejudged(run.dossier, report.verdict)) {
+      add("verify.counts", Status::unresolved, "rejudged",
+          fmt::format("rejudged: an earlier assay passed it, and by today's rules it is {}",
+                      report::verdict_word(report.verdict)));
+      return;
+    }
     if (m_manifest.verdict != name_of(report.verdict) ||
         !still_holds(m_manifest.counts, counts_of(run.dossier, report)) || !m_manifest.counts.has("trials")) {
       fail("verify.counts", k_manifest, "its verdict or its counts are not those of the evidence");
@@ -129,6 +135,13 @@ private:
                       .summary = std::move(summary)});
   }
 
+  /// Earlier releases passed runs that now have no verdict, and let any known issue waive a crash.
+  bool is_rejudged(const Dossier& run, report::Verdict verdict) const {
+    return !m_is_own_edition && m_manifest.verdict == "pass" &&
+           (verdict == report::Verdict::unresolved ||
+            (verdict == report::Verdict::fail && !run.header.plan.known_issues.empty()));
+  }
+
   /// Unless that check has failed.
   bool pass(const char* id, std::string summary) {
     const bool holds =
@@ -161,13 +174,13 @@ private:
     const auto rows = checks::rejudge(
         run.header.plan, judged, [&](const std::string& key, const Probe&) { return run.observation(key); });
     const checks::Check* check = checks::check_named(judged.check);
-    const bool is_rejudged =
+    const bool has_later_judge =
         !m_is_own_edition && check != nullptr && check->judge_version > judged.judge_version;
     if (!rows && !m_is_own_edition) {
       m_attested["this assay asks other questions than the one that published it"].insert(judged.check);
     } else if (!rows) {
       fail("verify.verdicts", k_observations, fmt::format("it lacks what {} rests on", judged.check));
-    } else if (is_rejudged && !same_outcomes(*rows, judged.rows)) {
+    } else if (has_later_judge && !same_outcomes(*rows, judged.rows)) {
       add("verify.verdicts", Status::unresolved, "rejudged",
           fmt::format("rejudged: a later judge of {} finds otherwise", judged.check));
     } else if (!same_outcomes(*rows, judged.rows) ||

@@ -52,7 +52,8 @@ void apply_known_issues(Result& result) {
     for (Row& row : result.rows) {
       if (names(issue, row)) {
         named.push_back(&row);
-        row.known_issue = row.status == Status::fail ? issue.link : row.known_issue;
+        const bool is_failure = row.status == Status::fail || row.change == Change::unknown;
+        row.known_issue = is_failure && checks::may_waive(issue, row) ? issue.link : row.known_issue;
       }
     }
     std::erase_if(named, [](const Row* row) { return row->reason == "not_applicable"; });
@@ -116,7 +117,39 @@ std::string blocking_phrase(const Row& row) {
   if (!row.headline.empty()) {
     return row.headline;
   }
-  return row.status == Status::fail ? row.id : row.id.substr(0, row.id.find('.')) + " not answered";
+  if (row.change == Change::unknown) {
+    return row.status == Status::fail ? fmt::format("{} fails where the baseline gave no answer", row.id)
+                                      : fmt::format("{} failed once, and not again", row.id);
+  }
+  if (row.status == Status::fail) {
+    return row.id;
+  }
+  // The speed has a phrase of its own.
+  return in_group(row, "speed") ? "" : fmt::format("{} not answered", group_of(row.id));
+}
+
+/// What would give a verdict, for a row that blocks without failing the run.
+std::string remedy_for(const Row& row, const Plan& plan) {
+  if (row.reason == "budget" || row.reason == "cut_short") {
+    return plan.budget ? "for a verdict, allow a larger --budget" : "";
+  }
+  if (row.change == Change::unknown) {
+    return row.status == Status::fail
+               ? "for a verdict, run it on the baseline too, or list it in --known-issues"
+               : "for a verdict, try another --seed";
+  }
+  if (!in_group(row, "speed") || row.reason == "client_bound" || row.status == Status::error) {
+    return "";
+  }
+  if (row.status == Status::skip) {
+    return fmt::format("for a verdict on the rest, add --skip {}",
+                       row.reason == "not_observable" ? row.id : "speed");
+  }
+  return checks::leaves_large_loss_open(row, plan.depth)
+             ? fmt::format(
+                   "a pass must rule out {:.0f}%, so time longer with a {}--budget, or on a quieter machine",
+                   100 * checks::largest_open_loss(plan.depth), plan.budget ? "larger " : "")
+             : "";
 }
 
 /// What is said of the rows that neither block nor are parity or speed.
@@ -163,6 +196,15 @@ std::string headline(const Result& result, bool answered) {
                           : "");
   }
   add(phrases, speed_phrase(result.rows));
+  if (result.verdict == Verdict::unresolved) {
+    for (const Row& row : result.rows) {
+      if (const std::string remedy = row.blocking ? remedy_for(row, result.header.plan) : "";
+          !remedy.empty()) {
+        add(phrases, remedy);
+        break;
+      }
+    }
+  }
   add_counts(result.rows, phrases);
   if (!result.complete && std::ranges::count(result.rows, Status::error, &Row::status) == 0) {
     add(phrases, "the run is unfinished");
@@ -181,7 +223,7 @@ void conclude(Result& result) {
   for (auto first = rows.begin(); first != rows.end();) {
     const auto end =
         std::find_if(first, rows.end(), [&](const Row& row) { return row.step_index != first->step_index; });
-    checks::mark_blocking({first, end}, result.header.plan.items.at(first->step_index));
+    checks::mark_blocking({first, end}, result.header.plan, result.header.plan.items.at(first->step_index));
     first = end;
   }
   add_unrun_items(result);
@@ -192,7 +234,7 @@ void conclude(Result& result) {
   const bool answered = std::ranges::any_of(rows, [&](const Row& row) {
     return checks::is_answer(row) || (only_identity && row.status == Status::pass);
   });
-  if (std::ranges::any_of(rows, [](const Row& row) { return row.blocking && row.status == Status::fail; })) {
+  if (std::ranges::any_of(rows, checks::fails_the_run)) {
     result.verdict = Verdict::fail;
   } else {
     const bool clear = result.complete && answered && std::ranges::none_of(rows, &Row::blocking);

@@ -28,7 +28,7 @@ void judge(ItemResult& item, bool finished) {
     item.status = status;
     item.word = word;
   };
-  if (any([](const Row& row) { return row.blocking && row.status == Status::fail; })) {
+  if (any(checks::fails_the_run)) {
     set(Status::fail, "FAIL");
   } else if (any([](const Row& row) { return row.status == Status::error; })) {
     set(Status::error, "ERROR");

@@ -25,7 +25,7 @@ std::string status_word(const Row& row) {
     return "known issue";
   }
   if (row.change != Change::none && row.change != Change::regression) {
-    return std::string(name_of(row.change));
+    return row.blocking ? upper(name_of(row.change)) : std::string(name_of(row.change));
   }
   return row.blocking ? upper(name_of(row.status)) : std::string(name_of(row.status));
 }

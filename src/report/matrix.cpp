@@ -1,5 +1,6 @@
 #include "report/matrix.hpp"
 
+#include "checks/blocking.hpp"
 #include "checks/check.hpp"
 #include "report/lines.hpp"
 
@@ -18,8 +19,11 @@ const std::vector<std::string> k_words{"FAIL",    "ERROR",        "OPEN", "known
                                        "carried", "unobservable", "skip", "n/a",         "not run"};
 
 std::string word_for(const Row& row) {
-  if (row.status == Status::fail) {
-    return row.blocking ? "FAIL" : "known issue";
+  if (checks::fails_the_run(row)) {
+    return "FAIL";
+  }
+  if (row.status == Status::fail && !row.blocking) {
+    return "known issue";
   }
   if (row.blocking) {
     return row.status == Status::error ? "ERROR" : "OPEN";

@@ -152,6 +152,7 @@ void Fleet::launch(const std::string& arm) {
 
 void Fleet::await(const std::string& arm, Instant launched, Instant deadline) {
   Member& self = member(arm);
+  const bool is_first = !self.state.facts;
   const Seconds patience =
       self.load_time > Seconds()
           ? std::min(m_plan.start_timeout, k_least_reload_patience + (k_reload_factor * self.load_time))
@@ -167,6 +168,27 @@ void Fleet::await(const std::string& arm, Instant launched, Instant deadline) {
   self.load_time = Clock::now() - launched;
   if (const auto expected = m_expected.find(arm); expected != m_expected.end()) {
     require_unchanged(arm, expected->second, *self.state.facts);
+  }
+  if (is_first && is_attached(arm) && !m_may_share_a_server) {
+    require_apart(arm);
+  }
+}
+
+/// A server that is compared with itself always passes.
+void Fleet::require_apart(const std::string& arm) {
+  for (auto& [name, other] : m_members) {
+    const auto compares_them = [&](const Item& item) {
+      const auto is_candidate = [&](const std::string& own) {
+        return item.arm == own || (item.bench && has(item.bench->others, own));
+      };
+      return (item.base == name && is_candidate(arm)) || (item.base == arm && is_candidate(name));
+    };
+    if (name != arm && other.server && other.state.facts &&
+        std::ranges::any_of(m_plan.items, compares_them) && member(arm).server->is_same_as(*other.server)) {
+      throw UsageError("arms {} and {} are one server with one model, so there is nothing to compare; `assay "
+                       "check` tests one server",
+                       std::min(arm, name), std::max(arm, name));
+    }
   }
 }
 

@@ -23,6 +23,9 @@ public:
   /// What the arms were when the run began. Loading one that has since become another throws UsageError.
   void expect(std::map<std::string, Facts> arms) { m_expected = std::move(arms); }
 
+  /// Lets a server be compared with itself, which is otherwise a UsageError when the second arm is loaded.
+  void allow_one_server_for_both_arms() { m_may_share_a_server = true; }
+
   bool is_attached(const std::string& arm) const { return !member(arm).state.arm.spec.launched(); }
   bool is_loaded(const std::string& arm);
   bool fit_together(const std::vector<std::string>& arms) const;
@@ -63,12 +66,14 @@ private:
   const Member& member(const std::string& arm) const;
   double expected_footprint(const std::string& arm) const;
   void launch(const std::string& arm);
+  void require_apart(const std::string& arm);
   void await(const std::string& arm, Instant launched, Instant deadline);
 
   const Plan& m_plan;
   Environment m_secrets;
   fs::path m_logs;
   double m_capacity;
+  bool m_may_share_a_server = false;
   std::map<std::string, Facts> m_expected;
   std::map<std::string, Member> m_members;
 };

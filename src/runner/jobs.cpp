@@ -1,7 +1,7 @@
 #include "runner/jobs.hpp"
 
 #include "checks/blocking.hpp"
-
+#include "runner/budget_shares.hpp"
 #include "util/interrupt.hpp"
 
 namespace assay::runner {
@@ -40,7 +40,7 @@ Rows Jobs::rows_of(std::size_t step) const {
   for (auto job = m_verdicts.lower_bound({step}); job != m_verdicts.end() && job->first.item == step; ++job) {
     rows.insert(rows.end(), job->second.begin(), job->second.end());
   }
-  checks::mark_blocking(rows, m_plan.items[step]);
+  checks::mark_blocking(rows, m_plan, m_plan.items[step]);
   return rows;
 }
 
@@ -58,13 +58,12 @@ void Jobs::run(std::size_t step) {
   std::map<Stage, std::list<Job>> stages;
   for (const checks::Check* check : checks::checks_of(m_plan.items[step])) {
     if (!is_done(JobKey{step, std::string(check->name())})) {
-      // With no budget to guard, checks mingle, so that one launch serves them all.
-      const bool mingles = !m_plan.budget && (check->stage == Stage::parity || check->stage == Stage::speed);
+      // Checks mingle, so that one launch serves them all.
+      const bool mingles = check->stage == Stage::parity || check->stage == Stage::speed;
       stages[mingles ? Stage::behaviour : check->stage].emplace_back(m_plan, step, *check);
     }
   }
   for (auto& [stage, jobs] : stages) {
-
     if (is_dropped(jobs.front())) {
       continue;
     }
@@ -79,7 +78,25 @@ void Jobs::run(std::size_t step) {
   }
 }
 
+/// The job whose next probe saves the most launches.
+Jobs::Job& Jobs::next_of(std::list<Job>& jobs) {
+  const auto at_hand = std::ranges::find_if(jobs, [&](Job& job) { return is_at_hand(job); });
+  const auto untimed = std::ranges::find_if(jobs, [](Job& job) { return !job.context.pending().timed; });
+  // Arms that fit together are launched again only after a crash, which is no reason to put off likely
+  // failures.
+  const bool keeps_order = m_plan.fail_fast && m_fleet.fit_together(jobs.front().context.item().arms());
+  return at_hand != jobs.end() && !keeps_order ? *at_hand : (untimed != jobs.end() ? *untimed : jobs.front());
+}
+
+bool Jobs::is_at_hand(const Job& job) {
+  return recording_for(job.context.pending()) != nullptr || m_prober.is_at_hand(job.context.pending());
+}
+
 void Jobs::run_together(std::list<Job>& jobs) {
+  std::optional<BudgetShares> shares(m_plan.budget);
+  const auto launch_time = [&](Job& job) {
+    return is_at_hand(job) ? std::nullopt : std::optional(m_prober.launch_time(job.context.pending()));
+  };
   std::ranges::for_each(jobs, &Job::start);
   std::ranges::for_each(jobs, [&](Job& job) { replay(job); });
   while (true) {
@@ -88,15 +105,7 @@ void Jobs::run_together(std::list<Job>& jobs) {
       return;
     }
     throw_if_interrupted();
-    const auto at_hand = std::ranges::find_if(jobs, [&](Job& job) {
-      return recording_for(job.context.pending()) != nullptr || m_prober.is_at_hand(job.context.pending());
-    });
-    const auto untimed = std::ranges::find_if(jobs, [](Job& job) { return !job.context.pending().timed; });
-    // Arms that fit together are launched again only after a crash, which is no reason to put off likely
-    // failures.
-    const bool keeps_order = m_plan.fail_fast && m_fleet.fit_together(jobs.front().context.item().arms());
-    Job& next =
-        at_hand != jobs.end() && !keeps_order ? *at_hand : (untimed != jobs.end() ? *untimed : jobs.front());
+    Job& next = shares ? shares->next(jobs, launch_time) : next_of(jobs);
     const bool shared = next.context.pending().shared;
     serve(next);
     for (Job& job : jobs) {
@@ -127,6 +136,7 @@ void Jobs::serve(Job& job) {
   m_progress.show(std::min(m_verdicts.size(), m_total - 1), m_total, job.key.check, job.context.activity);
   const Probe& probe = job.context.pending();
   std::vector<Exchange> exchanges;
+  const Instant start = Clock::now();
   try {
     const Recording* recording = recording_for(probe);
     const Observation observation =
@@ -136,18 +146,22 @@ void Jobs::serve(Job& job) {
       m_store.put_arm(probe.waves[0].arm, *observation.replies[0].facts);
     }
   } catch (const Unanswered& unanswered) {
+    // No verdict rests on a probe that the budget cut, but its time was spent and its bytes are evidence.
+    if (!exchanges.empty() &&
+        (unanswered.why == Unanswered::Why::budget || unanswered.why == Unanswered::Why::overdue)) {
+      m_store.put_probe(fmt::format("cut/{}/{}", m_store.time_spent().count(), job.probe_key), probe,
+                        {.took = Clock::now() - start}, exchanges);
+    }
     job.answer(unanswered);
   }
 }
 
 bool Jobs::sinks_the_run(const Judged& judged) const {
   Rows rows = judged.rows;
-  checks::mark_blocking(rows, m_plan.items[judged.item]);
+  checks::mark_blocking(rows, m_plan, m_plan.items[judged.item]);
   return std::ranges::any_of(rows, [&](const Row& row) {
-    const auto may_waive = [&](const KnownIssue& issue) {
-      return issue.check.empty() || selects({issue.check}, row.id);
-    };
-    return row.blocking && row.status == Status::fail && std::ranges::none_of(m_plan.known_issues, may_waive);
+    const auto waives = [&](const KnownIssue& issue) { return checks::may_waive(issue, row); };
+    return checks::fails_the_run(row) && std::ranges::none_of(m_plan.known_issues, waives);
   });
 }
 

@@ -35,6 +35,8 @@ private:
 
   bool is_done(const JobKey& key) const;
   bool is_dropped(const Job& job) const;
+  Job& next_of(std::list<Job>& jobs);
+  bool is_at_hand(const Job& job);
   void run_together(std::list<Job>& jobs);
   void replay(Job& job);
   const Recording* recording_for(const Probe& probe) const;

@@ -9,6 +9,11 @@ namespace assay::runner {
 namespace {
 
 constexpr Seconds k_no_budget{1e9};
+constexpr Seconds k_closing_time{30};
+
+/// A reply is late once it has taken this long, and so many times what the arm's rates predict.
+constexpr Seconds k_least_overdue{2};
+constexpr double k_overdue_factor = 4;
 
 /// Kept back from a budget, for ending the engines and writing the report.
 Seconds reserve_of(Seconds budget) {
@@ -44,35 +49,63 @@ Unanswered Prober::out_of_time() const {
                                  format_duration(m_plan.budget.value_or(Seconds())))};
 }
 
-void Prober::admit(const Probe& probe, bool together) {
+/// What was measured stands only if the arms stayed the same and had no other client, so the closing look at
+/// them is taken however much of the budget is left.
+Instant Prober::deadline_for(const Probe& probe) const {
+  if (probe.despite_budget) {
+    return Clock::now() + k_no_budget;
+  }
+  const Action action = probe.waves.at(0).requests.at(0).action;
+  const bool is_closing = action == Action::inspect || (action == Action::watch && !probe.shared);
+  return is_closing ? std::max<Instant>(m_deadline, Clock::now() + k_closing_time) : m_deadline;
+}
+
+Seconds Prober::launch_time(const Probe& probe) {
+  const bool together = m_fleet.fit_together(probe.arms());
   Seconds loading{};
+  for (const std::string& arm : probe.arms()) {
+    const Seconds load = probe.timed || !m_fleet.is_loaded(arm) ? m_fleet.load_time(arm) : Seconds();
+    loading = together ? std::max(loading, load) : loading + load;
+  }
+  return loading;
+}
+
+void Prober::admit(const Probe& probe) {
   for (const std::string& arm : probe.arms()) {
     if (probe.disruptive && !m_plan.disruptive && m_fleet.is_attached(arm)) {
       throw Unanswered{Unanswered::Why::consent, arm,
                        "it could disturb a server in production; allow it with --disruptive"};
     }
-    const Seconds load = probe.timed || !m_fleet.is_loaded(arm) ? m_fleet.load_time(arm) : Seconds();
-    loading = together ? std::max(loading, load) : loading + load;
   }
+  const Seconds loading = launch_time(probe);
   Seconds estimate = loading;
   for (const Wave& wave : probe.waves) {
     estimate += m_fleet.state(wave.arm).pace.estimate(wave.requests);
   }
-  if (Clock::now() + (probe.timed ? m_last_timed_probe.value_or(loading) : estimate) > m_deadline) {
+  if (Clock::now() + (probe.timed ? m_last_timed_probe.value_or(loading) : estimate) > deadline_for(probe)) {
     throw out_of_time();
   }
 }
 
-std::vector<Reply> Prober::send(const Wave& wave, bool timed, std::vector<Exchange>& exchanges) {
+std::vector<Reply> Prober::send(const Probe& probe, const Wave& wave, std::vector<Exchange>& exchanges) {
   engine::Engine& engine = m_fleet.server(wave.arm);
   if (!m_left_work) {
     engine.glance();
   }
   std::optional<host::Sampler> sampler;
-  if (timed) {
+  if (probe.timed) {
     sampler.emplace(engine.subject());
   }
-  std::vector<Reply> replies = engine.send(wave.requests, m_deadline, exchanges);
+  const Instant start = Clock::now();
+  const Instant deadline = deadline_for(probe);
+  const Seconds expected = m_fleet.state(wave.arm).pace.estimate(wave.requests);
+  std::vector<Reply> replies = engine.send(wave.requests, deadline, exchanges);
+  if (const Seconds waited = Clock::now() - start;
+      Clock::now() >= deadline && waited > k_least_overdue + (k_overdue_factor * expected)) {
+    m_overdue = {Unanswered::Why::overdue, wave.arm,
+                 fmt::format("when the budget ended, arm {} had taken {} over a request that should take {}",
+                             wave.arm, format_duration(waited), format_duration(expected))};
+  }
   if (sampler) {
     replies.at(0).telemetry = sampler->finish();
   }
@@ -94,7 +127,7 @@ void Prober::send_waves(const Probe& probe, const std::vector<std::string>& arms
       throw out_of_time();
     }
   }
-  m_fleet.load(arms, m_deadline);
+  m_fleet.load(arms, deadline_for(probe));
   observation.launching += Clock::now() - start;
 
   std::optional<Reply> death;
@@ -112,7 +145,7 @@ void Prober::send_waves(const Probe& probe, const std::vector<std::string>& arms
       m_progress->show_part(replies.size() - static_cast<std::size_t>(to_come), replies.size());
     }
     m_fleet.give_floor_to(probe.timed ? wave.arm : "");
-    replies[i] = send(wave, probe.timed, exchanges);
+    replies[i] = send(probe, wave, exchanges);
     if (const auto dead = std::ranges::find_if(replies[i], &Reply::died); dead != replies[i].end()) {
       death = Reply{.outcome = dead->outcome, .error = dead->error};
       const engine::ArmState& state = m_fleet.state(wave.arm);
@@ -125,7 +158,7 @@ void Prober::send_waves(const Probe& probe, const std::vector<std::string>& arms
 
 Observation Prober::attend(const Probe& probe) {
   const Instant start = Clock::now();
-  const Instant deadline = probe.despite_budget ? start + k_no_budget : m_deadline;
+  const Instant deadline = deadline_for(probe);
   // A command may itself be an assay that times something.
   const Request& request = probe.waves[0].requests[0];
   if (request.command) {
@@ -151,7 +184,8 @@ Observation Prober::carry_out(const Probe& probe, std::vector<Exchange>& exchang
   const Instant start = Clock::now();
   const std::vector<std::string> arms = probe.arms();
   Observation observation{.together = m_fleet.fit_together(arms)};
-  admit(probe, observation.together);
+  admit(probe);
+  const Instant deadline = deadline_for(probe);
 
   std::vector<std::vector<Reply>> replies(probe.waves.size());
   try {
@@ -163,13 +197,13 @@ Observation Prober::carry_out(const Probe& probe, std::vector<Exchange>& exchang
       }
     }
   } catch (const Unanswered&) {
-    if (Clock::now() < m_deadline) {
+    if (Clock::now() < deadline) {
       throw;
     }
   }
-  // What the deadline cut short says nothing about the engine.
-  if (Clock::now() >= m_deadline) {
-    throw out_of_time();
+  // What the deadline cut short says nothing about the engine, unless it was already late.
+  if (Clock::now() >= deadline) {
+    throw std::exchange(m_overdue, std::nullopt).value_or(out_of_time());
   }
   for (std::vector<Reply>& wave : replies) {
     std::ranges::move(wave, std::back_inserter(observation.replies));

@@ -16,14 +16,18 @@ public:
   /// Whether it can begin without launching anything.
   bool is_at_hand(const Probe& probe);
 
+  /// About how long its arms would take to load.
+  Seconds launch_time(const Probe& probe);
+
   /// Appends the bytes that were exchanged to `exchanges`. Throws Unanswered.
   Observation carry_out(const Probe& probe, std::vector<Exchange>& exchanges);
 
 private:
   bool needs_no_engine(const Probe& probe) const;
   Observation attend(const Probe& probe);
-  std::vector<Reply> send(const Wave& wave, bool timed, std::vector<Exchange>& exchanges);
-  void admit(const Probe& probe, bool together);
+  std::vector<Reply> send(const Probe& probe, const Wave& wave, std::vector<Exchange>& exchanges);
+  Instant deadline_for(const Probe& probe) const;
+  void admit(const Probe& probe);
   void send_waves(const Probe& probe, const std::vector<std::string>& arms,
                   std::vector<std::vector<Reply>>& replies, Observation& observation,
                   std::vector<Exchange>& exchanges);
@@ -37,6 +41,7 @@ private:
   Consultant m_consultant;
   bool m_left_work = false; ///< A request was hung up on, and may still be running.
   std::optional<Seconds> m_last_timed_probe;
+  std::optional<Unanswered> m_overdue; ///< Set if the deadline cut a reply that was already late.
 };
 
 } // namespace assay::runner

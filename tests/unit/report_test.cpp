@@ -26,8 +26,6 @@ TEST(Verdict, OnlyARegressionBlocks) {
             Verdict::fail);
   EXPECT_EQ(concluded({k_same_answers, row("api.stop", Status::fail, Change::preexisting)}).verdict,
             Verdict::pass);
-  EXPECT_EQ(concluded({k_same_answers, row("api.stop", Status::fail, Change::unknown)}).verdict,
-            Verdict::pass);
 }
 
 TEST(Verdict, AFailureOutranksAnError) {

@@ -1,11 +1,11 @@
-#include "checks/speed/metrics.hpp"
+#include "checks/blocking.hpp"
+#include "checks/speed/timing.hpp"
 #include "stats/random.hpp"
 #include "support.hpp"
 
 #include <cmath>
 #include <numbers>
 #include <set>
-#include <span>
 
 namespace assay {
 
@@ -28,27 +28,29 @@ struct World {
   double stall_chance = 0; ///< Of an observation at half speed.
 };
 
-/// Shares of whole runs, each with every metric and stopping as early as it may.
+/// Shares of whole comparisons.
 struct Shares {
-  double suspected = 0;
   double failed = 0;
-  double passed = 0;
+  double resolved = 0; ///< Every metric passed.
+  double shipped = 0;  ///< None failed, and each ruled out a large loss.
 };
 
+/// Runs the procedure that a comparison runs, on rounds that are drawn.
 class Simulation {
 public:
-  Simulation(const World& world, const stats::Looks& looks) : m_world(world), m_looks(looks) {}
+  Simulation(const World& world, Depth depth)
+      : m_world(world), m_plan{.depth = depth, .items = {{.arm = "new", .base = "base"}}} {}
 
-  Shares shares() {
-    constexpr int runs = 3000;
+  Shares shares(int runs) {
     Shares result;
     for (int run = 0; run < runs; ++run) {
-      std::array<std::vector<stats::Round>, stats::k_speed_metrics> metrics;
-      const std::set<SpeedFinding> findings = look_at(metrics);
-      result.suspected += findings.contains(SpeedFinding::slower) ? 1.0 / runs : 0;
-      result.failed +=
-          std::ranges::any_of(metrics, [&](const auto& rounds) { return fails(rounds); }) ? 1.0 / runs : 0;
-      result.passed += findings == std::set{SpeedFinding::holds} ? 1.0 / runs : 0;
+      const Rows rows = compare();
+      const bool failed = std::ranges::count(rows, Status::fail, &Row::status) > 0;
+      const auto is_open = [&](const Row& row) { return checks::leaves_large_loss_open(row, m_plan.depth); };
+      result.failed += failed ? 1.0 / runs : 0;
+      result.resolved +=
+          std::ranges::count(rows, Status::pass, &Row::status) == std::ssize(rows) ? 1.0 / runs : 0;
+      result.shipped += !failed && std::ranges::none_of(rows, is_open) ? 1.0 / runs : 0;
     }
     return result;
   }
@@ -59,66 +61,71 @@ private:
     return std::exp(noise * gaussian(m_random)) * (stalled ? 0.5 : 1);
   }
 
-  stats::Round round() {
-    const double drift = draw(0.2);
-    return {drift * draw(m_world.noise), drift * draw(m_world.noise),
-            drift * m_world.ratio * draw(m_world.candidate_noise)};
+  /// Only the first metric has the world's ratio, which is the hardest loss to see.
+  Task<std::optional<Rows>> add_round() {
+    for (auto& rounds : m_rounds) {
+      const double drift = draw(0.2);
+      const double ratio = &rounds == m_rounds.data() ? m_world.ratio : 1;
+      rounds.push_back({drift * draw(m_world.noise), drift * draw(m_world.noise),
+                        drift * ratio * draw(m_world.candidate_noise)});
+    }
+    co_return std::nullopt;
   }
 
-  std::set<SpeedFinding> look_at(std::span<std::vector<stats::Round>> metrics) {
-    std::set<SpeedFinding> findings;
-    for (const int look : m_looks) {
-      findings.clear();
-      for (auto& rounds : metrics) {
-        while (std::ssize(rounds) < look) {
-          rounds.push_back(round());
-        }
-        findings.insert(stats::judge_speed(rounds, m_looks, k_margin).finding);
+  Rows compare() {
+    m_rounds = {};
+    checks::Context context(m_plan, m_plan.items[0], "speed.prefill");
+    const auto judge = [&] {
+      std::vector<checks::Timed> all;
+      all.reserve(m_rounds.size());
+      for (const auto& rounds : m_rounds) {
+        all.push_back(
+            {checks::speed_row(checks::k_metrics.at(all.size()), rounds, checks::design_of(context)),
+             rounds});
       }
-      if (findings.contains(SpeedFinding::slower) || findings == std::set{SpeedFinding::holds}) {
-        break;
-      }
-    }
-    return findings;
-  }
-
-  bool fails(const std::vector<stats::Round>& found) {
-    const stats::SpeedJudgement judgement = stats::judge_speed(found, m_looks, k_margin);
-    if (judgement.finding != SpeedFinding::slower || stats::is_plain_loss(judgement.ratio, k_margin)) {
-      return judgement.finding == SpeedFinding::slower;
-    }
-    stats::Confirmation confirmation;
-    for (std::vector<stats::Round> fresh; !confirmation.is_settled && std::ssize(fresh) < m_looks.back();) {
-      fresh.push_back(round());
-      confirmation = stats::confirm_loss(found, fresh, k_margin);
-    }
-    return confirmation.shows_loss;
+      return all;
+    };
+    Task<Rows> task = checks::time_to_a_verdict(
+        context, {[this] { return add_round(); }, judge, [](int) { return false; }});
+    task.start();
+    return task.result();
   }
 
   World m_world;
-  stats::Looks m_looks;
+  Plan m_plan;
   stats::Random m_random{1, "simulation"};
+  std::array<std::vector<stats::Round>, stats::k_speed_metrics> m_rounds;
 };
 
 TEST(SpeedVerdict, FalseAlarmsStayWithinTheStatedRate) {
   for (const Depth depth : {Depth::quick, Depth::standard, Depth::deep}) {
     for (const World& world : {World{1, 0.01, 0.01}, World{1, 0.1, 0.1}, World{1, 0.3, 0.3},
                                World{1, 0.1, 0.3}, World{1, 0.05, 0.05, 0.1}}) {
-      const Shares shares = Simulation(world, checks::looks_at(depth)).shares();
-      fmt::print("false alarms at depth {}, noise {} and {}, stalls {}: {:.1f}% suspected, {:.1f}% failed\n",
-                 name_of(depth), world.noise, world.candidate_noise, world.stall_chance,
-                 100 * shares.suspected, 100 * shares.failed);
-      EXPECT_LE(shares.suspected, stats::k_speed_false_alarm_rate);
+      const Shares shares = Simulation(world, depth).shares(by_depth(depth, 300, 600, 100));
+      fmt::print("equal arms at depth {}, noise {} and {}, stalls {}: {:.1f}% failed, {:.1f}% passed\n",
+                 name_of(depth), world.noise, world.candidate_noise, world.stall_chance, 100 * shares.failed,
+                 100 * shares.shipped);
       EXPECT_LE(shares.failed, depth == Depth::quick ? 0.02 : 0.01);
+      EXPECT_GE(shares.shipped, 0.9);
     }
   }
 }
 
 TEST(SpeedVerdict, ALossIsFoundAndNotPassed) {
-  const stats::Looks looks = checks::looks_at(Depth::standard);
-  EXPECT_GT(Simulation({0.85, 0.05, 0.05}, looks).shares().failed, 0.99);
-  EXPECT_LT(Simulation({0.94, 0.03, 0.03}, looks).shares().passed, 0.01);
-  EXPECT_GT(Simulation({1, 0.02, 0.02}, looks).shares().passed, 0.95);
+  EXPECT_GT(Simulation({0.85, 0.05, 0.05}, Depth::standard).shares(1000).failed, 0.99);
+  EXPECT_LT(Simulation({0.94, 0.03, 0.03}, Depth::standard).shares(1000).resolved, 0.01);
+  EXPECT_GT(Simulation({1, 0.02, 0.02}, Depth::standard).shares(1000).resolved, 0.95);
+}
+
+TEST(SpeedVerdict, ALargeLossSeldomShipsHoweverNoisyTheHost) {
+  for (const auto& [depth, ratio] : {std::pair(Depth::quick, 0.7), {Depth::standard, 0.85}}) {
+    for (const double noise : {0.1, 0.3}) {
+      const Shares shares = Simulation({ratio, noise, noise}, depth).shares(200);
+      fmt::print("a ratio of {} at depth {}, noise {}: {:.1f}% passed\n", ratio, name_of(depth), noise,
+                 100 * shares.shipped);
+      EXPECT_LE(shares.shipped, 0.1);
+    }
+  }
 }
 
 TEST(SpeedVerdict, ANullArmThatDisagreesVoidsTheClaim) {

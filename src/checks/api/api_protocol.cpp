@@ -41,6 +41,12 @@ Cases format_cases(const Arm& arm, const Context& /*context*/) {
     cases.push_back({surface.name(), with(well_formed, surface, false)});
     cases.push_back({surface.name() + " streamed", with(well_formed, surface, true)});
   }
+  // The other checks leave out a route that does not answer, so its absence is judged here.
+  for (const Surface missing : {Surface{Route::openai, false}, {Route::openai, true}}) {
+    if (has(arm.facts.surfaces, missing.name()) && !(missing.chat ? arm.chat : arm.raw).works) {
+      cases.push_back({missing.name(), with(well_formed, missing, false)});
+    }
+  }
   return cases;
 }
 
@@ -223,7 +229,8 @@ Checks api_protocol_checks() {
       case_check("api.format",
                  "Does each route's reply, streamed and not, have the documented fields and types?",
                  format_cases),
-      case_check("api.status", "Is a malformed request refused with a 4xx?", on_each_surface(bad_request)),
+      case_check("api.status", "Is a malformed request refused with a 4xx?",
+                 disruptive(on_each_surface(bad_request))),
       case_check("api.usage",
                  "Are limits of 1 and more kept, and do the counts and the finish reason match a recount?",
                  usage_cases),

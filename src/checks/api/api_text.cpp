@@ -116,15 +116,18 @@ Task<Finding> invalid_bytes(Trial& trial, Surface surface, bool stream) {
 Cases utf8_cases(const Arm& arm, const Context& /*context*/) {
   Cases cases;
   for (const Surface surface : surfaces_of(arm)) {
-    const auto add = [&](std::string name, std::function<Task<Finding>(Trial&)> run) {
-      cases.push_back({.name = std::move(name), .run = std::move(run), .is_dear = !surface.is_plainest(arm)});
+    const auto add = [&](std::string name, std::function<Task<Finding>(Trial&)> run, bool is_disruptive) {
+      cases.push_back({.name = std::move(name),
+                       .run = std::move(run),
+                       .is_dear = !surface.is_plainest(arm),
+                       .is_disruptive = is_disruptive});
     };
     if (surface.chat || surface.route == Route::native || !arm.facts.surfaces.front().starts_with("native")) {
-      add("split, " + surface.name(), with(split_characters, surface));
+      add("split, " + surface.name(), with(split_characters, surface), false);
     }
     if (has(surface.options(arm), "logit_bias")) {
-      add("invalid, " + surface.name(), with(invalid_bytes, surface, false));
-      add("invalid, " + surface.name() + " streamed", with(invalid_bytes, surface, true));
+      add("invalid, " + surface.name(), with(invalid_bytes, surface, false), true);
+      add("invalid, " + surface.name() + " streamed", with(invalid_bytes, surface, true), true);
     }
   }
   return cases;

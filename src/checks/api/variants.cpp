@@ -133,6 +133,9 @@ Variants prompt_variants(Trial& trial, Surface surface) {
   for (auto& [name, prompt] : shapes) {
     variants.push_back(with_prompt(trial, surface, name, std::move(prompt)));
   }
+  if (!trial.context.may_disrupt(trial.arm.name)) {
+    std::erase_if(variants, [](const Variant& variant) { return variant.kind == Kind::invalid; });
+  }
   return variants;
 }
 

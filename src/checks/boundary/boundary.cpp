@@ -179,7 +179,7 @@ Checks boundary_checks() {
           "Does prefill agree with decode at n-1, n and n+1 tokens, around each tile, batch and window size?",
           length_cases),
       case_check("boundary.context", "Does the engine cope with a prompt that all but fills its context?",
-                 context_cases),
+                 disruptive(context_cases)),
       case_check("boundary.overflow",
                  "Is a prompt past the context refused or flagged, and not silently cut?", overflow_cases)};
 }

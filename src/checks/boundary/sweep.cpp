@@ -29,6 +29,7 @@ constexpr int k_far_tokens = 540;
 constexpr int k_farthest_tokens = 1100;
 constexpr Seconds k_slowest_far_token{0.02};
 constexpr Seconds k_slowest_farthest_token{0.012};
+constexpr int k_quick_reply_tokens = 48;
 constexpr int k_long_chat_tokens = 128;
 /// Attention over a few hundred tokens costs far less than this, and a busy host's stalls miss the median.
 constexpr double k_gross_slowing = 4;
@@ -257,9 +258,13 @@ Cases sweep_cases(const Arm& arm, const Context& context) {
     cases.push_back(
         {.name = "far", .run = with(sweep, false, late), .size = std::min(reach, room), .is_dear = true});
   }
-  return only_if(arm.raw.top_logprobs > 1 && room > 0 && context.depth() != Depth::quick &&
-                     (deep || arm.per_token < k_slowest_token),
-                 cases);
+  if (context.depth() == Depth::quick) {
+    cases = {{.name = "long stream",
+              .run = long_stream,
+              .size = std::min(k_quick_reply_tokens, room),
+              .is_dear = true}};
+  }
+  return only_if(arm.raw.top_logprobs > 1 && room > 0 && (deep || arm.per_token < k_slowest_token), cases);
 }
 
 } // namespace

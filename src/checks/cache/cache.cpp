@@ -134,7 +134,8 @@ Task<Finding> extend(Trial& trial) {
   co_return co_await warm_against_cold(trial, std::vector(1, start), asking(trial, recall.text()));
 }
 
-/// The new prompt is all that the cache holds: the last prompt and the whole of its reply.
+/// The new prompt is all that the cache holds: the last prompt and the whole of its reply. Clients add a turn
+/// of their own, and mlx-lm dies without one.
 Task<Finding> continue_reply(Trial& trial) {
   Request first = asking(trial, prose(trial.random, trial.size));
   // Few tokens, so that their text is likely to tokenize as it was generated.
@@ -196,7 +197,11 @@ Task<Finding> next_turn(Trial& trial) {
 Task<Finding> user_prompts(Trial& trial) {
   const std::string opening = nonce(trial.random) + ". ";
   std::vector<Request> requests;
-  for (Prompt prompt : trial.context.item().prompts | std::views::take(k_most_user_prompts)) {
+  const Item& item = trial.context.item();
+  const bool is_required =
+      selects(item.require, trial.context.check()) || selects(item.checks, trial.context.check());
+  for (Prompt prompt :
+       item.prompts | std::views::take(is_required ? item.prompts.size() : k_most_user_prompts)) {
     (prompt.is_chat() ? prompt.messages[0].content : prompt.prompt).insert(0, opening);
     requests.push_back(
         agreement_request(trial.arm, prompt.is_chat() ? prompt : trial.arm.prompt(prompt.prompt)));
@@ -210,8 +215,17 @@ Task<Finding> user_prompts(Trial& trial) {
     *total.cached_tokens += reply.cached_tokens.value_or(0);
   }
   const Paths paths{"cold", "after your other prompts", "The cache restores state from another request."};
-  co_return with_reuse(co_await agree(trial, trace_of(requests.back().input, cold, warm.back()), paths),
-                       reuse_of(trial.arm.cache_counts ? total : warm.back(), cold));
+  Finding finding =
+      with_reuse(co_await agree(trial, trace_of(requests.back().input, cold, warm.back()), paths),
+                 reuse_of(trial.arm.cache_counts ? total : warm.back(), cold));
+  finding.data.set("prompts_sent", requests.size()).set("prompts_given", item.prompts.size());
+  if (requests.size() < item.prompts.size()) {
+    finding.summary +=
+        fmt::format("; the first {} of your {} prompts were sent, and --require cache.prompts sends all",
+                    requests.size(), item.prompts.size());
+    finding.notable = true;
+  }
+  co_return finding;
 }
 
 /// The scenario at an ordinary length, and past the sliding window if there is one.
@@ -268,7 +282,7 @@ Checks cache_checks() {
                      replay_cases),
           case_check("cache.extension", "Does a prompt that extends a cached one?", scenario(extend)),
           case_check("cache.continuation", "Does a prompt made of the last prompt and its whole reply?",
-                     scenario(continue_reply)),
+                     disruptive(scenario(continue_reply))),
           case_check("cache.edit", "Does a prompt that was edited in the middle or at its end, or cut short?",
                      edit_cases),
           case_check("cache.return", "Does a prompt that comes back after another (A, B, A)?",

@@ -61,7 +61,8 @@ Task<Arm> try_token_ids(Context& context, Arm arm) {
   Request request{.ids = ids, .top_logprobs = arm.raw.top_logprobs};
   const Reply unforced = co_await context.ask(arm.name, request);
   arm.token_ids = unforced.ok() && unforced.prompt_tokens == std::ssize(ids);
-  if (arm.token_ids && has_usable_logprobs(unforced)) {
+  // Forcing takes a grammar of token ids, which a build that does not know them may crash on.
+  if (arm.token_ids && has_usable_logprobs(unforced) && context.may_disrupt(arm.name)) {
     request.forced_ids = {ids[2], ids[1]};
     request.max_tokens = 2;
     const Reply forced = co_await context.ask(arm.name, request);

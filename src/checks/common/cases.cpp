@@ -41,6 +41,12 @@ Task<std::vector<Finding>> settle_all(Context& context, const Arm& arm, const Ca
   co_return findings;
 }
 
+/// Whether the case was put to the arm, and its data gave nothing to judge. Other data may.
+bool is_inconclusive(const Finding& finding) {
+  return finding.reason == "nothing_compared" || finding.reason == "not_forced" ||
+         finding.reason == "no_overlap";
+}
+
 /// A fault that strikes only sometimes would seem new, or fixed, if the arm that passed were asked just once.
 Task<Finding> cross_examine(Context& context, const Arm& arm, const Case& subject, Finding first) {
   for (int number = 1; number <= k_cross_trials; ++number) {
@@ -48,6 +54,7 @@ Task<Finding> cross_examine(Context& context, const Arm& arm, const Case& subjec
     if (again.status == Status::fail) {
       co_return again;
     }
+    first = is_inconclusive(first) && again.status == Status::pass ? again : first;
   }
   co_return first;
 }
@@ -67,12 +74,18 @@ Task<Finding> look_again(Context& context, const Arm& base_arm, const Arm& arm, 
   Finding again;
   for (int look = 0; look < (first.marks.empty() ? 1 : k_marked_looks); ++look) {
     const Finding fresh = co_await attempt(context, base_arm, subject, k_second_look + look, subject.size);
+    if (fresh.reason == "budget") {
+      co_return left_unconfirmed(first);
+    }
     const bool is_recorded = fresh.reason == "not_recorded";
     base = is_recorded ? base : fresh;
     const int number = is_recorded ? 0 : k_second_look + look;
     again = weigh(subject, base, co_await attempt(context, arm, subject, number, subject.size));
     if (is_repeat(first, again)) {
       co_return again;
+    }
+    if (again.reason == "budget") {
+      co_return left_unconfirmed(first);
     }
   }
   if (again.status == Status::fail) {
@@ -82,12 +95,15 @@ Task<Finding> look_again(Context& context, const Arm& base_arm, const Arm& arm, 
   co_return again;
 }
 
+/// Whether the baseline's finding decides what the new arm's one means.
+bool needs_baseline(const Finding& candidate) {
+  return candidate.status == Status::fail || candidate.declined || breaks_a_rule_sometimes(candidate);
+}
+
 Task<Row> compare_case(Context& context, const Arm& base_arm, const Arm& arm, const Case& subject,
                        Finding base, Finding candidate) {
-  if (spares_baseline(context, subject) && (candidate.status == Status::fail || candidate.declined)) {
-    base = co_await settle(context, base_arm, subject, 0);
-  }
-  if ((base.status == Status::pass || base.held) && candidate.status == Status::fail) {
+  if ((base.status == Status::pass || base.held || is_inconclusive(base)) &&
+      (candidate.status == Status::fail || breaks_a_rule_sometimes(candidate))) {
     base = co_await cross_examine(context, base_arm, subject, base);
   } else if (base.status == Status::fail && candidate.status == Status::pass) {
     candidate = co_await cross_examine(context, arm, subject, candidate);
@@ -95,11 +111,75 @@ Task<Row> compare_case(Context& context, const Arm& base_arm, const Arm& arm, co
   if (candidate.status == Status::fail) {
     co_return row_against(context.check(), subject, base, co_await shrink(context, arm, subject, candidate));
   }
+  // Half of a comparison says nothing.
+  if (subject.versus && base.reason == "budget" && candidate.status == Status::pass) {
+    co_return row_of(context.check(), subject, base);
+  }
   candidate = weigh(subject, base, candidate);
   if (candidate.status == Status::fail) {
     candidate = co_await look_again(context, base_arm, arm, subject, base, candidate);
   }
   co_return row_against(context.check(), subject, base, candidate);
+}
+
+/// Asks each arm all its cases in turn, which takes the fewest launches.
+Task<Rows> compare_arm_by_arm(Context& context, const Arm& base, const Arm& arm, const Cases& cases) {
+  std::vector<Finding> before = co_await settle_all(context, base, cases, false);
+  const std::vector<Finding> after = co_await settle_all(context, arm, cases, true);
+  Rows rows;
+  for (std::size_t i = 0; i < cases.size(); ++i) {
+    context.activity = {"confirming"};
+    if (spares_baseline(context, cases[i]) && needs_baseline(after[i])) {
+      before[i] = co_await settle(context, base, cases[i], 0);
+    }
+    rows.push_back(co_await compare_case(context, base, arm, cases[i], before[i], after[i]));
+  }
+  co_return rows;
+}
+
+/// Finishes each case before the next begins, since the budget may end at any time. The baseline's part in a
+/// case that passes can only show a fix, so it comes last.
+Task<Rows> compare_case_by_case(Context& context, const Arm& base, const Arm& arm, const Cases& cases) {
+  Rows rows;
+  std::map<std::size_t, Finding> passes;
+  for (const Case& subject : cases) {
+    context.activity = {"asking " + arm.name, rows.size(), cases.size()};
+    const Finding after = co_await settle(context, arm, subject, 0);
+    Finding before;
+    if (subject.versus || needs_baseline(after)) {
+      before = co_await settle(context, base, subject, 0);
+    } else if (after.status == Status::pass && !spares_baseline(context, subject)) {
+      passes[rows.size()] = after;
+    }
+    rows.push_back(co_await compare_case(context, base, arm, subject, before, after));
+    context.end_turn();
+  }
+  context.can_wait = true;
+  for (const auto& [i, after] : passes) {
+    context.activity = {"asking " + base.name, i, cases.size()};
+    const Finding before = co_await settle(context, base, cases[i], 0);
+    rows[i] = co_await compare_case(context, base, arm, cases[i], before, after);
+    context.end_turn();
+  }
+  co_return rows;
+}
+
+Task<Rows> judge_alone(Context& context, const Arm& arm, const Cases& cases) {
+  const Item& item = context.item();
+  Rows rows;
+  for (const Case& subject : cases) {
+    context.activity = {"asking " + arm.name, rows.size(), cases.size()};
+    Finding finding = co_await settle(context, arm, subject, 0);
+    if (finding.status == Status::fail) {
+      finding = co_await shrink(context, arm, subject, finding);
+    }
+    Row& row = rows.emplace_back(row_of(context.check(), subject, finding));
+    if (finding.status == Status::fail && item.compares()) {
+      row.change = item.records() ? Change::preexisting : Change::unknown;
+    }
+    context.end_turn();
+  }
+  co_return rows;
 }
 
 Task<Rows> run_cases(Context& context, CaseList list) {
@@ -127,31 +207,22 @@ Task<Rows> run_cases(Context& context, CaseList list) {
     co_return Rows{row_of(context.check(), {},
                           skipped("not_applicable", "it does not apply to this engine, model or depth"))};
   }
-
-  const std::vector<Finding> before =
-      base ? co_await settle_all(context, *base, cases, false) : std::vector<Finding>();
-  const std::vector<Finding> after = co_await settle_all(context, arm, cases, true);
-  Rows rows;
-  for (std::size_t i = 0; i < cases.size(); ++i) {
-    context.activity = {"confirming"};
-    if (base) {
-      rows.push_back(co_await compare_case(context, *base, arm, cases[i], before[i], after[i]));
-    } else if (after[i].status == Status::fail) {
-      rows.push_back(row_of(context.check(), cases[i], co_await shrink(context, arm, cases[i], after[i])));
-      rows.back().change =
-          item.records() ? Change::preexisting : (item.compares() ? Change::unknown : Change::none);
-    } else {
-      rows.push_back(row_of(context.check(), cases[i], after[i]));
-    }
+  if (!base) {
+    co_return co_await judge_alone(context, arm, cases);
   }
-  co_return rows;
+  // The first case takes the plainest route and the last the least plain, or the largest size.
+  if (asks_few_cases(context) && cases.size() > 2) {
+    cases.erase(cases.begin() + 1, cases.end() - 1);
+  }
+  co_return co_await (context.plan().budget ? compare_case_by_case : compare_arm_by_arm)(context, *base, arm,
+                                                                                         cases);
 }
 
 } // namespace
 
 Check any_model_check(std::string_view id, std::string_view question, CaseList list) {
   return {.questions = {{id, question}},
-          .judge_version = 2,
+          .judge_version = 3,
           .run = [list = std::move(list)](Context& context) { return run_cases(context, list); }};
 }
 
@@ -159,6 +230,14 @@ Check case_check(std::string_view id, std::string_view question, CaseList list) 
   return any_model_check(id, question, [list = std::move(list)](const Arm& arm, const Context& context) {
     return arm.facts.generates ? list(arm, context) : Cases();
   });
+}
+
+CaseList disruptive(CaseList list) {
+  return [list = std::move(list)](const Arm& arm, const Context& context) {
+    Cases cases = list(arm, context);
+    std::ranges::for_each(cases, [](Case& subject) { subject.is_disruptive = true; });
+    return cases;
+  };
 }
 
 CaseList always(Cases cases) {

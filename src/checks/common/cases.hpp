@@ -21,6 +21,8 @@ struct Case {
   /// Unless its check is named, the baseline is asked only if the new arm fails, and a mended fault goes
   /// unreported.
   bool is_dear = false;
+  /// It sends what no ordinary client would, so a server given by URL gets it only with `--disruptive`.
+  bool is_disruptive = false;
 };
 
 using Cases = std::vector<Case>;
@@ -37,6 +39,9 @@ Check any_model_check(std::string_view id, std::string_view question, CaseList l
 inline Cases only_if(bool applies, Cases cases) {
   return applies ? std::move(cases) : Cases();
 }
+
+/// The same cases, each marked as disruptive.
+CaseList disruptive(CaseList list);
 
 /// A list of the same cases for every arm.
 CaseList always(Cases cases);

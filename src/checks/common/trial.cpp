@@ -1,6 +1,7 @@
 #include "checks/common/trial.hpp"
 
 #include "checks/common/prose.hpp"
+#include "checks/common/refusals.hpp"
 
 namespace assay::checks {
 
@@ -84,7 +85,15 @@ Task<Reply> Trial::ask(Request request) {
 
 Task<std::vector<Reply>> Trial::answers(std::vector<Request> requests) {
   std::vector<Reply> replies = co_await observe(Probe::in_turn(arm.name, requests));
-  std::ranges::for_each(replies, require_answer);
+  for (std::size_t i = 0; i < replies.size(); ++i) {
+    if (is_wrongly_refused(arm, requests.at(i), replies[i])) {
+      Finding finding = failed("refused", "an answer", replies[i].trouble(),
+                               "The server refuses a valid request, or the route is missing.");
+      finding.declined = true;
+      throw Finding(finding);
+    }
+    require_answer(replies[i]);
+  }
   co_return replies;
 }
 

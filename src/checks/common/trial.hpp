@@ -55,7 +55,9 @@ public:
   Task<Reply> answer(Request request);
   Task<std::vector<Reply>> answers(std::vector<Request> requests);
 
-  /// Throws the Finding for a reply that is no answer.
+  /// Throws the Finding for a reply that is no answer. A refusal is a skip, since the request may have used
+  /// a feature that the engine lacks. `answer` knows the request, and fails a refusal that has no such
+  /// excuse.
   static void require_answer(const Reply& reply);
 
   /// Requests that end with this one, and leave none of its prompt in the engine's cache before it.

@@ -27,7 +27,21 @@ bool is_repeat(const Finding& first, const Finding& again) {
           std::ranges::any_of(again.marks, [&](const std::string& m) { return has(first.marks, m); }));
 }
 
+bool breaks_a_rule_sometimes(const Finding& finding) {
+  return finding.reason == "unconfirmed" && finding.doubt == Doubt::none && finding.data.has("trials");
+}
+
+Finding left_unconfirmed(Finding failure) {
+  failure.status = Status::unresolved;
+  failure.reason = "cut_short";
+  failure.summary += "; the budget ended before this could be confirmed";
+  return failure;
+}
+
 Task<Finding> attempt(Context& context, const Arm& arm, const Case& subject, int number, int size) {
+  if (subject.is_disruptive && !context.may_disrupt(arm.name)) {
+    co_return skipped("disruptive", "it could disturb a server in production; allow it with --disruptive");
+  }
   Trial trial(context, arm, fmt::format("{} {} {}", context.check(), subject.name, number), size);
   Finding finding;
   try {
@@ -56,6 +70,13 @@ Task<Finding> settle(Context& context, const Arm& arm, const Case& subject, int 
     // The last try of a broken rule is on the first data again, in case the fault lies in that very input.
     const bool same_data = ++tries == allowed && finding.doubt == Doubt::none;
     again = co_await attempt(context, arm, subject, same_data ? first : first + tries + blanks, subject.size);
+    if (!died(finding) && (again.reason == "budget" || again.reason == "overdue")) {
+      co_return left_unconfirmed(finding);
+    }
+    // A crash must not pass for a repeat of a milder failure, which may be old or waived.
+    if (died(again) && !died(finding)) {
+      co_return again;
+    }
     // Fresh data that gives the case nothing to judge speaks neither way.
     if (again.reason == "nothing_compared" && blanks < k_most_blanks) {
       ++blanks;
@@ -107,23 +128,32 @@ Row row_of(std::string_view id, const Case& subject, const Finding& finding) {
 }
 
 Row row_against(std::string_view id, const Case& subject, const Finding& base, Finding candidate) {
-  if (base.status == Status::pass && !base.declined && candidate.declined &&
-      candidate.status != Status::fail) {
-    Finding refusal = failed("now_refused", "what the baseline does", "that " + candidate.summary,
-                             "The new arm no longer supports it, or rejects the request.");
-    refusal.failure.waves = candidate.failure.waves;
-    candidate = refusal;
+  if (base.status == Status::pass && !base.declined && candidate.declined) {
+    if (candidate.status != Status::fail) {
+      const std::vector<SentWave> waves = candidate.failure.waves;
+      candidate = failed("", "what the baseline does", "that " + candidate.summary,
+                         "The new arm no longer supports it, or rejects the request.");
+      candidate.failure.waves = waves;
+    }
+    candidate.reason = "now_refused";
   }
   Row row = row_of(id, subject, candidate);
-  if (candidate.status == Status::fail && base.status == Status::fail) {
+  const bool base_fails = base.status == Status::fail || base.reason == "unconfirmed";
+  const bool lacks_feature = (base.declined && !candidate.declined) || base.reason == "not_applicable";
+  if (candidate.status == Status::fail && lacks_feature) {
+    // A crash is worse than lacking the feature.
+    row.change = died(candidate) ? Change::regression : Change::unknown;
+    row.data.set("baseline_lacks_feature", true);
+  } else if (candidate.status == Status::fail && base_fails) {
     const bool worse = !died(base) && std::ranges::any_of(candidate.marks, [&](const std::string& mark) {
       return !has(base.marks, mark) && (mark == "died" || !base.marks.empty());
     });
     row.change = worse ? Change::regression : Change::preexisting;
   } else if (candidate.status == Status::fail) {
-    // Where the baseline properly refused, a crash is still worse.
-    const bool known = base.status == Status::pass || base.held || (base.declined && died(candidate));
-    row.change = known ? Change::regression : Change::unknown;
+    row.change = base.status == Status::pass || base.held ? Change::regression : Change::unknown;
+    row.summary += row.change == Change::unknown ? "; the baseline gave no answer: " + base.summary : "";
+  } else if (breaks_a_rule_sometimes(candidate) && !base_fails && !lacks_feature) {
+    row.change = Change::unknown;
   } else if (base.status == Status::fail && candidate.status == Status::pass) {
     row.change = Change::fixed;
     row.summary = "the baseline fails it: " + base.summary;

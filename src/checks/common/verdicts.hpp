@@ -9,6 +9,12 @@ namespace assay::checks {
 /// Whether `again` is the failure that `first` is.
 bool is_repeat(const Finding& first, const Finding& again);
 
+/// Whether one of its trials broke a rule that noise cannot break, and the repeats did not.
+bool breaks_a_rule_sometimes(const Finding& finding);
+
+/// A failure that the budget left no time to confirm. It blocks the run without failing it.
+Finding left_unconfirmed(Finding failure);
+
 /// One trial. Each `attempt` has its own data.
 Task<Finding> attempt(Context& context, const Arm& arm, const Case& subject, int number, int size);
 

@@ -226,6 +226,7 @@ Cases seed_cases(const Arm& arm, const Context& /*context*/) {
 struct Option {
   const char* name;
   std::function<Task<Finding>(Trial&, Surface)> effect;
+  bool is_ordinary = false; ///< Its extreme value is one that clients do send.
 };
 
 auto narrowing(const char* option, const Json& value) {
@@ -242,10 +243,10 @@ auto penalising(const char* option) {
 
 const std::vector<Option>& options() {
   static const std::vector<Option> table{
-      {"temperature", temperature},
-      {"top_k", narrowing("top_k", 1)},
-      {"top_p", narrowing("top_p", 0.001)},
-      {"min_p", narrowing("min_p", 0.999)},
+      {"temperature", temperature, true},
+      {"top_k", narrowing("top_k", 1), true},
+      {"top_p", narrowing("top_p", 0.001), true},
+      {"min_p", narrowing("min_p", 0.999), true},
       {"typical_p", narrowing("typical_p", 0.0001)},
       {"top_n_sigma", narrowing("top_n_sigma", 0.0001)},
       {"xtc_probability", reshaping_by(Json::object({{"xtc_probability", 1.0}, {"xtc_threshold", 0.001}}))},
@@ -256,8 +257,8 @@ const std::vector<Option>& options() {
       {"frequency_penalty", penalising("frequency_penalty")},
       {"dry_multiplier", penalising("dry_multiplier")},
       {"repeat_last_n", penalty_window},
-      {"logit_bias", logit_bias},
-      {"ignore_eos", ignore_eos},
+      {"logit_bias", logit_bias, true},
+      {"ignore_eos", ignore_eos, true},
   };
   return table;
 }
@@ -269,7 +270,8 @@ Cases effect_cases(const Arm& arm, const Context& context) {
       if (has(surface.options(arm), option.name)) {
         cases.push_back({.name = fmt::format("{}, {}", option.name, surface.name()),
                          .run = [&option, surface](Trial& trial) { return option.effect(trial, surface); },
-                         .is_dear = !surface.is_plainest(arm)});
+                         .is_dear = !surface.is_plainest(arm),
+                         .is_disruptive = !option.is_ordinary});
       }
     }
     if (context.depth() == Depth::quick) {

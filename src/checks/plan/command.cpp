@@ -21,17 +21,19 @@ const std::array<Question, 5> k_questions{{
 
 /// A command that is killed, or that a shell cannot run, has not failed in the way that was meant.
 constexpr int k_first_abnormal_status = 126;
+constexpr int k_first_signal_status = 129;
 
 void examine_ending(const CommandStep& step, const Reply& reply, Examination& result) {
   Examination ending;
+  const char* reason = reply.exit_status >= k_first_signal_status ? "crashed" : "exit_status";
   if (!reply.ok()) {
     ending.misses.push_back({std::string(name_of(reply.outcome)), "it to end", "that " + reply.error});
   } else if (step.exit) {
     ending.expect(reply.exit_status == step.exit,
-                  {"exit_status", describe_exit(*step.exit), describe_exit(*reply.exit_status)});
+                  {reason, describe_exit(*step.exit), describe_exit(*reply.exit_status)});
   } else if (step.fails) {
     ending.expect(reply.exit_status > 0 && reply.exit_status < k_first_abnormal_status,
-                  {"exit_status", "it to fail by itself", describe_exit(*reply.exit_status)});
+                  {reason, "it to fail by itself", describe_exit(*reply.exit_status)});
   }
   result.misses.insert(result.misses.begin(), ending.misses.begin(), ending.misses.end());
 }

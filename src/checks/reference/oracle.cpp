@@ -113,8 +113,10 @@ void Oracle::require_time(std::size_t tokens, std::size_t variants) const {
     throw skipped("budget", estimate + "; a larger --budget runs it");
   }
   if (m_spent + cost > m_allowed) {
-    throw skipped("budget", fmt::format("{}; --reference-budget {:.0f}m runs it", estimate,
-                                        std::ceil(1.5 * (m_spent + cost).count() / 60)));
+    Finding finding = skipped("budget", fmt::format("{}; --reference-budget {:.0f}m runs it", estimate,
+                                                    std::ceil(1.5 * (m_spent + cost).count() / 60)));
+    finding.data.set("past_reference_budget", true);
+    throw Finding(finding);
   }
 }
 

@@ -30,6 +30,8 @@ constexpr int k_blocks_per_cycle = 3;
 constexpr Seconds k_standard_measuring_time{65};
 /// The same for a quick comparison.
 constexpr Seconds k_quick_measuring_time{4};
+/// With less of the budget left than this, rounds are as brief as a quick comparison's.
+constexpr Seconds k_tight_budget{120};
 
 struct Workload {
   int prompt_words = k_pilot_words;
@@ -85,7 +87,9 @@ private:
     const Probe pilot = Probe::in_turn(
         m_base.name, {request_for(Shape::long_prompt, body), request_for(Shape::long_reply, body)});
     const std::vector<Reply> replies = (co_await m_context.observe(pilot)).replies;
-    const Seconds aim = k_request_time / (is_hurried(m_context) ? 2 : 1);
+    const bool is_brief =
+        is_hurried(m_context) || m_context.time_left().value_or(k_tight_budget) < k_tight_budget;
+    const Seconds aim = k_request_time / (is_brief ? 2 : 1);
     const auto scaled = [&](const Reply& reply, int size, int least, int most) {
       return static_cast<int>(
           std::clamp<double>(size * (aim / std::max(reply.elapsed, Seconds(1e-3))), least, most));
@@ -100,8 +104,7 @@ private:
         3 * (std::max(replies[0].elapsed, k_request_time) + std::max(replies[1].elapsed, k_request_time));
     const double cycles =
         m_design.fresh_launches ? k_share_of_load_time * m_base.load_time / (k_blocks_per_cycle * block) : 1;
-    workload.blocks =
-        is_hurried(m_context) ? 1 : k_blocks_per_cycle * std::clamp(static_cast<int>(cycles), 1, 4);
+    workload.blocks = is_brief ? 1 : k_blocks_per_cycle * std::clamp(static_cast<int>(cycles), 1, 4);
     co_return workload;
   }
 
@@ -228,7 +231,7 @@ Checks speed_checks() {
                      {"speed.throughput", "Under `bench`, do all its streams together generate as fast?"}},
        .stage = Stage::speed,
        .needs_base = true,
-       .judge_version = 3,
+       .judge_version = 4,
        .run = run}};
 }
 

@@ -1,8 +1,18 @@
 #include "checks/speed/timing.hpp"
 
+#include "checks/blocking.hpp"
+
 namespace assay::checks {
 
 namespace {
+
+/// Past the planned looks, timing goes on for a large loss that is still open. It stops at so many rounds,
+/// and with no budget also once it has run this long and twice as long as it had.
+constexpr int k_most_rounds = 120;
+
+Seconds least_patience(Depth depth) {
+  return Seconds(by_depth(depth, 90, 600, 1800));
+}
 
 bool shows_loss(const Timed& timed) {
   return timed.row.reason == "slower";
@@ -16,6 +26,14 @@ bool is_decided(const std::vector<Timed>& all) {
   return any_is(Status::fail) || !any_is(Status::unresolved);
 }
 
+void leave_unconfirmed(Row& row, const std::string& cause) {
+  row.status = Status::unresolved;
+  row.change = Change::none;
+  row.reason = "unconfirmed";
+  row.headline.clear();
+  row.summary += "; " + cause;
+}
+
 class Timing {
 public:
   Timing(Context& context, Timer timer)
@@ -27,22 +45,75 @@ public:
            !(m_context.item().compares() && has(looks, m_count) && is_decided(m_timer.judge()))) {
       co_await add_round("timing", *std::ranges::upper_bound(looks, m_count));
     }
+    const Rows planned = co_await confirmed_rows(true);
+    if (m_death || !m_context.item().compares() || m_context.item().rounds || !is_wide_open(planned)) {
+      co_return planned;
+    }
+    const int planned_rounds = m_count;
+    const Seconds patience = std::max(least_patience(m_context.depth()), 2 * m_context.time_used());
+    while (!m_ended && m_count < k_most_rounds &&
+           (m_context.plan().budget || m_context.time_used() < patience) && needs_more_rounds()) {
+      co_await add_round("ruling out a large loss", k_most_rounds);
+    }
+    // Rounds that dismissed a loss may have ruled out a large one, and the planned rows leave them out.
+    const bool is_unchanged = m_count == planned_rounds && m_count == m_found_after;
+    if (is_unchanged) {
+      co_return planned;
+    }
+    co_return co_await confirmed_rows(false);
+  }
+
+private:
+  /// Whether nothing has failed, and yet the run cannot pass.
+  bool is_wide_open(const Rows& rows) const {
+    return std::ranges::count(rows, Status::fail, &Row::status) == 0 &&
+           std::ranges::any_of(rows, [&](const Row& row) {
+             return leaves_large_loss_open(row, m_context.depth()) && row.reason != "client_bound";
+           });
+  }
+
+  /// These rounds are looked at one by one, so a small loss that shows on the way does not end them. That
+  /// would raise the rate of false alarms.
+  bool needs_more_rounds() const {
+    const double least_ratio = 1 - largest_open_loss(m_context.depth());
+    bool is_open = false;
+    for (const Timed& timed : m_timer.judge()) {
+      const Row& row = timed.row;
+      const bool is_timed = row.data.has("ratio");
+      if (is_timed ? speed_ratio(row).high < least_ratio && row.reason != "void"
+                   : row.status == Status::fail) {
+        return false;
+      }
+      const bool is_ruled_out = row.data["loss_ruled_out"].number().value_or(1) <= 1 - least_ratio;
+      is_open = is_open || (row.status != Status::skip && row.status != Status::pass && !is_ruled_out);
+    }
+    return is_open;
+  }
+
+  /// Judges the rounds so far, and holds each loss to fresh ones.
+  Task<Rows> confirmed_rows(bool is_planned) {
     if (m_death) {
       co_return *m_death;
     }
     m_found = m_timer.judge();
+    m_found_after = m_count;
+    for (Timed& timed : m_found) {
+      // The planned looks have used up the rate of false alarms, so a later one needs more evidence.
+      if (!is_planned && shows_loss(timed) && speed_ratio(timed.row).high >= 1 - m_design.margin) {
+        leave_unconfirmed(timed.row, "the loss may lie within the margin");
+      }
+    }
     const bool is_in_doubt = std::ranges::none_of(m_found, [&](const Timed& timed) {
       return timed.row.status == Status::fail &&
              (!shows_loss(timed) || stats::is_plain_loss(speed_ratio(timed.row), m_design.margin));
     });
-    for (const int last = m_count + std::max(looks.back(), stats::k_least_confirming_rounds);
+    for (const int last = m_count + std::max(m_design.looks.back(), stats::k_least_confirming_rounds);
          is_in_doubt && !m_ended && m_count < last && needs_fresh_rounds();) {
       co_await add_round("confirming a loss", last);
     }
     co_return m_death ? *m_death : rows(is_in_doubt);
   }
 
-private:
   Task<bool> add_round(const char* purpose, int last) {
     m_context.activity = {
         fmt::format("{}, up to {}", purpose, count_of(static_cast<std::size_t>(last), "round")),
@@ -51,6 +122,7 @@ private:
       m_death = co_await m_timer.add_round();
       m_ended = m_death.has_value();
       ++m_count;
+      m_context.end_turn();
     } catch (const Unanswered& unanswered) {
       if (m_count == 0 || unanswered.why != Unanswered::Why::budget) {
         throw;
@@ -96,11 +168,7 @@ private:
       Row& row = result[place];
       row.data.set("confirming_rounds", own.rounds);
       if (own.rounds > 0 && !own.shows_loss) {
-        row.status = Status::unresolved;
-        row.change = Change::none;
-        row.reason = "unconfirmed";
-        row.headline.clear();
-        row.summary += fmt::format("; {} did not show the loss", count_of(own.rounds, "fresh round"));
+        leave_unconfirmed(row, fmt::format("{} did not show the loss", count_of(own.rounds, "fresh round")));
       }
     }
     return result;
@@ -113,6 +181,7 @@ private:
   bool m_ended = false; ///< By the budget or by a death.
   std::optional<Rows> m_death;
   std::vector<Timed> m_found;
+  int m_found_after = 0; ///< How many rounds those rest on.
 };
 
 } // namespace

@@ -22,6 +22,7 @@ struct Timer {
 };
 
 /// Adds rounds until a planned look decides or the budget ends, and then holds each loss to fresh rounds.
+/// If that leaves a comparison with no verdict, it times further.
 Task<Rows> time_to_a_verdict(Context& context, Timer timer);
 
 } // namespace assay::checks

@@ -168,7 +168,8 @@ Checks structured_checks() {
   return {case_check("structured.schema", "Does a schema, small or large, hold against a contrary prompt?",
                      schema_cases),
           case_check("structured.grammar", "Does a grammar?", grammar_cases),
-          case_check("structured.invalid", "Is an invalid schema or grammar refused?", invalid_cases)};
+          case_check("structured.invalid", "Is an invalid schema or grammar refused?",
+                     disruptive(invalid_cases))};
 }
 
 } // namespace assay::checks

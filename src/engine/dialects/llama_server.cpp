@@ -40,9 +40,26 @@ Json asked_sampling(const ArmSpec& arm, const Json& props) {
   return asked.update(launch_sampling(arm));
 }
 
+/// The server answers to any name, so a name that it does not list would pass for a model that was never
+/// loaded.
+void require_listed(const ArmSpec& arm, const Json& models, const Json& props) {
+  std::vector<std::string> names;
+  for (const Json& model : models.items()) {
+    names.push_back(model["id"].text());
+    std::ranges::transform(model["aliases"].items(), std::back_inserter(names),
+                           [](const Json& alias) { return alias.text(); });
+  }
+  if (const std::string path = props["model_path"].text(); !path.empty() && !has(names, path)) {
+    names.push_back(path);
+  }
+  require_served(arm, names);
+}
+
 Facts describe(const Inquire& inquire, const ArmSpec& arm) {
   const Json props = inquire("/props", {}).json;
-  const Json model = inquire("/v1/models", {}).json["data"].at(0);
+  const Json models = inquire("/v1/models", {}).json["data"];
+  require_listed(arm, models, props);
+  const Json model = models.at(0);
   const std::string chat_template = props["chat_template"].text();
   const auto cache_mebibytes =
       parse_number(launch_setting(arm, {"-cram", "--cache-ram"}, "LLAMA_ARG_CACHE_RAM").value_or(""));

@@ -17,8 +17,13 @@ const std::vector<std::string> k_options{
     "temperature",       "top_k", "top_p", "min_p",      "repeat_penalty",  "presence_penalty",
     "frequency_penalty", "seed",  "stop",  "logit_bias", "xtc_probability", "xtc_threshold"};
 
-/// No other server words its refusal so, and being refused loads no model.
+/// No other server words its refusal so, and being refused loads no model. The malformed request goes only to
+/// a server that already looks like it: other servers name the owner of each model.
 bool recognises(const Inquire& inquire) {
+  const Json models = inquire("/v1/models", {}).json["data"];
+  if (models.at(0).has("owned_by") || inquire("/health", {}).json["status"].text() != "ok") {
+    return false;
+  }
   const Answer answer = inquire("/v1/completions", Json::object({{"stream", "?"}}));
   return answer.status == 400 && answer.json["error"].text() == "stream must be of type bool";
 }

@@ -22,6 +22,10 @@ Facts describe(const Inquire& inquire, const ArmSpec& arm) {
   std::vector<std::string> names;
   std::ranges::transform(models, std::back_inserter(names),
                          [](const Json& model) { return model["id"].text(); });
+  // A server that loads models on demand does not list a folder.
+  if (!fs::is_directory(arm.model)) {
+    require_served(arm, names);
+  }
   Facts facts{.version = inquire("/version", {}).json["version"].text(),
               .model = choose_model(arm, names),
               .native_options = k_openai_options,

@@ -97,6 +97,7 @@ Row comparison_row(const Comparison& own, const Json& json, const Campaign& camp
            .summary = fmt::format("{} and {} share no trial", own.other, own.base)};
   } else if (is_held && own.direction() < 0 && campaign.confirms_losses && own.change_in_repeats >= 0) {
     row.status = Status::unresolved;
+    row.blocking = true;
     row.reason = "unconfirmed";
     row.summary += "; the cells that were tried again did not show the loss";
     row.headline = fmt::format("{} is unresolved, as its loss did not show again", own.other);
@@ -107,9 +108,13 @@ Row comparison_row(const Comparison& own, const Json& json, const Campaign& camp
     row.headline = fmt::format("{} is worse than {}", own.other, own.base);
   } else if (is_held && decisive.mean.low < -k_margin) {
     row.status = Status::unresolved;
-    row.headline = fmt::format("{} is unresolved, a loss over {:.0f} points is ruled out", own.other,
-                               std::ceil(-100 * decisive.mean.low));
+    row.blocking = true;
+    row.headline = fmt::format("{} is unresolved, a loss over {:.0f} points is ruled out; a pass must rule "
+                               "out {:.0f}, so add scenarios or repetitions",
+                               own.other, std::ceil(-100 * decisive.mean.low), 100 * k_margin);
   } else if (is_held && own.both_passed + own.only_base_passed + own.only_other_passed == 0) {
+    row.status = Status::unresolved;
+    row.blocking = true;
     row.headline = fmt::format("neither {} nor {} passed a trial", own.other, own.base);
   } else if (is_held) {
     row.headline = fmt::format("{} is no worse than {}", own.other, own.base);

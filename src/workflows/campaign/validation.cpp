@@ -60,6 +60,7 @@ std::string flaw_of(const Scenario& scenario) {
 Row validate(const Scenario& scenario) {
   Row row{.id = "campaign.scenario", .case_name = scenario.name, .status = Status::skip};
   if (const auto absent = why_not_here(scenario); absent || !scenario.command.empty()) {
+    row.blocking = absent.has_value();
     row.reason = absent ? "not_observable" : "not_applicable";
     row.summary = absent.value_or("an outside command has no solution to try");
     return row;

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "checks/common/abilities.hpp"
+
+namespace assay::checks {
+
+/// Whether the arm wrongly refused the request: it is valid, fits the context, and uses only what every
+/// engine offers or what this one says that it has.
+bool is_wrongly_refused(const Arm& arm, const Request& request, const Reply& reply);
+
+} // namespace assay::checks
