@@ -37,7 +37,7 @@ def main() -> None:
     sources = [
         source
         for source in SOURCES.rglob("*.cpp")
-        if source.name != "linux.cpp" and SYSTEM_HEADER.search(source.read_text())
+        if "linux" not in (source.stem, source.parent.name) and SYSTEM_HEADER.search(source.read_text())
     ]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         results = list(pool.map(compiles, sources))

@@ -2,8 +2,8 @@
 
 // Which rows stand in the way of a pass. docs/verdicts.md gives the rules.
 
-#include "evidence/row.hpp"
-#include "plan/plan.hpp"
+#include "config/plan.hpp"
+#include "protocol/row.hpp"
 
 #include <span>
 

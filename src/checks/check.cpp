@@ -1,7 +1,7 @@
 #include "checks/check.hpp"
 
-#include "util/error.hpp"
-#include "util/text.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
 
 namespace assay::checks {
 

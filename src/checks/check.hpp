@@ -1,7 +1,7 @@
 #pragma once
 
 #include "checks/context.hpp"
-#include "evidence/row.hpp"
+#include "protocol/row.hpp"
 
 #include <functional>
 

@@ -36,9 +36,9 @@ void Context::answer(Answer answer) {
   m_waiting.resume();
 }
 
-void Context::exhibit(const std::function<Json()>& make) const {
-  if (on_exhibit) {
-    on_exhibit(make());
+void Context::offer_chart(const std::function<Json()>& make) const {
+  if (on_chart) {
+    on_chart(make());
   }
 }
 

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "evidence/probe.hpp"
-#include "plan/plan.hpp"
-#include "stats/random.hpp"
-#include "util/task.hpp"
+#include "base/stats/random.hpp"
+#include "base/task.hpp"
+#include "config/plan.hpp"
+#include "protocol/probe.hpp"
 
 #include <functional>
 #include <variant>
@@ -71,7 +71,7 @@ public:
   void end_turn() { ++m_turns; }
 
   /// Offers something for a report's page to draw. It is made only when a run is replayed for one.
-  void exhibit(const std::function<Json()>& make) const;
+  void offer_chart(const std::function<Json()>& make) const;
 
   Activity activity;
   /// Set once the remaining probes cannot change the verdict. Under a budget they then go last.
@@ -81,7 +81,7 @@ public:
   int turns() const { return m_turns; }
   const Probe& pending() const { return m_pending; }
   void answer(Answer answer);
-  std::function<void(const Json&)> on_exhibit;
+  std::function<void(const Json&)> on_chart;
 
 private:
   const Plan& m_plan;

@@ -1,6 +1,6 @@
 #include "checks/job.hpp"
 
-#include "util/hash.hpp"
+#include "base/hash.hpp"
 
 namespace assay::checks {
 namespace {
@@ -40,14 +40,14 @@ void Job::name_pending() {
 }
 
 std::optional<Rows> rejudge(const Plan& plan, const Judged& judged, const Lookup& lookup,
-                            const std::function<void(const Json&)>& on_exhibit) {
+                            const std::function<void(const Json&)>& on_chart) {
   const Check* check = check_named(judged.check);
   if (check == nullptr || judged.item >= plan.items.size()) {
     return std::nullopt;
   }
   try {
     Job job(plan, judged.item, *check);
-    job.context.on_exhibit = on_exhibit;
+    job.context.on_chart = on_chart;
     for (job.start(); !job.task.done();) {
       const Probe& probe = job.context.pending();
       if (const auto gap = std::ranges::find(judged.gaps, job.turn, &Gap::turn); gap != judged.gaps.end()) {

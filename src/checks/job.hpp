@@ -1,7 +1,7 @@
 #pragma once
 
 #include "checks/check.hpp"
-#include "evidence/store.hpp"
+#include "protocol/judged.hpp"
 
 namespace assay::checks {
 
@@ -36,6 +36,6 @@ using Lookup = std::function<std::optional<Observation>(const std::string& key, 
 
 /// Judges a check again from its record. Absent if it asks for something that the record lacks.
 std::optional<Rows> rejudge(const Plan& plan, const Judged& judged, const Lookup& lookup,
-                            const std::function<void(const Json&)>& on_exhibit = {});
+                            const std::function<void(const Json&)>& on_chart = {});
 
 } // namespace assay::checks

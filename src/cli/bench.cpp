@@ -1,7 +1,7 @@
 #include "cli/execute.hpp"
 #include "cli/load_flags.hpp"
-#include "engine/dialects/command_line.hpp"
-#include "plan/recorded.hpp"
+#include "config/recorded.hpp"
+#include "engines/dialects/command_line.hpp"
 
 namespace assay::cli {
 

@@ -1,9 +1,9 @@
+#include "base/interrupt.hpp"
 #include "checks/check.hpp"
 #include "cli/bisector.hpp"
 #include "cli/execute.hpp"
 #include "cli/plan_flags.hpp"
-#include "util/interrupt.hpp"
-#include "workflows/git_bisection.hpp"
+#include "features/git_bisection.hpp"
 
 namespace assay::cli {
 namespace {
@@ -14,7 +14,7 @@ using workflows::Symptom;
 /// The first failure that blocks the run, among those that the flags allow; the run's own settings find it
 /// again.
 void take_from_run(const std::string& folder, Symptom& symptom, Plan& plan, const Arguments& arguments) {
-  const Dossier run = read_dossier(folder);
+  const RunData run = read_run(folder);
   Rows rows = report::result_of(run).rows;
   std::erase_if(rows, [&](const Row& row) {
     return (row.status != Status::fail && row.change != Change::fixed) ||

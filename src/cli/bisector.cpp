@@ -1,18 +1,18 @@
 #include "cli/bisector.hpp"
 
+#include "base/shell.hpp"
 #include "cli/execute.hpp"
 #include "cli/plan_flags.hpp"
-#include "engine/command.hpp"
+#include "engines/command.hpp"
 #include "report/issues.hpp"
 #include "runner/runner.hpp"
-#include "util/shell.hpp"
 
 #include <iostream>
 
 namespace assay::cli {
 
+using workflows::BisectStep;
 using workflows::Side;
-using workflows::Sighting;
 
 void Bisector::begin(const std::string& name, const std::string& arm, bool vanishes) {
   if (!m_symptom.is_speed()) {
@@ -29,7 +29,7 @@ void Bisector::begin(const std::string& name, const std::string& arm, bool vanis
 }
 
 std::string Bisector::end_with(const std::string& name, const std::string& arm) {
-  m_yardstick.emplace(m_first, m_first.value ? compare(name, arm) : Sighting());
+  m_yardstick.emplace(m_first, m_first.value ? compare(name, arm) : BisectStep());
   if (m_yardstick->trouble().empty()) {
     m_steps.back().set("side", name_of(Side::after));
   }
@@ -49,13 +49,13 @@ bool Bisector::build(const std::string& name) {
   const Reply built =
       engine::run_step(command_of(split_words(*m_arguments.get("--build"))), std::chrono::hours(24),
                        fs::current_path(), current_environment(), log);
-  if (built.exit_status != 0) {
-    note(
-        name,
-        {.finding = "it does not build: " + (built.exit_status ? last_lines_of(built.text, 1) : built.error)},
-        "logs/" + log.filename().string());
+  if (built.process.exit_status != 0) {
+    note(name,
+         {.finding = "it does not build: " +
+                     (built.process.exit_status ? last_lines_of(built.text, 1) : built.error)},
+         "logs/" + log.filename().string());
   }
-  return built.exit_status == 0;
+  return built.process.exit_status == 0;
 }
 
 void Bisector::conclude(const std::vector<std::string>& suspects, const std::string& trouble) {
@@ -84,12 +84,12 @@ void Bisector::conclude(const std::vector<std::string>& suspects, const std::str
 }
 
 /// With no baseline to keep, a build is timed against itself, for its own speed.
-Sighting Bisector::compare(const std::string& name, const std::string& arm) {
+BisectStep Bisector::compare(const std::string& name, const std::string& arm) {
   return sight(name, "compare", m_base.value_or(parse_arm("base", arm)), parse_arm("new", arm));
 }
 
-Sighting Bisector::sight(const std::string& name, const char* command, const ArmSpec& base,
-                         const std::optional<ArmSpec>& candidate) {
+BisectStep Bisector::sight(const std::string& name, const char* command, const ArmSpec& base,
+                           const std::optional<ArmSpec>& candidate) {
   std::cerr << "assay: trying " << printable(name) << '\n';
   Plan plan = m_settings;
   plan.arms = plan_from_flags({base, candidate.value_or(ArmSpec{.name = "new"})}, {}, m_arguments).arms;
@@ -103,22 +103,22 @@ Sighting Bisector::sight(const std::string& name, const char* command, const Arm
       m_symptom.case_name ? std::optional(Focus{*m_symptom.case_name, m_symptom.size}) : std::nullopt;
   Environment environment = take_out_secrets(plan);
   environment.merge(current_environment());
-  std::optional<runner::Fleet> fleet;
+  std::optional<runner::ArmPool> pool;
   try {
-    fleet.emplace(plan, environment);
-    fleet->allow_one_server_for_both_arms();
+    pool.emplace(plan, environment);
+    pool->allow_one_server_for_both_arms();
   } catch (const UsageError& error) {
     return note(name, {.finding = error.what()}, "");
   }
   const fs::path folder = part_folder(m_store.folder(), ++m_runs);
   Store store(folder, header_of(command, plan));
-  runner::run(store, *fleet);
-  report::write_issues(report::result_of(read_dossier(folder)));
+  runner::run(store, *pool);
+  report::write_issues(report::result_of(read_run(folder)));
   return note(name, workflows::sighting_in(refresh_report(folder).json["checks"], m_symptom),
               part_folder("", m_runs).string());
 }
 
-Sighting Bisector::note(const std::string& name, const Sighting& sighting, const std::string& run) {
+BisectStep Bisector::note(const std::string& name, const BisectStep& sighting, const std::string& run) {
   m_steps.push_back(Json::object({{"build", name},
                                   {"side", name_of(Side::skipped)},
                                   {"value", sighting.value},

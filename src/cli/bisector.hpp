@@ -1,8 +1,8 @@
 #pragma once
 
 #include "cli/verb.hpp"
-#include "evidence/store.hpp"
-#include "workflows/bisection.hpp"
+#include "features/bisection.hpp"
+#include "store/store.hpp"
 
 namespace assay::cli {
 
@@ -29,19 +29,19 @@ public:
   void conclude(const std::vector<std::string>& suspects, const std::string& trouble);
 
 private:
-  using Sighting = workflows::Sighting;
+  using BisectStep = workflows::BisectStep;
 
-  Sighting compare(const std::string& name, const std::string& arm);
-  Sighting sight(const std::string& name, const char* command, const ArmSpec& base,
-                 const std::optional<ArmSpec>& candidate);
-  Sighting note(const std::string& name, const Sighting& sighting, const std::string& run);
+  BisectStep compare(const std::string& name, const std::string& arm);
+  BisectStep sight(const std::string& name, const char* command, const ArmSpec& base,
+                   const std::optional<ArmSpec>& candidate);
+  BisectStep note(const std::string& name, const BisectStep& sighting, const std::string& run);
 
   const Arguments& m_arguments;
   workflows::Symptom m_symptom;
   Plan m_settings;
   Store& m_store;
   std::optional<ArmSpec> m_base;
-  Sighting m_first;
+  BisectStep m_first;
   std::optional<workflows::Yardstick> m_yardstick;
   std::vector<Json> m_steps;
   std::size_t m_runs = 0;

@@ -2,10 +2,10 @@
 #include "cli/execute.hpp"
 #include "cli/plan_flags.hpp"
 
+#include "features/campaign/validation.hpp"
 #include "report/formats.hpp"
 #include "report/lines.hpp"
 #include "report/table.hpp"
-#include "workflows/campaign/validation.hpp"
 
 namespace assay::cli {
 
@@ -94,7 +94,7 @@ int run(const Arguments& arguments) {
   if (const auto earlier = arguments.get("--against")) {
     record.earlier = earlier_trials(*earlier);
   }
-  runner::Fleet fleet(plan, environment);
+  runner::ArmPool fleet(plan, environment);
   Store store(new_run_folder(arguments), header_of("campaign", plan));
   const Journal journal(store.folder(), record);
   return finish_campaign(store, fleet, arguments);

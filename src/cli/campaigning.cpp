@@ -4,17 +4,17 @@
 #include "report/campaign/summary.hpp"
 #include "report/fleet/fleet.hpp"
 
-#include "workflows/campaign/campaigner.hpp"
+#include "features/campaign/campaigner.hpp"
 
 namespace assay::cli {
 
-int finish_campaign(Store& store, runner::Fleet& fleet, const Arguments& arguments) {
+int finish_campaign(Store& store, runner::ArmPool& fleet, const Arguments& arguments) {
   work_on(store, [&] { workflows::Campaigner(store, fleet).finish(); });
   return print_report(refresh_report(store.folder()), arguments);
 }
 
 Attempts earlier_trials(const fs::path& folder) {
-  const auto record = report::campaign_in(read_dossier(folder));
+  const auto record = report::campaign_in(read_run(folder));
   if (!record) {
     throw UsageError("{}: not a campaign's folder", folder.string());
   }

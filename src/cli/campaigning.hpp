@@ -3,15 +3,15 @@
 // What the verbs about campaigns have in common.
 
 #include "cli/verb.hpp"
-#include "evidence/journal.hpp"
-#include "evidence/store.hpp"
+#include "store/journal.hpp"
+#include "store/store.hpp"
 
-#include "runner/fleet.hpp"
+#include "runner/arm_pool.hpp"
 
 namespace assay::cli {
 
 /// Runs what is left of the campaign, and reports it. Returns the exit code.
-int finish_campaign(Store& store, runner::Fleet& fleet, const Arguments& arguments);
+int finish_campaign(Store& store, runner::ArmPool& fleet, const Arguments& arguments);
 
 /// The trials of the campaign, or of the merged shards, in this folder, to hold another against. Throws
 /// UsageError.

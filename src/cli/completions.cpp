@@ -1,7 +1,7 @@
+#include "base/shell.hpp"
 #include "checks/check.hpp"
 #include "cli/execute.hpp"
 #include "cli/plan_flags.hpp"
-#include "util/shell.hpp"
 
 namespace assay::cli {
 namespace {

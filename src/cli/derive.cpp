@@ -1,5 +1,5 @@
 #include "cli/execute.hpp"
-#include "workflows/deriving.hpp"
+#include "features/deriving.hpp"
 
 namespace assay::cli {
 namespace {
@@ -9,7 +9,7 @@ int run(const Arguments& arguments) {
     throw UsageError("give the pattern that captures the number, with --pattern");
   }
   Store store(*arguments.get("RUN"), Store::Access::write);
-  const Dossier before = read_dossier(store.folder());
+  const RunData before = read_run(store.folder());
   const std::string name(
       trim(arguments.get("--name").value_or(fmt::format("figure {}", before.derived.size() + 1))));
   if (name.empty() || std::ranges::any_of(before.derived, [&](const Json& figure) {

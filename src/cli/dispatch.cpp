@@ -1,8 +1,8 @@
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "base/version.hpp"
 #include "cli/verb.hpp"
 #include "report/formats.hpp"
-#include "util/error.hpp"
-#include "util/text.hpp"
-#include "util/version.hpp"
 
 #include <CLI/CLI.hpp>
 

@@ -1,8 +1,8 @@
+#include "base/shell.hpp"
 #include "cli/execute.hpp"
-#include "engine/dialects/command_line.hpp"
+#include "engines/dialects/command_line.hpp"
+#include "features/defaults.hpp"
 #include "model/metadata.hpp"
-#include "util/shell.hpp"
-#include "workflows/defaults.hpp"
 
 #include <unistd.h>
 

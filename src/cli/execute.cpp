@@ -1,16 +1,16 @@
 #include "cli/execute.hpp"
 
+#include "base/interrupt.hpp"
+#include "base/version.hpp"
 #include "checks/check.hpp"
-#include "host/machine.hpp"
-#include "plan/printing.hpp"
-#include "plan/withholder.hpp"
+#include "config/printing.hpp"
+#include "config/withholder.hpp"
+#include "features/outcome.hpp"
 #include "report/formats.hpp"
 #include "report/issues.hpp"
 #include "report/page/page.hpp"
 #include "runner/runner.hpp"
-#include "util/interrupt.hpp"
-#include "util/version.hpp"
-#include "workflows/outcome.hpp"
+#include "system/machine.hpp"
 
 #include <fmt/format.h>
 
@@ -85,19 +85,19 @@ int start_run(const std::string& command, const std::function<Plan(const fs::pat
   std::ranges::copy(environment | std::views::values, std::back_inserter(hidden.secrets));
   environment.merge(current_environment());
   // What is wrong with an arm is said before there is a folder to leave behind.
-  std::optional<runner::Fleet> fleet(std::in_place, plan, environment);
+  std::optional<runner::ArmPool> pool(std::in_place, plan, environment);
   if (const fs::path claimed = out ? folder : claim_run_folder(folder); claimed != folder) {
     folder = claimed;
     plan = plan_for(folder);
     take_out_secrets(plan);
-    fleet.emplace(plan, environment);
+    pool.emplace(plan, environment);
   }
   Store store(folder, header_of(command, plan));
   if (std::ranges::all_of(plan.items, has_keys_in_a_plan_file)) {
     write_file(folder / "plan.toml",
                source.empty() ? to_toml(plan) : hidden.redact(read_file_or_empty(source)));
   }
-  return finish_run(store, *fleet, arguments);
+  return finish_run(store, *pool, arguments);
 }
 
 int start_run(const std::string& command, Plan plan, const Arguments& arguments) {
@@ -131,10 +131,10 @@ void work_on(const Store& store, const std::function<void()>& work) {
   }
 }
 
-int finish_run(Store& store, runner::Fleet& fleet, const Arguments& arguments) {
-  work_on(store, [&] { runner::run(store, fleet); });
+int finish_run(Store& store, runner::ArmPool& pool, const Arguments& arguments) {
+  work_on(store, [&] { runner::run(store, pool); });
 
-  const Dossier run = read_dossier(store.folder());
+  const RunData run = read_run(store.folder());
   report::Result result = report::result_of(run);
   workflows::act_on(result);
   report::write_issues(result);
@@ -147,13 +147,13 @@ bool has_colour() {
   return isatty(STDOUT_FILENO) != 0 && !current_environment().contains("NO_COLOR");
 }
 
-void write_report(const report::Report& report, const Dossier& run) {
+void write_report(const report::Report& report, const RunData& run) {
   write_file(fs::path(run.folder) / "report.md", report.markdown);
   write_file(fs::path(run.folder) / "report.html", report::to_page(report, &run));
 }
 
 report::Report refresh_report(const fs::path& folder) {
-  const Dossier run = read_dossier(folder);
+  const RunData run = read_run(folder);
   report::Report report = report::report_of(run, has_colour());
   write_report(report, run);
   return report;

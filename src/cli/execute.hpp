@@ -4,7 +4,7 @@
 
 #include "cli/verb.hpp"
 #include "report/report.hpp"
-#include "runner/fleet.hpp"
+#include "runner/arm_pool.hpp"
 
 namespace assay::cli {
 
@@ -28,13 +28,13 @@ int start_run(const std::string& command, Plan plan, const Arguments& arguments)
 void work_on(const Store& store, const std::function<void()>& work);
 
 /// Runs what is left of the store's plan, writes the reports and prints the result. Returns the exit code.
-int finish_run(Store& store, runner::Fleet& fleet, const Arguments& arguments);
+int finish_run(Store& store, runner::ArmPool& pool, const Arguments& arguments);
 
 /// Whether a report for the terminal may have colours.
 bool has_colour();
 
 /// Writes the run's report.md and report.html.
-void write_report(const report::Report& report, const Dossier& run);
+void write_report(const report::Report& report, const RunData& run);
 
 /// Reports the run in this folder anew, and writes that.
 report::Report refresh_report(const fs::path& folder);

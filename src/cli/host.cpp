@@ -1,10 +1,10 @@
+#include "base/interrupt.hpp"
+#include "base/units.hpp"
 #include "cli/execute.hpp"
 #include "cli/plan_flags.hpp"
-#include "host/machine.hpp"
-#include "host/sampler.hpp"
 #include "report/table.hpp"
-#include "util/interrupt.hpp"
-#include "util/units.hpp"
+#include "system/machine.hpp"
+#include "system/sampler.hpp"
 
 namespace assay::cli {
 

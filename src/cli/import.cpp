@@ -1,8 +1,8 @@
 #include "cli/campaigning.hpp"
 #include "cli/execute.hpp"
 #include "cli/plan_flags.hpp"
-#include "plan/imported.hpp"
-#include "workflows/campaign/importing.hpp"
+#include "config/imported.hpp"
+#include "features/campaign/importing.hpp"
 
 namespace assay::cli {
 

@@ -1,8 +1,8 @@
+#include "base/interrupt.hpp"
 #include "cli/campaigning.hpp"
 #include "cli/execute.hpp"
+#include "features/campaign/judging.hpp"
 #include "report/campaign/summary.hpp"
-#include "util/interrupt.hpp"
-#include "workflows/campaign/judging.hpp"
 
 namespace assay::cli {
 
@@ -19,10 +19,10 @@ int run(const Arguments& arguments) {
   plan.arms[0].model = arguments.get("--model").value_or("");
   Environment environment = take_out_secrets(plan);
   environment.merge(current_environment());
-  runner::Fleet fleet(plan, environment);
+  runner::ArmPool fleet(plan, environment);
   catch_interrupts();
   try {
-    workflows::Line line(plan, store, fleet);
+    workflows::EngineClient line(plan, store, fleet);
     workflows::judge_trials(line, "judge", journal, store.folder());
   } catch (const Unanswered& unanswered) {
     throw Error("the judge did not start: {}", unanswered.message);

@@ -1,6 +1,6 @@
 #include "cli/load_flags.hpp"
 
-#include "util/pattern.hpp"
+#include "base/pattern.hpp"
 
 namespace assay::cli {
 

@@ -1,7 +1,7 @@
 #include "cli/verb.hpp"
-#include "engine/supervisor.hpp"
-#include "runner/janitor.hpp"
-#include "workflows/selftest.hpp"
+#include "engines/supervisor.hpp"
+#include "features/selftest.hpp"
+#include "runner/cleanup.hpp"
 
 #include <iostream>
 
@@ -10,7 +10,7 @@ int main(int argc, char** argv) try {
   if (!words.empty() && words[0] == assay::engine::k_supervisor_flag) {
     return assay::engine::supervise({words.begin() + 1, words.end()});
   }
-  if (words.size() == 2 && words[0] == assay::runner::k_janitor_flag) {
+  if (words.size() == 2 && words[0] == assay::runner::k_cleanup_flag) {
     return assay::runner::clean_up_after(words[1]);
   }
   if (!words.empty() && words[0] == assay::workflows::k_specimen_flag) {

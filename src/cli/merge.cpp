@@ -1,12 +1,12 @@
 #include "cli/execute.hpp"
-#include "workflows/merging.hpp"
+#include "features/merging.hpp"
 
 namespace assay::cli {
 namespace {
 
 int run(const Arguments& arguments) {
-  const std::vector<Dossier> parts = workflows::parts_to_merge(arguments.all("RUN"));
-  for (const Dossier& part : parts) {
+  const std::vector<RunData> parts = workflows::parts_to_merge(arguments.all("RUN"));
+  for (const RunData& part : parts) {
     if (const auto out = arguments.get("--out");
         out && *fs::relative(fs::absolute(*out), fs::absolute(part.folder)).begin() != "..") {
       throw UsageError("--out: {} is within the run {}", *out, part.folder);

@@ -1,9 +1,9 @@
 #include "cli/plan_flags.hpp"
 
+#include "base/shell.hpp"
+#include "base/units.hpp"
 #include "checks/check.hpp"
-#include "evidence/facts.hpp"
-#include "util/shell.hpp"
-#include "util/units.hpp"
+#include "protocol/facts.hpp"
 
 namespace assay::cli {
 

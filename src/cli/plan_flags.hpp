@@ -2,10 +2,10 @@
 
 // The flags of every verb that runs a plan, or is shorthand for one.
 
+#include "base/error.hpp"
+#include "base/text.hpp"
 #include "cli/verb.hpp"
-#include "plan/plan.hpp"
-#include "util/error.hpp"
-#include "util/text.hpp"
+#include "config/plan.hpp"
 
 namespace assay::cli {
 

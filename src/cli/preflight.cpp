@@ -1,8 +1,8 @@
 // `preflight` and `profile measure`, which ask the same of a server.
 
+#include "base/shell.hpp"
 #include "cli/execute.hpp"
 #include "cli/plan_flags.hpp"
-#include "util/shell.hpp"
 
 namespace assay::cli {
 

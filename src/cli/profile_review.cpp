@@ -1,6 +1,6 @@
 // `profile diff` and `profile lint`, which need no server.
 
-#include "workflows/profile_review.hpp"
+#include "features/profile_review.hpp"
 #include "checks/profile/standard.hpp"
 #include "cli/execute.hpp"
 

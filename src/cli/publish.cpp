@@ -1,7 +1,7 @@
-#include "publication/publish.hpp"
+#include "features/publish/publish.hpp"
+#include "base/interrupt.hpp"
+#include "base/shell.hpp"
 #include "cli/execute.hpp"
-#include "util/interrupt.hpp"
-#include "util/shell.hpp"
 
 namespace assay::cli {
 namespace {

@@ -1,9 +1,9 @@
+#include "base/interrupt.hpp"
 #include "cli/campaigning.hpp"
 #include "cli/execute.hpp"
+#include "features/campaign/campaigner.hpp"
 #include "report/campaign/postmortem.hpp"
 #include "report/lines.hpp"
-#include "util/interrupt.hpp"
-#include "workflows/campaign/campaigner.hpp"
 
 namespace assay::cli {
 
@@ -16,7 +16,7 @@ int run(const Arguments& arguments) {
     throw UsageError("these trials were imported, so there is nothing to run");
   }
   Store store(*arguments.get("RUN"), Store::Access::write);
-  runner::Fleet fleet(store.header().plan, current_environment());
+  runner::ArmPool fleet(store.header().plan, current_environment());
   fleet.expect(store.arms());
   catch_interrupts();
   const Attempt attempt = workflows::Campaigner(store, fleet).replay(cell);

@@ -12,20 +12,20 @@
 namespace assay::cli {
 namespace {
 
-bool is_preflight(const Dossier& run) {
+bool is_preflight(const RunData& run) {
   return std::ranges::any_of(run.header.plan.items,
                              [](const Item& item) { return item.preflight && !item.preflight->measuring; });
 }
 
-report::Report trend_of(const std::vector<Dossier>& runs) {
+report::Report trend_of(const std::vector<RunData>& runs) {
   std::vector<report::Report> reports;
   std::ranges::transform(runs, std::back_inserter(reports),
-                         [](const Dossier& run) { return report::report_of(run); });
+                         [](const RunData& run) { return report::report_of(run); });
   return report::trend_of(reports);
 }
 
 /// Preflights make a release matrix and two campaigns a paired comparison, with the trend after either.
-report::Report report_of_several(std::vector<Dossier>& runs) {
+report::Report report_of_several(std::vector<RunData>& runs) {
   report::Report trend = trend_of(runs);
   report::Report report;
   if (std::ranges::all_of(runs, is_preflight)) {
@@ -51,8 +51,8 @@ int run(const Arguments& arguments) {
       (arguments.has("--json") && arguments.has("--markdown") ? 2 : 1)) {
     throw UsageError("name one format");
   }
-  std::vector<Dossier> runs;
-  std::ranges::transform(arguments.all("RUN"), std::back_inserter(runs), read_dossier);
+  std::vector<RunData> runs;
+  std::ranges::transform(arguments.all("RUN"), std::back_inserter(runs), read_run);
   const report::Report report =
       runs.size() == 1 ? report::report_of(runs[0], has_colour()) : report_of_several(runs);
   if (arguments.has("--html")) {

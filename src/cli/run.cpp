@@ -1,10 +1,10 @@
 #include "checks/check.hpp"
 #include "cli/execute.hpp"
 #include "cli/plan_flags.hpp"
-#include "host/machine.hpp"
-#include "plan/reading/fields.hpp"
-#include "plan/reading/plan_file.hpp"
+#include "config/reading/fields.hpp"
+#include "config/reading/plan_file.hpp"
 #include "report/dry_run.hpp"
+#include "system/machine.hpp"
 
 #include <iostream>
 

@@ -1,3 +1,4 @@
+#include "base/pattern.hpp"
 #include "cli/execute.hpp"
 #include "cli/plan_flags.hpp"
 #include "model/stores.hpp"
@@ -5,7 +6,6 @@
 #include "reference/reference.hpp"
 #include "report/scores.hpp"
 #include "runner/progress.hpp"
-#include "util/pattern.hpp"
 
 #include <future>
 

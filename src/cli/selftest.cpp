@@ -1,7 +1,7 @@
-#include "workflows/selftest.hpp"
+#include "features/selftest.hpp"
+#include "base/version.hpp"
 #include "cli/execute.hpp"
-#include "host/machine.hpp"
-#include "util/version.hpp"
+#include "system/machine.hpp"
 
 namespace assay::cli {
 namespace {

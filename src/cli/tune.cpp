@@ -1,8 +1,8 @@
+#include "base/units.hpp"
 #include "cli/execute.hpp"
 #include "cli/load_flags.hpp"
-#include "util/units.hpp"
-#include "workflows/defaults.hpp"
-#include "workflows/grid.hpp"
+#include "features/defaults.hpp"
+#include "features/grid.hpp"
 
 namespace assay::cli {
 

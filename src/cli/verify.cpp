@@ -1,4 +1,4 @@
-#include "publication/verify.hpp"
+#include "features/publish/verify.hpp"
 #include "cli/execute.hpp"
 
 namespace assay::cli {

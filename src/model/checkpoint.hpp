@@ -1,9 +1,9 @@
 #pragma once
 
+#include "base/error.hpp"
+#include "base/json.hpp"
+#include "base/mapping.hpp"
 #include "model/matrix.hpp"
-#include "util/error.hpp"
-#include "util/json.hpp"
-#include "util/mapping.hpp"
 
 #include <map>
 

@@ -1,7 +1,7 @@
 #include "model/gguf.hpp"
 
-#include "util/pattern.hpp"
-#include "util/text.hpp"
+#include "base/pattern.hpp"
+#include "base/text.hpp"
 
 #include <array>
 #include <bit>

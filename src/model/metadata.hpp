@@ -1,7 +1,7 @@
 #pragma once
 
-#include "util/file.hpp"
-#include "util/json.hpp"
+#include "base/file.hpp"
+#include "base/json.hpp"
 
 namespace assay::model {
 

@@ -1,6 +1,6 @@
 #include "model/safetensors.hpp"
 
-#include "util/text.hpp"
+#include "base/text.hpp"
 
 #include <cstring>
 #include <set>

@@ -1,7 +1,7 @@
 #include "model/stores.hpp"
 
-#include "util/json.hpp"
-#include "util/text.hpp"
+#include "base/json.hpp"
+#include "base/text.hpp"
 
 namespace assay::model {
 

@@ -2,8 +2,8 @@
 
 // Where the model hub's clients and Ollama keep what they download.
 
-#include "util/file.hpp"
-#include "util/process.hpp"
+#include "base/environment.hpp"
+#include "base/file.hpp"
 
 namespace assay::model {
 

@@ -2,7 +2,7 @@
 
 // What can be asked of the reference, and what it answers. Runs store both.
 
-#include "util/record.hpp"
+#include "base/record.hpp"
 
 namespace assay::reference {
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "base/record.hpp"
 #include "report/table.hpp"
-#include "util/record.hpp"
 
 namespace assay::report {
 

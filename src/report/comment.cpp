@@ -55,7 +55,7 @@ std::string to_comment(const Result& result) {
   std::string opening =
       fmt::format("## {}: {}\n\n{}{}", verdict_word(result.verdict), markdown_text(result.headline),
                   title.empty() ? "" : markdown_text(title) + "\n\n", circumstances_of(result));
-  if (const Rows chores = troubled_chores(result); !chores.empty()) {
+  if (const Rows chores = failed_setup_rows(result); !chores.empty()) {
     opening += "\n" + markdown_table(chores) + (chores[0].details.empty() ? "" : markdown_details(chores[0]));
   }
   std::vector<Rows> shown;

@@ -1,10 +1,10 @@
 // The rules that turn rows into a run's verdict.
 
+#include "base/text.hpp"
 #include "checks/blocking.hpp"
 #include "report/items.hpp"
 #include "report/lines.hpp"
 #include "report/result.hpp"
-#include "util/text.hpp"
 
 #include <fmt/format.h>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "plan/plan.hpp"
+#include "config/plan.hpp"
 
 namespace assay::report {
 

@@ -1,6 +1,6 @@
 #include "report/exports.hpp"
 
-#include "evidence/attempt.hpp"
+#include "store/attempt.hpp"
 
 namespace assay::report {
 namespace {

@@ -1,8 +1,8 @@
 // A report's JSON as other programs take it.
 #pragma once
 
+#include "base/json.hpp"
 #include "report/table.hpp"
-#include "util/json.hpp"
 
 namespace assay::report {
 

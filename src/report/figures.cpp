@@ -1,7 +1,7 @@
 #include "report/figures.hpp"
 
+#include "base/units.hpp"
 #include "report/lines.hpp"
-#include "util/units.hpp"
 
 #include <cmath>
 

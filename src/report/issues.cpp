@@ -1,11 +1,11 @@
 #include "report/issues.hpp"
 
+#include "base/hash.hpp"
+#include "base/shell.hpp"
 #include "report/formats.hpp"
 #include "report/lines.hpp"
 #include "report/markdown_text.hpp"
 #include "report/pasting.hpp"
-#include "util/hash.hpp"
-#include "util/shell.hpp"
 
 namespace assay::report {
 

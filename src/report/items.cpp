@@ -1,7 +1,7 @@
 #include "report/items.hpp"
 
+#include "base/shell.hpp"
 #include "checks/blocking.hpp"
-#include "util/shell.hpp"
 
 namespace assay::report {
 
@@ -97,7 +97,7 @@ std::vector<ItemResult> items_of(const Result& result) {
 }
 
 std::string items_headline(const Result& result) {
-  if (const Rows chores = troubled_chores(result);
+  if (const Rows chores = failed_setup_rows(result);
       !chores.empty() && chores[0].id != "plan.cleanup" && chores[0].id != "plan.fact") {
     return fmt::format("{} {}", chores[0].id == "plan.setup" ? "the set-up failed:" : "it is required that",
                        chores[0].step);
@@ -129,7 +129,7 @@ std::string items_headline(const Result& result) {
                                      {"not run", "left out here"}}) {
     text += called(word).empty() ? "" : fmt::format("; {} {}", called(word).size(), phrase);
   }
-  for (const Row& row : troubled_chores(result)) {
+  for (const Row& row : failed_setup_rows(result)) {
     text +=
         fmt::format("; the {} {} failed", row.id == "plan.fact" ? "fact" : "clean-up", in_quotes(row.step));
   }
@@ -147,7 +147,7 @@ std::vector<std::pair<std::string, std::string>> facts_of(const Result& result) 
   return facts;
 }
 
-Rows troubled_chores(const Result& result) {
+Rows failed_setup_rows(const Result& result) {
   Rows rows = rows_of(result, "");
   std::erase_if(rows, [](const Row& row) { return !row.blocking; });
   return rows;

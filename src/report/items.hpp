@@ -29,6 +29,6 @@ std::string items_headline(const Result& result);
 std::vector<std::pair<std::string, std::string>> facts_of(const Result& result);
 
 /// The rows of the plan's own preconditions, set-up, facts and clean-up that did not pass.
-Rows troubled_chores(const Result& result);
+Rows failed_setup_rows(const Result& result);
 
 } // namespace assay::report

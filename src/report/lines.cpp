@@ -1,10 +1,10 @@
 #include "report/lines.hpp"
 
+#include "base/text.hpp"
+#include "base/units.hpp"
 #include "checks/blocking.hpp"
 #include "report/items.hpp"
 #include "report/notes.hpp"
-#include "util/text.hpp"
-#include "util/units.hpp"
 
 #include <fmt/format.h>
 

@@ -1,8 +1,8 @@
+#include "base/text.hpp"
 #include "report/figures.hpp"
 #include "report/formats.hpp"
 #include "report/lines.hpp"
 #include "report/markdown_text.hpp"
-#include "util/text.hpp"
 
 #include <fmt/format.h>
 

@@ -1,6 +1,6 @@
 #include "report/markdown_text.hpp"
 
-#include "util/text.hpp"
+#include "base/text.hpp"
 
 #include <fmt/format.h>
 

@@ -1,9 +1,9 @@
 #include "report/notes.hpp"
 
+#include "base/shell.hpp"
+#include "base/text.hpp"
+#include "base/units.hpp"
 #include "checks/profile/standard.hpp"
-#include "util/shell.hpp"
-#include "util/text.hpp"
-#include "util/units.hpp"
 
 #include <fmt/format.h>
 

@@ -1,9 +1,9 @@
 #include "report/pasting.hpp"
 
-#include "plan/withholder.hpp"
+#include "base/pattern.hpp"
+#include "config/withholder.hpp"
 #include "report/issues.hpp"
 #include "report/user_words.hpp"
-#include "util/pattern.hpp"
 
 namespace assay::report {
 
@@ -29,7 +29,7 @@ void hide_errors(Row& row) {
 
 class Filter {
 public:
-  explicit Filter(const Dossier& run) {
+  explicit Filter(const RunData& run) {
     m_words.add(run);
     learn(run);
   }
@@ -101,14 +101,14 @@ private:
                                [&](const SentWave& wave) { return std::ranges::any_of(wave, is_private); });
   }
 
-  void learn(const Dossier& run) {
+  void learn(const RunData& run) {
     m_withholder.keep_subjects_of(run.header.plan);
     for (const auto& [name, facts] : run.arms) {
       m_withholder.keep(facts.model);
       m_withholder.keep(facts.identity.image);
     }
     std::ranges::for_each(run.header.plan.arms, [&](const ArmSpec& spec) { m_withholder.arm(spec); });
-    std::ranges::for_each(run.parts, [&](const Dossier& part) { learn(part); });
+    std::ranges::for_each(run.parts, [&](const RunData& part) { learn(part); });
   }
 
   UserWords m_words{k_stretch};
@@ -131,7 +131,7 @@ Result fit_to_paste(Result result) {
   return result;
 }
 
-void fit_to_paste(std::string& title, Blocks& blocks, const Dossier& run) {
+void fit_to_paste(std::string& title, Blocks& blocks, const RunData& run) {
   const Filter filter(run);
   filter.sentence(title);
   for (Block& block : blocks) {

@@ -12,6 +12,6 @@ namespace assay::report {
 Result fit_to_paste(Result result);
 
 /// Edits the title and the blocks of a report on `run`.
-void fit_to_paste(std::string& title, Blocks& blocks, const Dossier& run);
+void fit_to_paste(std::string& title, Blocks& blocks, const RunData& run);
 
 } // namespace assay::report

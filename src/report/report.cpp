@@ -1,5 +1,6 @@
 #include "report/report.hpp"
 
+#include "base/shell.hpp"
 #include "report/campaign/summary.hpp"
 #include "report/figures.hpp"
 #include "report/fleet/fleet.hpp"
@@ -7,13 +8,12 @@
 #include "report/lines.hpp"
 #include "report/markdown_text.hpp"
 #include "report/pasting.hpp"
-#include "util/shell.hpp"
 
 namespace assay::report {
 namespace {
 
 /// `brief` is what a terminal gets of the blocks. `run` is what they are about, if that is a run.
-Report laid_out(Verdict verdict, Json json, Blocks blocks, const Blocks& brief, const Dossier& run = {}) {
+Report laid_out(Verdict verdict, Json json, Blocks blocks, const Blocks& brief, const RunData& run = {}) {
   const std::string opening = fmt::format("{}: {}", verdict_word(verdict), json["summary"].text());
   const std::string folder = printable(shell_quote(json["run"].text()));
   const bool can_resume = !json["complete"].is_true() && json["command"].text() == "campaign";
@@ -29,14 +29,14 @@ Report laid_out(Verdict verdict, Json json, Blocks blocks, const Blocks& brief, 
   return {verdict, std::move(json), std::move(terminal), std::move(markdown), std::move(blocks)};
 }
 
-Report campaign_report(const Dossier& dossier) {
+Report campaign_report(const RunData& dossier) {
   auto [verdict, json] = summarise(dossier, *dossier.campaign);
   const Blocks brief = campaign_blocks(json, false);
   Blocks whole = campaign_blocks(json, true);
   return laid_out(verdict, std::move(json), std::move(whole), brief, dossier);
 }
 
-Report bisection_report(const Dossier& dossier) {
+Report bisection_report(const RunData& dossier) {
   const Row found = dossier.findings.empty() ? Row{.id = "bisect.first",
                                                    .status = Status::unresolved,
                                                    .blocking = true,
@@ -60,7 +60,7 @@ Report bisection_report(const Dossier& dossier) {
   return laid_out(verdict, json.update(found.data), blocks, blocks, dossier);
 }
 
-Report merged_report(const Dossier& dossier) {
+Report merged_report(const RunData& dossier) {
   FleetSummary fleet = summarise_fleet(dossier);
   return laid_out(fleet.verdict, std::move(fleet.json), std::move(fleet.whole), fleet.brief, dossier);
 }
@@ -87,7 +87,7 @@ Blocks derived_blocks(const std::vector<Json>& derived) {
   return blocks;
 }
 
-Report without_derived(const Dossier& dossier, bool colour) {
+Report without_derived(const RunData& dossier, bool colour) {
   if (dossier.header.command == "merge") {
     return merged_report(dossier);
   }
@@ -99,7 +99,7 @@ Report without_derived(const Dossier& dossier, bool colour) {
 
 } // namespace
 
-Report report_of(const Dossier& dossier, bool colour) {
+Report report_of(const RunData& dossier, bool colour) {
   Report report = without_derived(dossier, colour);
   if (!dossier.derived.empty()) {
     report.json.set("derived", dossier.derived);

@@ -14,7 +14,7 @@ struct Report {
   Blocks blocks; ///< What the page shows as tables and text.
 };
 
-Report report_of(const Dossier& dossier, bool colour = false);
+Report report_of(const RunData& dossier, bool colour = false);
 Report report_of(const Result& result, bool colour = false);
 
 /// One that has only blocks to show under its verdict. `json` has the rest of its fields, and may name a

@@ -5,7 +5,7 @@
 
 namespace assay::report {
 
-Result result_of(const Dossier& dossier) {
+Result result_of(const RunData& dossier) {
   Result result{.header = dossier.header,
                 .folder = dossier.folder,
                 .arms = dossier.arms,

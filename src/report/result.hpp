@@ -1,6 +1,6 @@
 #pragma once
 
-#include "evidence/dossier.hpp"
+#include "store/run_data.hpp"
 
 namespace assay::report {
 
@@ -23,7 +23,7 @@ struct Result {
   Json extra;                     ///< Further fields for `--json`.
 };
 
-Result result_of(const Dossier& dossier);
+Result result_of(const RunData& dossier);
 
 /// Decides which rows block, and from them the verdict and its line. The rows must be in the order of
 /// their steps, and know them.

@@ -1,7 +1,7 @@
 #include "report/table.hpp"
 
+#include "base/text.hpp"
 #include "report/markdown_text.hpp"
-#include "util/text.hpp"
 
 #include <fmt/format.h>
 

@@ -1,10 +1,10 @@
+#include "base/shell.hpp"
+#include "base/text.hpp"
 #include "report/figures.hpp"
 #include "report/formats.hpp"
 #include "report/items.hpp"
 #include "report/lines.hpp"
 #include "report/notes.hpp"
-#include "util/shell.hpp"
-#include "util/text.hpp"
 
 #include <fmt/format.h>
 
@@ -132,7 +132,7 @@ std::string facts_and_items(const Result& result, bool colour) {
   for (const auto& [name, value] : facts_of(result)) {
     text += labelled(name, value);
   }
-  if (const Rows chores = troubled_chores(result); !chores.empty()) {
+  if (const Rows chores = failed_setup_rows(result); !chores.empty()) {
     text += "\n" + table_of(chores, false, colour);
   }
   for (const ItemResult& item : items_of(result)) {

@@ -23,7 +23,7 @@ Json content_of(const Scenario& scenario) {
 
 } // namespace
 
-std::set<std::string> own_scenarios(const Dossier& run) {
+std::set<std::string> own_scenarios(const RunData& run) {
   std::set<std::string> names;
   if (!run.campaign) {
     return names;
@@ -69,7 +69,7 @@ void UserWords::add(const Plan& plan) {
   std::ranges::sort(m_hashes);
 }
 
-void UserWords::add(const Dossier& run) {
+void UserWords::add(const RunData& run) {
   for (const std::string& name : own_scenarios(run)) {
     const Scenario& scenario = run.campaign->campaign.scenario(name);
     std::ranges::for_each(scenario.prompts, [&](const std::string& prompt) { add_text(prompt); });
@@ -78,7 +78,7 @@ void UserWords::add(const Dossier& run) {
     }
   }
   add(run.header.plan);
-  std::ranges::for_each(run.parts, [&](const Dossier& part) { add(part); });
+  std::ranges::for_each(run.parts, [&](const RunData& part) { add(part); });
 }
 
 bool UserWords::are_quoted_in(std::string_view text) const {

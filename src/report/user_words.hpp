@@ -1,6 +1,6 @@
 #pragma once
 
-#include "evidence/dossier.hpp"
+#include "store/run_data.hpp"
 
 #include <set>
 
@@ -10,7 +10,7 @@ namespace assay::report {
 constexpr const char* k_private = "(private)";
 
 /// The names of the campaign's scenarios that are not assay's own.
-std::set<std::string> own_scenarios(const Dossier& run);
+std::set<std::string> own_scenarios(const RunData& run);
 
 /// Recognises quotations of the user's own prompts.
 class UserWords {
@@ -20,7 +20,7 @@ public:
 
   void add(const Plan& plan);
   /// Adds the prompts and the files of the run and its parts.
-  void add(const Dossier& run);
+  void add(const RunData& run);
 
   bool are_quoted_in(std::string_view text) const;
 

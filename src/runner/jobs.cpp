@@ -1,16 +1,16 @@
 #include "runner/jobs.hpp"
 
+#include "base/interrupt.hpp"
 #include "checks/blocking.hpp"
 #include "runner/budget_shares.hpp"
-#include "util/interrupt.hpp"
 
 namespace assay::runner {
 
 using checks::Stage;
 
-Jobs::Jobs(Store& store, Fleet& fleet)
-    : m_store(store), m_plan(store.header().plan), m_fleet(fleet),
-      m_prober(m_plan, fleet, store.time_spent(), &m_progress) {
+Jobs::Jobs(Store& store, ArmPool& pool)
+    : m_store(store), m_plan(store.header().plan), m_pool(pool),
+      m_prober(m_plan, pool, store.time_spent(), &m_progress) {
   for (Judged& judged : store.verdicts()) {
     m_verdicts[{judged.item, judged.check}] = std::move(judged.rows);
   }
@@ -69,7 +69,7 @@ void Jobs::run(std::size_t step) {
     }
     jobs.sort([](const Job& a, const Job& b) { return checks::turn_of(a.check) < checks::turn_of(b.check); });
     if (stage == Stage::after_exit) {
-      m_fleet.unload_all();
+      m_pool.unload_all();
     }
     run_together(jobs);
     if (stage == Stage::start && !is_done(JobKey{step, "identity.start"})) {
@@ -84,7 +84,7 @@ Jobs::Job& Jobs::next_of(std::list<Job>& jobs) {
   const auto untimed = std::ranges::find_if(jobs, [](Job& job) { return !job.context.pending().timed; });
   // Arms that fit together are launched again only after a crash, which is no reason to put off likely
   // failures.
-  const bool keeps_order = m_plan.fail_fast && m_fleet.fit_together(jobs.front().context.item().arms());
+  const bool keeps_order = m_plan.fail_fast && m_pool.fit_together(jobs.front().context.item().arms());
   return at_hand != jobs.end() && !keeps_order ? *at_hand : (untimed != jobs.end() ? *untimed : jobs.front());
 }
 
@@ -142,8 +142,8 @@ void Jobs::serve(Job& job) {
     const Observation observation =
         recording != nullptr ? recording->answer(job) : m_prober.carry_out(probe, exchanges);
     m_store.put_probe(job.probe_key, probe, observation, exchanges);
-    if (probe.waves[0].requests[0].action == Action::describe && observation.replies[0].facts) {
-      m_store.put_arm(probe.waves[0].arm, *observation.replies[0].facts);
+    if (probe.waves[0].requests[0].action == Action::describe && observation.replies[0].inspection.facts) {
+      m_store.put_arm(probe.waves[0].arm, *observation.replies[0].inspection.facts);
     }
   } catch (const Unanswered& unanswered) {
     // No verdict rests on a probe that the budget cut, but its time was spent and its bytes are evidence.

@@ -12,7 +12,7 @@ namespace assay::runner {
 /// Runs the checks of one step after another, serving their probes in the order that saves most launches.
 class Jobs {
 public:
-  Jobs(Store& store, Fleet& fleet);
+  Jobs(Store& store, ArmPool& pool);
 
   /// Whether every check of the step has a verdict that resuming would not ask for again.
   bool is_done(std::size_t step) const;
@@ -46,7 +46,7 @@ private:
 
   Store& m_store;
   const Plan& m_plan;
-  Fleet& m_fleet;
+  ArmPool& m_pool;
   Progress m_progress;
   Prober m_prober;
   std::map<JobKey, Rows> m_verdicts;

@@ -1,6 +1,6 @@
 #include "runner/prober.hpp"
 
-#include "util/text.hpp"
+#include "base/text.hpp"
 
 #include <fmt/format.h>
 
@@ -22,8 +22,8 @@ Seconds reserve_of(Seconds budget) {
 
 } // namespace
 
-Prober::Prober(const Plan& plan, Fleet& fleet, Seconds spent, Progress* progress)
-    : m_plan(plan), m_fleet(fleet), m_progress(progress),
+Prober::Prober(const Plan& plan, ArmPool& pool, Seconds spent, Progress* progress)
+    : m_plan(plan), m_pool(pool), m_progress(progress),
       m_deadline(Clock::now() +
                  (plan.budget ? *plan.budget - reserve_of(*plan.budget) - spent : k_no_budget)),
       m_quiet(plan.idle_wait) {}
@@ -32,7 +32,7 @@ bool Prober::needs_no_engine(const Probe& probe) const {
   const Wave& wave = probe.waves.at(0);
   const Action action = wave.requests.at(0).action;
   return action == Action::execute || action == Action::log || action == Action::consult ||
-         (action == Action::inspect && !m_fleet.is_attached(wave.arm));
+         (action == Action::inspect && !m_pool.is_attached(wave.arm));
 }
 
 bool Prober::is_at_hand(const Probe& probe) {
@@ -40,7 +40,7 @@ bool Prober::is_at_hand(const Probe& probe) {
     return true;
   }
   return !probe.timed &&
-         std::ranges::all_of(probe.arms(), [&](const std::string& arm) { return m_fleet.is_loaded(arm); });
+         std::ranges::all_of(probe.arms(), [&](const std::string& arm) { return m_pool.is_loaded(arm); });
 }
 
 Unanswered Prober::out_of_time() const {
@@ -61,10 +61,10 @@ Instant Prober::deadline_for(const Probe& probe) const {
 }
 
 Seconds Prober::launch_time(const Probe& probe) {
-  const bool together = m_fleet.fit_together(probe.arms());
+  const bool together = m_pool.fit_together(probe.arms());
   Seconds loading{};
   for (const std::string& arm : probe.arms()) {
-    const Seconds load = probe.timed || !m_fleet.is_loaded(arm) ? m_fleet.load_time(arm) : Seconds();
+    const Seconds load = probe.timed || !m_pool.is_loaded(arm) ? m_pool.load_time(arm) : Seconds();
     loading = together ? std::max(loading, load) : loading + load;
   }
   return loading;
@@ -72,7 +72,7 @@ Seconds Prober::launch_time(const Probe& probe) {
 
 void Prober::admit(const Probe& probe) {
   for (const std::string& arm : probe.arms()) {
-    if (probe.disruptive && !m_plan.disruptive && m_fleet.is_attached(arm)) {
+    if (probe.disruptive && !m_plan.disruptive && m_pool.is_attached(arm)) {
       throw Unanswered{Unanswered::Why::consent, arm,
                        "it could disturb a server in production; allow it with --disruptive"};
     }
@@ -80,7 +80,7 @@ void Prober::admit(const Probe& probe) {
   const Seconds loading = launch_time(probe);
   Seconds estimate = loading;
   for (const Wave& wave : probe.waves) {
-    estimate += m_fleet.state(wave.arm).pace.estimate(wave.requests);
+    estimate += m_pool.state(wave.arm).pace.estimate(wave.requests);
   }
   if (Clock::now() + (probe.timed ? m_last_timed_probe.value_or(loading) : estimate) > deadline_for(probe)) {
     throw out_of_time();
@@ -88,7 +88,7 @@ void Prober::admit(const Probe& probe) {
 }
 
 std::vector<Reply> Prober::send(const Probe& probe, const Wave& wave, std::vector<Exchange>& exchanges) {
-  engine::Engine& engine = m_fleet.server(wave.arm);
+  engine::Engine& engine = m_pool.server(wave.arm);
   if (!m_left_work) {
     engine.glance();
   }
@@ -98,7 +98,7 @@ std::vector<Reply> Prober::send(const Probe& probe, const Wave& wave, std::vecto
   }
   const Instant start = Clock::now();
   const Instant deadline = deadline_for(probe);
-  const Seconds expected = m_fleet.state(wave.arm).pace.estimate(wave.requests);
+  const Seconds expected = m_pool.state(wave.arm).pace.estimate(wave.requests);
   std::vector<Reply> replies = engine.send(wave.requests, deadline, exchanges);
   if (const Seconds waited = Clock::now() - start;
       Clock::now() >= deadline && waited > k_least_overdue + (k_overdue_factor * expected)) {
@@ -109,10 +109,10 @@ std::vector<Reply> Prober::send(const Probe& probe, const Wave& wave, std::vecto
   if (sampler) {
     replies.at(0).telemetry = sampler->finish();
   }
-  m_left_work =
-      m_left_work || std::ranges::any_of(replies, [&](const Reply& reply) {
-        return reply.died() || reply.outcome == Outcome::abandoned || (!reply.ok() && wave.requests[0].load);
-      });
+  m_left_work = m_left_work || std::ranges::any_of(replies, [&](const Reply& reply) {
+                  return reply.died() || reply.outcome == Outcome::abandoned ||
+                         (!reply.ok() && wave.requests[0].arguments.load);
+                });
   return replies;
 }
 
@@ -122,12 +122,12 @@ void Prober::send_waves(const Probe& probe, const std::vector<std::string>& arms
                         std::vector<Exchange>& exchanges) {
   const Instant start = Clock::now();
   if (probe.timed) {
-    m_fleet.unload_all();
+    m_pool.unload_all();
     if (!m_quiet.await(m_deadline)) {
       throw out_of_time();
     }
   }
-  m_fleet.load(arms, deadline_for(probe));
+  m_pool.load(arms, deadline_for(probe));
   observation.launching += Clock::now() - start;
 
   std::optional<Reply> death;
@@ -144,30 +144,31 @@ void Prober::send_waves(const Probe& probe, const std::vector<std::string>& arms
       const auto to_come = std::ranges::count_if(replies, [](const auto& sent) { return sent.empty(); });
       m_progress->show_part(replies.size() - static_cast<std::size_t>(to_come), replies.size());
     }
-    m_fleet.give_floor_to(probe.timed ? wave.arm : "");
+    m_pool.pause_others(probe.timed ? wave.arm : "");
     replies[i] = send(probe, wave, exchanges);
     if (const auto dead = std::ranges::find_if(replies[i], &Reply::died); dead != replies[i].end()) {
       death = Reply{.outcome = dead->outcome, .error = dead->error};
-      const engine::ArmState& state = m_fleet.state(wave.arm);
+      const engine::ArmState& state = m_pool.state(wave.arm);
       observation.log = state.arm.redact(state.log.tail());
     }
   }
-  m_fleet.give_floor_to("");
-  m_fleet.weigh();
+  m_pool.pause_others("");
+  m_pool.sample_memory();
 }
 
-Observation Prober::attend(const Probe& probe) {
+Observation Prober::run_without_engine(const Probe& probe) {
   const Instant start = Clock::now();
   const Instant deadline = deadline_for(probe);
   // A command may itself be an assay that times something.
   const Request& request = probe.waves[0].requests[0];
-  if (request.command) {
+  if (request.arguments.command) {
     m_quiet.release();
   }
   Observation observation;
   if (start < deadline) {
-    observation.replies = {request.question ? m_consultant.consult(*request.question, deadline)
-                                            : m_fleet.attend(probe.waves[0].arm, request, deadline)};
+    observation.replies = {request.arguments.question
+                               ? m_scorer.consult(*request.arguments.question, deadline)
+                               : m_pool.run_without_engine(probe.waves[0].arm, request, deadline)};
   }
   if (Clock::now() >= deadline) {
     throw out_of_time();
@@ -179,11 +180,11 @@ Observation Prober::attend(const Probe& probe) {
 
 Observation Prober::carry_out(const Probe& probe, std::vector<Exchange>& exchanges) {
   if (needs_no_engine(probe)) {
-    return attend(probe);
+    return run_without_engine(probe);
   }
   const Instant start = Clock::now();
   const std::vector<std::string> arms = probe.arms();
-  Observation observation{.together = m_fleet.fit_together(arms)};
+  Observation observation{.together = m_pool.fit_together(arms)};
   admit(probe);
   const Instant deadline = deadline_for(probe);
 

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "runner/consultant.hpp"
-#include "runner/fleet.hpp"
+#include "runner/arm_pool.hpp"
 #include "runner/progress.hpp"
 #include "runner/quiet.hpp"
+#include "runner/reference_scorer.hpp"
 
 namespace assay::runner {
 
@@ -11,7 +11,7 @@ namespace assay::runner {
 class Prober {
 public:
   /// `spent` is what an earlier part of the run took of the budget. `progress`, if any, is told of each wave.
-  Prober(const Plan& plan, Fleet& fleet, Seconds spent, Progress* progress = nullptr);
+  Prober(const Plan& plan, ArmPool& pool, Seconds spent, Progress* progress = nullptr);
 
   /// Whether it can begin without launching anything.
   bool is_at_hand(const Probe& probe);
@@ -24,7 +24,7 @@ public:
 
 private:
   bool needs_no_engine(const Probe& probe) const;
-  Observation attend(const Probe& probe);
+  Observation run_without_engine(const Probe& probe);
   std::vector<Reply> send(const Probe& probe, const Wave& wave, std::vector<Exchange>& exchanges);
   Instant deadline_for(const Probe& probe) const;
   void admit(const Probe& probe);
@@ -34,11 +34,11 @@ private:
   Unanswered out_of_time() const;
 
   const Plan& m_plan;
-  Fleet& m_fleet;
+  ArmPool& m_pool;
   Progress* m_progress;
   Instant m_deadline;
   Quiet m_quiet;
-  Consultant m_consultant;
+  ReferenceScorer m_scorer;
   bool m_left_work = false; ///< A request was hung up on, and may still be running.
   std::optional<Seconds> m_last_timed_probe;
   std::optional<Unanswered> m_overdue; ///< Set if the deadline cut a reply that was already late.

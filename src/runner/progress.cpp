@@ -1,6 +1,6 @@
 #include "runner/progress.hpp"
 
-#include "util/text.hpp"
+#include "base/text.hpp"
 
 #include <fmt/format.h>
 

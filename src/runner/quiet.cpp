@@ -1,7 +1,7 @@
 #include "runner/quiet.hpp"
 
-#include "host/sampler.hpp"
-#include "util/interrupt.hpp"
+#include "base/interrupt.hpp"
+#include "system/sampler.hpp"
 
 #include <fcntl.h>
 #include <sys/stat.h>

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "util/file.hpp"
-#include "util/time.hpp"
+#include "base/file.hpp"
+#include "base/time.hpp"
 
 namespace assay::runner {
 

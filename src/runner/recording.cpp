@@ -1,6 +1,6 @@
 #include "runner/recording.hpp"
 
-#include "engine/identity/identity.hpp"
+#include "engines/identity/identity.hpp"
 
 namespace assay::runner {
 
@@ -32,8 +32,8 @@ Observation Recording::answer(const checks::Job& job) const {
   }
   for (Reply& reply : observation->replies) {
     // The reference must not read another file as the one that this arm loaded.
-    if (reply.facts && m_weights_changed) {
-      reply.facts->weights.local.clear();
+    if (reply.inspection.facts && m_weights_changed) {
+      reply.inspection.facts->weights.local.clear();
     }
   }
   return {.replies = std::move(observation->replies), .log = observation->log};

@@ -2,9 +2,9 @@
 
 #include "runner/runner.hpp"
 
-#include "host/machine.hpp"
-#include "runner/janitor.hpp"
+#include "runner/cleanup.hpp"
 #include "runner/jobs.hpp"
+#include "system/machine.hpp"
 
 namespace assay::runner {
 
@@ -14,12 +14,12 @@ using Steps = std::vector<std::size_t>;
 
 class Runner {
 public:
-  Runner(Store& store, Fleet& fleet)
-      : m_store(store), m_plan(store.header().plan), m_fleet(fleet), m_janitor(store, fleet.secrets()),
-        m_jobs(store, fleet) {}
+  Runner(Store& store, ArmPool& pool)
+      : m_store(store), m_plan(store.header().plan), m_pool(pool), m_cleanup(store, pool.secrets()),
+        m_jobs(store, pool) {}
   Runner(const Runner&) = delete;
   Runner& operator=(const Runner&) = delete;
-  ~Runner() { m_fleet.unload_all(); }
+  ~Runner() { m_pool.unload_all(); }
 
   void run() {
     const Steps own = steps_of("");
@@ -99,7 +99,7 @@ private:
     for (auto step = steps.begin(); open && step != steps.end(); ++step) {
       const Role role = role_of(*step);
       if (role != Role::precondition && !std::exchange(begun, true)) {
-        m_janitor.owe(cleanup);
+        m_cleanup.add(cleanup);
       }
       if (role != Role::cleanup) {
         run_step(*step);
@@ -111,7 +111,7 @@ private:
     }
     for (const std::size_t step : begun ? cleanup : Steps()) {
       run_step(step);
-      m_janitor.settle(step);
+      m_cleanup.mark_done(step);
     }
   }
 
@@ -123,15 +123,15 @@ private:
     if (item.command || item.log) {
       m_jobs.start_over(step);
     }
-    m_fleet.prepare_for(step);
+    m_pool.prepare_for(step);
     m_jobs.run(step);
     m_erred = m_erred || !m_jobs.is_done(step);
   }
 
   Store& m_store;
   const Plan& m_plan;
-  Fleet& m_fleet;
-  Janitor m_janitor;
+  ArmPool& m_pool;
+  Cleanup m_cleanup;
   Jobs m_jobs;
   bool m_erred = false;
   bool m_is_cut_short = false;
@@ -139,10 +139,10 @@ private:
 
 } // namespace
 
-void run(Store& store, Fleet& fleet) {
+void run(Store& store, ArmPool& pool) {
   const host::StayAwake awake;
-  fleet.log_to(store.folder() / "logs");
-  Runner(store, fleet).run();
+  pool.log_to(store.folder() / "logs");
+  Runner(store, pool).run();
 }
 
 } // namespace assay::runner

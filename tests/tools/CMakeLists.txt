@@ -12,4 +12,4 @@ function(assay_fuzzer name layer)
 endfunction()
 
 assay_fuzzer(model_fuzzer reference)
-assay_fuzzer(stream_fuzzer engine)
+assay_fuzzer(stream_fuzzer engines)

@@ -2,8 +2,8 @@
 // scanner.
 //
 // The first byte chooses the request, and the second the size of the pieces in which the rest arrives.
-#include "engine/load/scanner.hpp"
-#include "engine/wire.hpp"
+#include "engines/load/scanner.hpp"
+#include "engines/wire.hpp"
 
 namespace {
 

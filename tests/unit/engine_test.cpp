@@ -1,8 +1,8 @@
-#include "engine/launch.hpp"
-#include "engine/wire.hpp"
-#include "host/family.hpp"
-#include "stats/random.hpp"
+#include "base/stats/random.hpp"
+#include "engines/launch.hpp"
+#include "engines/wire.hpp"
 #include "support.hpp"
+#include "system/family.hpp"
 
 namespace assay::engine {
 

@@ -1,10 +1,10 @@
-#include "engine/identity/payload.hpp"
-#include "engine/identity/pins.hpp"
-#include "engine/log.hpp"
-#include "host/digests.hpp"
-#include "host/procfs.hpp"
+#include "base/hash.hpp"
+#include "engines/identity/payload.hpp"
+#include "engines/identity/pins.hpp"
+#include "engines/log.hpp"
 #include "support.hpp"
-#include "util/hash.hpp"
+#include "system/digests.hpp"
+#include "system/procfs.hpp"
 
 namespace assay::engine {
 

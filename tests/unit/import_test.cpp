@@ -1,7 +1,7 @@
-#include "plan/imported.hpp"
-#include "plan/prompts.hpp"
+#include "base/csv.hpp"
+#include "config/imported.hpp"
+#include "config/prompts.hpp"
 #include "support.hpp"
-#include "util/csv.hpp"
 
 namespace assay {
 

@@ -1,10 +1,10 @@
+#include "base/shell.hpp"
+#include "base/stats/random.hpp"
+#include "base/units.hpp"
+#include "config/plan.hpp"
+#include "config/secrets.hpp"
 #include "model/gguf.hpp"
-#include "plan/plan.hpp"
-#include "plan/secrets.hpp"
-#include "stats/random.hpp"
 #include "support.hpp"
-#include "util/shell.hpp"
-#include "util/units.hpp"
 
 namespace assay {
 

@@ -1,13 +1,13 @@
+#include "base/measures.hpp"
+#include "base/stats/random.hpp"
+#include "base/stats/speed.hpp"
 #include "checks/tune/curve.hpp"
-#include "engine/load/scanner.hpp"
+#include "engines/load/scanner.hpp"
+#include "features/grid.hpp"
 #include "gate/rules.hpp"
-#include "host/gpus.hpp"
-#include "host/machine.hpp"
-#include "stats/random.hpp"
-#include "stats/speed.hpp"
 #include "support.hpp"
-#include "util/measures.hpp"
-#include "workflows/grid.hpp"
+#include "system/gpus.hpp"
+#include "system/machine.hpp"
 
 #include <cmath>
 #include <set>

@@ -1,5 +1,5 @@
-#include "stats/paired.hpp"
-#include "stats/random.hpp"
+#include "base/stats/paired.hpp"
+#include "base/stats/random.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,4 +1,4 @@
-#include "checks/common/shift.hpp"
+#include "checks/common/divergence.hpp"
 #include "checks/common/wording.hpp"
 #include "checks/parity/judge.hpp"
 #include "support.hpp"
@@ -160,10 +160,10 @@ TEST(Continuations, PartOfACharacterIsNeverForced) {
   }
   const Arm arm{.forcing = true};
   const Continuations continuations(arm, {.ids = {9}}, reply);
-  EXPECT_EQ(continuations.at(1).forced_ids, (std::vector{1, 2}));
+  EXPECT_EQ(continuations.at(1).constraints.forced_ids, (std::vector{1, 2}));
   EXPECT_EQ(continuations.at(1).max_tokens, 3);
-  EXPECT_TRUE(continuations.at(3).forced_ids.empty());
-  EXPECT_EQ(continuations.at(4).forced_ids, std::vector{4});
+  EXPECT_TRUE(continuations.at(3).constraints.forced_ids.empty());
+  EXPECT_EQ(continuations.at(4).constraints.forced_ids, std::vector{4});
 }
 
 } // namespace assay::checks

@@ -1,7 +1,7 @@
+#include "base/stats/random.hpp"
+#include "config/recorded.hpp"
+#include "config/variables.hpp"
 #include "gate/hardware.hpp"
-#include "plan/recorded.hpp"
-#include "plan/variables.hpp"
-#include "stats/random.hpp"
 #include "support.hpp"
 
 namespace assay {

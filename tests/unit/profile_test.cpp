@@ -1,7 +1,7 @@
 #include "checks/vision/ladder.hpp"
-#include "plan/toml_edit.hpp"
+#include "config/toml_edit.hpp"
+#include "features/profile_review.hpp"
 #include "support.hpp"
-#include "workflows/profile_review.hpp"
 
 namespace assay {
 

@@ -1,7 +1,7 @@
-#include "publication/agreement.hpp"
-#include "publication/redactor.hpp"
-#include "stats/random.hpp"
-#include "workflows/bisection.hpp"
+#include "base/stats/random.hpp"
+#include "features/bisection.hpp"
+#include "features/publish/agreement.hpp"
+#include "features/publish/redactor.hpp"
 
 #include <gtest/gtest.h>
 
@@ -9,7 +9,7 @@ namespace assay::publication {
 namespace {
 
 Redactor redactor_for(const std::string& host, const std::string& user) {
-  const Dossier run{
+  const RunData run{
       .header = {.host = Json::object({{"name", host}}),
                  .plan = {.arms = {{.url = "http://10.1.2.3:80", .via = {"ssh", "-p", "22", "bo@rack7"}}}},
                  .account = {{"USER", user}, {"HOME", "/data/people/x"}}}};

@@ -103,7 +103,7 @@ struct Simulation {
     stats::Random random(seed, "simulation");
     for (int prompt = 0; prompt < 12; ++prompt) {
       Passage& passage = passages.emplace_back();
-      Course& mistaken = mistake.emplace_back();
+      Predictions& mistaken = mistake.emplace_back();
       for (int position = 0; position < 16; ++position) {
         Step& step = passage.steps.emplace_back();
         Prediction& own = passage.exact.emplace_back(Prediction{.top_ids = {0, 1}, .top = {-1, -2}});

@@ -1,5 +1,5 @@
-#include "engine/reply_limits.hpp"
-#include "engine/wire.hpp"
+#include "engines/reply_limits.hpp"
+#include "engines/wire.hpp"
 #include "support.hpp"
 
 namespace assay::engine {

@@ -1,6 +1,6 @@
 #include "checks/profile/devices.hpp"
 #include "checks/profile/settings.hpp"
-#include "engine/identity/settings.hpp"
+#include "engines/identity/settings.hpp"
 #include "support.hpp"
 
 namespace assay {

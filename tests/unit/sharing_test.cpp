@@ -1,8 +1,8 @@
-#include "plan/masker.hpp"
-#include "plan/secret_search.hpp"
-#include "plan/secrets.hpp"
-#include "plan/withholder.hpp"
-#include "publication/private_text.hpp"
+#include "config/masker.hpp"
+#include "config/secret_search.hpp"
+#include "config/secrets.hpp"
+#include "config/withholder.hpp"
+#include "features/publish/private_text.hpp"
 #include "report/user_words.hpp"
 
 #include <gtest/gtest.h>

@@ -1,6 +1,6 @@
+#include "base/stats/random.hpp"
 #include "checks/blocking.hpp"
 #include "checks/speed/timing.hpp"
-#include "stats/random.hpp"
 #include "support.hpp"
 
 #include <cmath>
@@ -182,7 +182,7 @@ TEST(SpeedOrder, IsBalanced) {
 
 TEST(SpeedMetrics, DecodeCountsTokensAndNotPieces) {
   for (const int tokens_a_piece : {1, 4}) {
-    Reply reply{.finish = "length", .completion_tokens = 12};
+    Reply reply{.finish = "length", .usage = {.completion_tokens = 12}};
     for (int token = tokens_a_piece; token <= 12; token += tokens_a_piece) {
       reply.pieces.push_back(
           {std::string(static_cast<std::size_t>(tokens_a_piece), 'x'), Seconds(1 + (0.05 * token))});
@@ -193,7 +193,7 @@ TEST(SpeedMetrics, DecodeCountsTokensAndNotPieces) {
 }
 
 TEST(SpeedMetrics, PrefillLeavesOutCachedTokens) {
-  const Reply reply{.pieces = {{"x", Seconds(0.5)}}, .prompt_tokens = 130, .cached_tokens = 30};
+  const Reply reply{.pieces = {{"x", Seconds(0.5)}}, .usage = {.prompt_tokens = 130, .cached_tokens = 30}};
   EXPECT_EQ(checks::k_metrics[0].speed_of(reply), 200);
 }
 

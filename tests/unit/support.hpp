@@ -1,7 +1,7 @@
 #pragma once
 
-#include "util/error.hpp"
-#include "util/file.hpp"
+#include "base/error.hpp"
+#include "base/file.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,9 +1,9 @@
 // Where two builds of an engine compute alike to the bit, noise explains no difference between their replies.
 
 #include "checks/api/variants.hpp"
-#include "checks/common/prose.hpp"
 #include "checks/common/trace.hpp"
 #include "checks/groups.hpp"
+#include "generate/prose.hpp"
 
 namespace assay::checks {
 
@@ -48,19 +48,19 @@ Task<Finding> gather(Trial& trial, Variants variants) {
   co_return finding;
 }
 
-Task<Finding> options(Trial& trial, Surface surface) {
+Task<Finding> options(Trial& trial, Endpoint endpoint) {
   // A list with repeats gives the penalties something to act on.
   const std::string words = nonce(trial.random, 2);
-  Request plain = surface.request(fmt::format("Go on: the {0}, the {0}, and the", words), k_reply_tokens);
+  Request plain = endpoint.request(fmt::format("Go on: the {0}, the {0}, and the", words), k_reply_tokens);
   plain.top_logprobs = std::min(k_top_logprobs, trial.arm.mode(plain.input).top_logprobs);
-  plain.stream = surface.chat;
+  plain.stream = endpoint.chat;
   // This fills the cache, so that every variant takes the same path.
   const Reply reply = (co_await trial.observe(Probe::in_turn(trial.arm.name, trial.uncached(plain)))).back();
-  co_return co_await gather(trial, option_variants(trial, surface, plain, reply));
+  co_return co_await gather(trial, option_variants(trial, endpoint, plain, reply));
 }
 
-Task<Finding> prompts(Trial& trial, Surface surface) {
-  return gather(trial, prompt_variants(trial, surface));
+Task<Finding> prompts(Trial& trial, Endpoint endpoint) {
+  return gather(trial, prompt_variants(trial, endpoint));
 }
 
 std::vector<Pairing> pair_up(const Json& base, const Json& candidate) {
@@ -93,8 +93,8 @@ std::optional<Finding> judge_admission(const Pairing& own) {
     return differs(own, "an answer", other.trouble(), "The request is no longer taken.");
   }
   if (own.kind == Kind::prompt && own.trace.prompts_differ()) {
-    return differs(own, count_of(base.prompt_tokens.value_or(0), "prompt token"),
-                   std::to_string(other.prompt_tokens.value_or(0)),
+    return differs(own, count_of(base.usage.prompt_tokens.value_or(0), "prompt token"),
+                   std::to_string(other.usage.prompt_tokens.value_or(0)),
                    "The template or the tokenizer makes another prompt of it.");
   }
   return std::nullopt;
@@ -139,7 +139,7 @@ Finding judge(const std::vector<Pairing>& pairings) {
     }
     if (finding) {
       first = first ? first : finding;
-      first->marks.push_back(std::to_string(&own - pairings.data()));
+      first->signature.push_back(std::to_string(&own - pairings.data()));
     }
   }
   if (first) {
@@ -162,13 +162,13 @@ void compare_arms(const Finding& base, Finding& candidate) {
 
 Cases parity_cases(const Arm& arm, const Context& /*context*/) {
   Cases cases;
-  for (const Surface surface : outer_surfaces_of(arm)) {
-    if ((surface.chat ? arm.chat : arm.raw).top_logprobs > 1) {
+  for (const Endpoint endpoint : outer_endpoints_of(arm)) {
+    if ((endpoint.chat ? arm.chat : arm.raw).top_logprobs > 1) {
       cases.push_back(
-          {.name = "options, " + surface.name(), .run = with(options, surface), .versus = compare_arms});
+          {.name = "options, " + endpoint.name(), .run = with(options, endpoint), .versus = compare_arms});
     }
     cases.push_back(
-        {.name = "prompts, " + surface.name(), .run = with(prompts, surface), .versus = compare_arms});
+        {.name = "prompts, " + endpoint.name(), .run = with(prompts, endpoint), .versus = compare_arms});
   }
   return cases;
 }

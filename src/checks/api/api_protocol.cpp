@@ -1,10 +1,10 @@
 // The shape of replies: fields, statuses, counts and timings.
 
-#include "checks/common/prose.hpp"
-#include "checks/common/shift.hpp"
-#include "checks/common/surface.hpp"
+#include "checks/common/divergence.hpp"
+#include "checks/common/endpoint.hpp"
 #include "checks/common/wording.hpp"
 #include "checks/groups.hpp"
+#include "generate/prose.hpp"
 
 #include <cmath>
 
@@ -12,12 +12,12 @@ namespace assay::checks {
 
 namespace {
 
-Task<Finding> well_formed(Trial& trial, Surface surface, bool stream) {
-  Request request = surface.story(trial.random, 3);
+Task<Finding> well_formed(Trial& trial, Endpoint endpoint, bool stream) {
+  Request request = endpoint.story(trial.random, 3);
   request.stream = stream;
   request.stream_usage = false;
   Reply reply = co_await trial.answer(request);
-  if (reply.violations.empty() && stream && surface.route == Route::openai) {
+  if (reply.violations.empty() && stream && endpoint.route == Route::openai) {
     trial.forget();
     request.stream_usage = true;
     reply = co_await trial.answer(request);
@@ -31,18 +31,18 @@ Task<Finding> well_formed(Trial& trial, Surface surface, bool stream) {
   Finding finding =
       failed("malformed", "a reply that follows the protocol", "that " + join(reply.violations, ", and "),
              "The reply's format changed; strict clients will fail on it.");
-  finding.marks = reply.violations;
+  finding.signature = reply.violations;
   co_return finding;
 }
 
 Cases format_cases(const Arm& arm, const Context& /*context*/) {
   Cases cases;
-  for (const Surface surface : surfaces_of(arm)) {
-    cases.push_back({surface.name(), with(well_formed, surface, false)});
-    cases.push_back({surface.name() + " streamed", with(well_formed, surface, true)});
+  for (const Endpoint endpoint : endpoints_of(arm)) {
+    cases.push_back({endpoint.name(), with(well_formed, endpoint, false)});
+    cases.push_back({endpoint.name() + " streamed", with(well_formed, endpoint, true)});
   }
   // The other checks leave out a route that does not answer, so its absence is judged here.
-  for (const Surface missing : {Surface{Route::openai, false}, {Route::openai, true}}) {
+  for (const Endpoint missing : {Endpoint{Route::openai, false}, {Route::openai, true}}) {
     if (has(arm.facts.surfaces, missing.name()) && !(missing.chat ? arm.chat : arm.raw).works) {
       cases.push_back({missing.name(), with(well_formed, missing, false)});
     }
@@ -50,9 +50,9 @@ Cases format_cases(const Arm& arm, const Context& /*context*/) {
   return cases;
 }
 
-Task<Finding> bad_request(Trial& trial, Surface surface) {
-  Request request = surface.story(trial.random, 2);
-  request.overrides = Json::object({{surface.chat ? "messages" : "prompt", true}});
+Task<Finding> bad_request(Trial& trial, Endpoint endpoint) {
+  Request request = endpoint.story(trial.random, 2);
+  request.overrides = Json::object({{endpoint.chat ? "messages" : "prompt", true}});
   const Reply reply = co_await trial.ask(request);
   if (reply.declined()) {
     co_return passed(fmt::format("refused with {}", reply.status));
@@ -78,16 +78,16 @@ Task<std::optional<int>> recount(Trial& trial, const Request& request, const std
 
 /// Pieces may hold several tokens, and text may tokenize otherwise than it was generated. So the count is
 /// wrong only where both witnesses agree against it.
-Task<Finding> counts_tokens(Trial& trial, Surface surface, int limit) {
-  Request request = surface.story(trial.random, limit);
+Task<Finding> counts_tokens(Trial& trial, Endpoint endpoint, int limit) {
+  Request request = endpoint.story(trial.random, limit);
   request.stream = true;
   const Reply reply = co_await trial.answer(request);
-  if (!reply.completion_tokens) {
+  if (!reply.usage.completion_tokens) {
     Finding finding = skipped("not_observable", "the stream gives no token counts");
-    finding.declined = true;
+    finding.refused = true;
     co_return finding;
   }
-  const int counted = *reply.completion_tokens;
+  const int counted = *reply.usage.completion_tokens;
   const auto pieces = static_cast<int>(reply.pieces.size());
   if (std::max(counted, pieces) > limit || (reply.finish == "length" && counted != limit)) {
     co_return failed("wrong_limit", fmt::format("{} at a limit of {}", count_of(limit, "token"), limit),
@@ -96,23 +96,24 @@ Task<Finding> counts_tokens(Trial& trial, Surface surface, int limit) {
   }
   if (reply.finish == "stop" && pieces == limit && limit > 1) {
     co_return failed("wrong_finish", "\"length\" for a reply that was cut at its limit", "\"stop\"",
-                     "The finish reason does not tell a cut reply from a whole one.", Doubt::noise);
+                     "The finish reason does not tell a cut reply from a whole one.", Confirmation::majority);
   }
-  const bool suspect = !surface.chat && reply.finish == "length" && pieces != counted;
+  const bool suspect = !endpoint.chat && reply.finish == "length" && pieces != counted;
   if (suspect && co_await recount(trial, request, reply.text) == pieces) {
     trial.forget_after(1);
     co_return failed("wrong_count", fmt::format("the {} that it counts", count_of(counted, "token")),
                      fmt::format("{}: {}", pieces, in_quotes(reply.text)),
                      "A token is dropped at the limit but still counted.");
   }
-  if (trial.arm.token_ids && (!surface.chat || trial.arm.renders)) {
+  if (trial.arm.token_ids && (!endpoint.chat || trial.arm.renders)) {
     Request render = request;
     render.action = Action::render;
-    const std::string prompt = surface.chat ? (co_await trial.answer(render)).text : request.input.prompt;
-    if (const int expected = co_await trial.count_tokens(prompt); reply.prompt_tokens != expected) {
-      co_return failed(
-          "wrong_prompt_count", fmt::format("{} prompt tokens, as its tokenizer gives", expected),
-          std::to_string(reply.prompt_tokens.value_or(0)), "Usage is miscounted, or a token is added twice.");
+    const std::string prompt = endpoint.chat ? (co_await trial.answer(render)).text : request.input.prompt;
+    if (const int expected = co_await trial.count_tokens(prompt); reply.usage.prompt_tokens != expected) {
+      co_return failed("wrong_prompt_count",
+                       fmt::format("{} prompt tokens, as its tokenizer gives", expected),
+                       std::to_string(reply.usage.prompt_tokens.value_or(0)),
+                       "Usage is miscounted, or a token is added twice.");
     }
   }
   co_return passed(fmt::format("{} of at most {}, counted rightly", count_of(counted, "token"), limit));
@@ -120,47 +121,47 @@ Task<Finding> counts_tokens(Trial& trial, Surface surface, int limit) {
 
 Cases usage_cases(const Arm& arm, const Context& /*context*/) {
   Cases cases;
-  for (const Surface surface : surfaces_of(arm)) {
+  for (const Endpoint endpoint : endpoints_of(arm)) {
     for (const int limit : {1, 8}) {
       cases.push_back(
-          {fmt::format("{}, limit {}", surface.name(), limit), with(counts_tokens, surface, limit)});
+          {fmt::format("{}, limit {}", endpoint.name(), limit), with(counts_tokens, endpoint, limit)});
     }
   }
   return cases;
 }
 
 Task<Finding> timings(Trial& trial) {
-  Request request = surfaces_of(trial.arm).at(0).story(trial.random, 24);
+  Request request = endpoints_of(trial.arm).at(0).story(trial.random, 24);
   request.stream = true;
   const Reply reply = co_await trial.answer(request);
-  if (!reply.engine_prefill || !reply.engine_decode || reply.pieces.size() < 8) {
+  if (!reply.usage.engine_prefill || !reply.usage.engine_decode || reply.pieces.size() < 8) {
     co_return skipped("not_observable",
                       "the engine gives no timings, or too short a stream to check them by");
   }
-  const Seconds claimed = *reply.engine_prefill + *reply.engine_decode;
+  const Seconds claimed = *reply.usage.engine_prefill + *reply.usage.engine_decode;
   const Seconds span = reply.pieces.back().at - reply.pieces.front().at;
   const Seconds slack{0.005};
   const std::string seen = fmt::format("{} of decode and {} in all, for {} and {} at the wire",
-                                       format_duration(*reply.engine_decode), format_duration(claimed),
+                                       format_duration(*reply.usage.engine_decode), format_duration(claimed),
                                        format_duration(span), format_duration(reply.elapsed));
   // Some engines leave sampling out of their time, so only a gross shortfall counts.
-  if (claimed > (1.1 * reply.elapsed) + slack || *reply.engine_decode + slack < span / 4) {
+  if (claimed > (1.1 * reply.elapsed) + slack || *reply.usage.engine_decode + slack < span / 4) {
     co_return failed("timings_disagree", "the engine's timings to match the wire", seen,
                      "The engine times the wrong span or uses the wrong unit, so its own rates mislead.",
-                     Doubt::noise);
+                     Confirmation::majority);
   }
-  co_return passed(seen, Json::object({{"engine_decode_seconds", reply.engine_decode->count()},
+  co_return passed(seen, Json::object({{"engine_decode_seconds", reply.usage.engine_decode->count()},
                                        {"wire_decode_seconds", span.count()}}));
 }
 
-Task<Finding> logprobs(Trial& trial, Surface surface) {
+Task<Finding> logprobs(Trial& trial, Endpoint endpoint) {
   Request request =
-      surface.request(nonce(trial.random) + ": one two three, one two three, one two three, one two", 10);
+      endpoint.request(nonce(trial.random) + ": one two three, one two three, one two three, one two", 10);
   request.top_logprobs = 3;
   const Reply reply = co_await trial.answer(request);
   if (reply.steps.empty()) {
     Finding finding = skipped("not_applicable", "the engine gives no log-probabilities");
-    finding.declined = true;
+    finding.refused = true;
     co_return finding;
   }
   const std::string cause = "The values are missing, unnormalised, or belong to another position.";
@@ -179,7 +180,7 @@ Task<Finding> logprobs(Trial& trial, Surface surface) {
                        cause);
     }
     if (const Token& named = step.named.value_or(step.chosen);
-        gap_to(step, named) > 0.05 && !surface.is_penalised(trial.arm)) {
+        gap_to(step, named) > 0.05 && !endpoint.is_penalised(trial.arm)) {
       co_return failed("wrong_token",
                        fmt::format("the entry to name the greedy token {}", in_quotes(step.top[0].text)),
                        fmt::format("{} at {:.2f}", in_quotes(named.text), named.logprob), cause);
@@ -195,15 +196,15 @@ Task<Finding> logprobs(Trial& trial, Surface surface) {
   co_return passed("each position lists its likeliest tokens");
 }
 
-Task<Finding> streamed_logprobs(Trial& trial, Surface surface) {
-  Request request = surface.story(trial.random, 6);
+Task<Finding> streamed_logprobs(Trial& trial, Endpoint endpoint) {
+  Request request = endpoint.story(trial.random, 6);
   request.top_logprobs = trial.arm.mode(request.input).top_logprobs;
   const Reply whole = co_await trial.answer_uncached(request);
   request.stream = true;
   const Reply streamed = co_await trial.answer_uncached(request);
   if (streamed.steps.empty() || whole.steps.empty()) {
     Finding finding = skipped("not_applicable", "the engine streams no log-probabilities");
-    finding.declined = !streamed.output().empty();
+    finding.refused = !streamed.output().empty();
     co_return finding;
   }
   require_one_logprob(streamed);
@@ -212,11 +213,12 @@ Task<Finding> streamed_logprobs(Trial& trial, Surface surface) {
 }
 
 Cases logprob_cases(const Arm& arm, const Context& context) {
-  Cases cases = on_each_surface(logprobs)(arm, context);
-  for (const Surface surface : outer_surfaces_of(arm)) {
-    if ((surface.chat ? arm.chat : arm.raw).top_logprobs > 1 && context.depth() != Depth::quick) {
-      cases.push_back(
-          {.name = surface.name() + " streamed", .run = with(streamed_logprobs, surface), .is_dear = true});
+  Cases cases = on_each_endpoint(logprobs)(arm, context);
+  for (const Endpoint endpoint : outer_endpoints_of(arm)) {
+    if ((endpoint.chat ? arm.chat : arm.raw).top_logprobs > 1 && context.depth() != Depth::quick) {
+      cases.push_back({.name = endpoint.name() + " streamed",
+                       .run = with(streamed_logprobs, endpoint),
+                       .is_costly = true});
     }
   }
   return cases;
@@ -230,7 +232,7 @@ Checks api_protocol_checks() {
                  "Does each route's reply, streamed and not, have the documented fields and types?",
                  format_cases),
       case_check("api.status", "Is a malformed request refused with a 4xx?",
-                 disruptive(on_each_surface(bad_request))),
+                 disruptive(on_each_endpoint(bad_request))),
       case_check("api.usage",
                  "Are limits of 1 and more kept, and do the counts and the finish reason match a recount?",
                  usage_cases),

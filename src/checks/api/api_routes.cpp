@@ -1,6 +1,6 @@
 // Parity is judged on one route, with log-probabilities. Most clients take another, and ask for none.
 
-#include "checks/common/surface.hpp"
+#include "checks/common/endpoint.hpp"
 #include "checks/common/wording.hpp"
 #include "checks/groups.hpp"
 
@@ -10,12 +10,12 @@ namespace {
 
 constexpr int k_reply_tokens = 8;
 
-Task<Finding> same_as_judged(Trial& trial, Surface surface) {
-  Request plain = surface.story(trial.random, k_reply_tokens);
+Task<Finding> same_as_judged(Trial& trial, Endpoint endpoint) {
+  Request plain = endpoint.story(trial.random, k_reply_tokens);
   Request judged = plain;
   judged.top_logprobs = trial.arm.mode(plain.input).top_logprobs;
   judged.route = Route::native;
-  if (surface.is_penalised(trial.arm) || (judged.route == plain.route && judged.top_logprobs == 0)) {
+  if (endpoint.is_penalised(trial.arm) || (judged.route == plain.route && judged.top_logprobs == 0)) {
     co_return skipped("not_applicable", "there is no other way to the same reply");
   }
   Reply trusted = co_await trial.answer_uncached(judged);
@@ -29,7 +29,7 @@ Task<Finding> same_as_judged(Trial& trial, Surface surface) {
 
 Checks api_route_checks() {
   return {case_check("api.routes", "Is a reply the same on each route, with log-probabilities and without?",
-                     on_each_surface(same_as_judged))};
+                     on_each_endpoint(same_as_judged))};
 }
 
 } // namespace assay::checks

@@ -1,6 +1,6 @@
-#include "checks/common/surface.hpp"
+#include "base/utf8.hpp"
+#include "checks/common/endpoint.hpp"
 #include "checks/groups.hpp"
-#include "util/utf8.hpp"
 
 namespace assay::checks {
 
@@ -24,9 +24,9 @@ std::string stop_across_tokens(const Reply& reply, std::size_t least_piece = 3) 
 
 enum class StopForm { list, last_of_four, string };
 
-Task<Finding> stops(Trial& trial, Surface surface, StopForm form) {
+Task<Finding> stops(Trial& trial, Endpoint endpoint, StopForm form) {
   const bool among_others = form == StopForm::last_of_four;
-  Request request = surface.story(trial.random, 10);
+  Request request = endpoint.story(trial.random, 10);
   const Reply free = co_await trial.answer(streamed(request));
   const std::string stop = free.reasoning.empty() ? stop_across_tokens(free) : "";
   if (stop.empty()) {
@@ -39,16 +39,16 @@ Task<Finding> stops(Trial& trial, Surface surface, StopForm form) {
     trial.forget();
     const Reply reply = co_await trial.answer(variant);
     if (trim(reply.text) != expected || reply.finish != "stop") {
-      Finding finding =
-          failed("stop_ignored",
-                 fmt::format("{} and \"stop\" for the stop string {}", in_quotes(expected), in_quotes(stop)),
-                 fmt::format("{} and {}{}", in_quotes(reply.text), in_quotes(reply.finish),
-                             variant.stream ? ", streamed" : ""),
-                 among_others ? "Not every stop string of a list is matched."
-                              : "Stop strings are matched only within a token, or a partial match is sent "
-                                "before it completes.",
-                 trim(free.text).starts_with(trim(reply.text)) ? Doubt::noise : Doubt::wording);
-      finding.marks = {variant.stream ? "streamed" : "whole"};
+      Finding finding = failed(
+          "stop_ignored",
+          fmt::format("{} and \"stop\" for the stop string {}", in_quotes(expected), in_quotes(stop)),
+          fmt::format("{} and {}{}", in_quotes(reply.text), in_quotes(reply.finish),
+                      variant.stream ? ", streamed" : ""),
+          among_others ? "Not every stop string of a list is matched."
+                       : "Stop strings are matched only within a token, or a partial match is sent "
+                         "before it completes.",
+          trim(free.text).starts_with(trim(reply.text)) ? Confirmation::majority : Confirmation::unanimous);
+      finding.signature = {variant.stream ? "streamed" : "whole"};
       co_return finding;
     }
   }
@@ -76,8 +76,8 @@ std::vector<std::string> begun_at_the_end(const Request& /*request*/, const Repl
   return {reply.pieces.back().text + "#@"};
 }
 
-Task<Finding> goes_on(Trial& trial, Surface surface, NearStops near) {
-  Request request = surface.story(trial.random, 10);
+Task<Finding> goes_on(Trial& trial, Endpoint endpoint, NearStops near) {
+  Request request = endpoint.story(trial.random, 10);
   const Reply free = co_await trial.answer_uncached(streamed(request));
   if (free.pieces.empty() || !free.reasoning.empty() || !is_ascii(free.text)) {
     co_return skipped("not_applicable", "the reply had no place for a stop string");
@@ -87,13 +87,13 @@ Task<Finding> goes_on(Trial& trial, Surface surface, NearStops near) {
   for (const Request& variant : {request, streamed(request)}) {
     trial.forget();
     if (const Reply reply = co_await trial.answer_uncached(variant); trim(reply.text) != trim(free.text)) {
-      Finding finding =
-          failed("text_lost",
-                 fmt::format("{}, which holds none of {}", in_quotes(free.text), printable(strings.dump())),
-                 in_quotes(reply.text) + (variant.stream ? ", streamed" : ""),
-                 "A stop string matches too freely, or what is held back for one is never sent.",
-                 trim(free.text).starts_with(trim(reply.text)) ? Doubt::noise : Doubt::wording);
-      finding.marks = {variant.stream ? "streamed" : "whole"};
+      Finding finding = failed(
+          "text_lost",
+          fmt::format("{}, which holds none of {}", in_quotes(free.text), printable(strings.dump())),
+          in_quotes(reply.text) + (variant.stream ? ", streamed" : ""),
+          "A stop string matches too freely, or what is held back for one is never sent.",
+          trim(free.text).starts_with(trim(reply.text)) ? Confirmation::majority : Confirmation::unanimous);
+      finding.signature = {variant.stream ? "streamed" : "whole"};
       co_return finding;
     }
   }
@@ -102,22 +102,22 @@ Task<Finding> goes_on(Trial& trial, Surface surface, NearStops near) {
 
 Cases stop_cases(const Arm& arm, const Context& context) {
   Cases cases;
-  for (const Surface surface : surfaces_of(arm)) {
-    cases.push_back({surface.name(), with(stops, surface, StopForm::list)});
+  for (const Endpoint endpoint : endpoints_of(arm)) {
+    cases.push_back({endpoint.name(), with(stops, endpoint, StopForm::list)});
     if (context.depth() != Depth::quick) {
-      cases.push_back({.name = "last of four, " + surface.name(),
-                       .run = with(stops, surface, StopForm::last_of_four),
-                       .is_dear = true});
+      cases.push_back({.name = "last of four, " + endpoint.name(),
+                       .run = with(stops, endpoint, StopForm::last_of_four),
+                       .is_costly = true});
     }
   }
-  for (const Surface surface :
-       context.depth() == Depth::quick ? std::vector<Surface>() : outer_surfaces_of(arm)) {
+  for (const Endpoint endpoint :
+       context.depth() == Depth::quick ? std::vector<Endpoint>() : outer_endpoints_of(arm)) {
     const auto add = [&](const std::string& name, std::function<Task<Finding>(Trial&)> run) {
-      cases.push_back({.name = name + ", " + surface.name(), .run = std::move(run), .is_dear = true});
+      cases.push_back({.name = name + ", " + endpoint.name(), .run = std::move(run), .is_costly = true});
     };
-    add("false starts", with(goes_on, surface, false_starts));
-    if (surface.route == Route::openai) {
-      add("as a string", with(stops, surface, StopForm::string));
+    add("false starts", with(goes_on, endpoint, false_starts));
+    if (endpoint.route == Route::openai) {
+      add("as a string", with(stops, endpoint, StopForm::string));
     }
   }
   return cases;
@@ -125,9 +125,9 @@ Cases stop_cases(const Arm& arm, const Context& context) {
 
 Cases flush_cases(const Arm& arm, const Context& /*context*/) {
   Cases cases;
-  for (const Surface surface : outer_surfaces_of(arm)) {
+  for (const Endpoint endpoint : outer_endpoints_of(arm)) {
     cases.push_back(
-        {.name = surface.name(), .run = with(goes_on, surface, begun_at_the_end), .is_dear = true});
+        {.name = endpoint.name(), .run = with(goes_on, endpoint, begun_at_the_end), .is_costly = true});
   }
   return cases;
 }

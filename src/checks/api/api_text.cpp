@@ -1,8 +1,8 @@
 // The text of replies: streaming and UTF-8.
 
-#include "checks/common/prose.hpp"
-#include "checks/common/surface.hpp"
+#include "checks/common/endpoint.hpp"
 #include "checks/groups.hpp"
+#include "generate/prose.hpp"
 
 namespace assay::checks {
 
@@ -11,8 +11,8 @@ namespace {
 /// Characters of two, three and four bytes that most vocabularies split.
 constexpr const char* k_split_text = "ŵ ꙮ 𐍈 🦩";
 
-Task<Finding> stream_equals_whole(Trial& trial, Surface surface) {
-  const Request request = surface.story(trial.random, trial.size);
+Task<Finding> stream_equals_whole(Trial& trial, Endpoint endpoint) {
+  const Request request = endpoint.story(trial.random, trial.size);
   // The first fills the cache, so that the other two take the same path.
   const std::vector script{
       Request{.route = request.route, .input = request.input, .options = request.options}, request,
@@ -23,12 +23,12 @@ Task<Finding> stream_equals_whole(Trial& trial, Surface surface) {
   const std::string cause = "The streaming path drops, holds back or counts pieces otherwise.";
   if (whole.text != stream.text || whole.reasoning != stream.reasoning) {
     co_return failed("other_text", in_quotes(whole.output()) + " streamed too", in_quotes(stream.output()),
-                     cause, Doubt::wording);
+                     cause, Confirmation::unanimous);
   }
   const auto ending = [&](const Reply& reply) {
-    return stream.completion_tokens
+    return stream.usage.completion_tokens
                ? fmt::format("\"{}\" after {} + {} tokens", printable(reply.finish),
-                             reply.prompt_tokens.value_or(0), reply.completion_tokens.value_or(0))
+                             reply.usage.prompt_tokens.value_or(0), reply.usage.completion_tokens.value_or(0))
                : in_quotes(reply.finish);
   };
   if (ending(whole) != ending(stream)) {
@@ -41,7 +41,7 @@ Task<Finding> stream_equals_whole(Trial& trial, Surface surface) {
 }
 
 Cases stream_cases(const Arm& arm, const Context& context) {
-  Cases cases = on_each_surface(stream_equals_whole)(arm, context);
+  Cases cases = on_each_endpoint(stream_equals_whole)(arm, context);
   for (Case& subject : cases) {
     subject.size = 12;
     subject.least_size = 1;
@@ -49,12 +49,12 @@ Cases stream_cases(const Arm& arm, const Context& context) {
   return cases;
 }
 
-Task<Finding> split_characters(Trial& trial, Surface surface) {
-  Request request = surface.request(nonce(trial.random) + " 🦩🦩🦩🦩🦩🦩🦩🦩", 32);
-  request.schema = Json::object({{"const", k_split_text}});
+Task<Finding> split_characters(Trial& trial, Endpoint endpoint) {
+  Request request = endpoint.request(nonce(trial.random) + " 🦩🦩🦩🦩🦩🦩🦩🦩", 32);
+  request.constraints.schema = Json::object({{"const", k_split_text}});
   const bool forced = (co_await trial.ask(request)).ok();
   if (!forced) {
-    request.schema = {};
+    request.constraints.schema = {};
     request.max_tokens = 9;
   }
   for (const Request& variant : {request, streamed(request)}) {
@@ -91,13 +91,13 @@ Task<std::optional<int>> continuation_byte(Trial& trial) {
   co_return std::nullopt;
 }
 
-Task<Finding> invalid_bytes(Trial& trial, Surface surface, bool stream) {
+Task<Finding> invalid_bytes(Trial& trial, Endpoint endpoint, bool stream) {
   const auto id = co_await continuation_byte(trial);
   if (!id) {
     co_return skipped("not_forced", "no token that is part of a character could be found");
   }
   trial.forget();
-  Request request = surface.story(trial.random, 3);
+  Request request = endpoint.story(trial.random, 3);
   request.stream = stream;
   request.options.set("logit_bias", Json::object({{std::to_string(*id), 100}}));
   const Reply reply = co_await trial.ask(request);
@@ -115,19 +115,20 @@ Task<Finding> invalid_bytes(Trial& trial, Surface surface, bool stream) {
 
 Cases utf8_cases(const Arm& arm, const Context& /*context*/) {
   Cases cases;
-  for (const Surface surface : surfaces_of(arm)) {
+  for (const Endpoint endpoint : endpoints_of(arm)) {
     const auto add = [&](std::string name, std::function<Task<Finding>(Trial&)> run, bool is_disruptive) {
       cases.push_back({.name = std::move(name),
                        .run = std::move(run),
-                       .is_dear = !surface.is_plainest(arm),
+                       .is_costly = !endpoint.is_plainest(arm),
                        .is_disruptive = is_disruptive});
     };
-    if (surface.chat || surface.route == Route::native || !arm.facts.surfaces.front().starts_with("native")) {
-      add("split, " + surface.name(), with(split_characters, surface), false);
+    if (endpoint.chat || endpoint.route == Route::native ||
+        !arm.facts.surfaces.front().starts_with("native")) {
+      add("split, " + endpoint.name(), with(split_characters, endpoint), false);
     }
-    if (has(surface.options(arm), "logit_bias")) {
-      add("invalid, " + surface.name(), with(invalid_bytes, surface, false), true);
-      add("invalid, " + surface.name() + " streamed", with(invalid_bytes, surface, true), true);
+    if (has(endpoint.options(arm), "logit_bias")) {
+      add("invalid, " + endpoint.name(), with(invalid_bytes, endpoint, false), true);
+      add("invalid, " + endpoint.name() + " streamed", with(invalid_bytes, endpoint, true), true);
     }
   }
   return cases;

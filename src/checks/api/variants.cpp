@@ -1,6 +1,6 @@
 #include "checks/api/variants.hpp"
 
-#include "checks/common/prose.hpp"
+#include "generate/prose.hpp"
 
 namespace assay::checks {
 
@@ -41,8 +41,8 @@ std::vector<Json> drawn_settings(int seed) {
           Json::object({{"seed", 2'000'000'000 + seed}})};
 }
 
-Variant with_prompt(const Trial& trial, Surface surface, std::string name, Prompt prompt) {
-  Request request = surface.request("", 1);
+Variant with_prompt(const Trial& trial, Endpoint endpoint, std::string name, Prompt prompt) {
+  Request request = endpoint.request("", 1);
   request.input = std::move(prompt);
   request.cold = true;
   request.top_logprobs = trial.arm.mode(request.input).first_top_logprobs;
@@ -67,10 +67,10 @@ std::vector<std::pair<std::string, Prompt>> chat_shapes(Trial& trial) {
           {"a message with white space around it", chat_prompt("\n  " + nonce(trial.random, 2) + "  \n\n")}};
 }
 
-std::vector<std::pair<std::string, Prompt>> text_shapes(Trial& trial, Surface surface) {
+std::vector<std::pair<std::string, Prompt>> text_shapes(Trial& trial, Endpoint endpoint) {
   std::vector<std::pair<std::string, Prompt>> shapes;
   const auto add = [&](const char* name, const std::string& text) {
-    shapes.emplace_back(name, surface.request(nonce(trial.random, 2) + text, 1).input);
+    shapes.emplace_back(name, endpoint.request(nonce(trial.random, 2) + text, 1).input);
   };
   add("a template's syntax", " {{ messages }} {% if x %} %s {0} and");
   add("control characters", std::string(" a") + '\0' + "b \x1b[0m \ufeff\u200b\u2028 and");
@@ -80,10 +80,10 @@ std::vector<std::pair<std::string, Prompt>> text_shapes(Trial& trial, Surface su
   return shapes;
 }
 
-Variants invalid_chats(Trial& trial, Surface surface) {
+Variants invalid_chats(Trial& trial, Endpoint endpoint) {
   Variants variants;
   const auto add = [&](const char* name, const char* field, const Json& value) {
-    Request request = surface.story(trial.random, 1);
+    Request request = endpoint.story(trial.random, 1);
     request.overrides = Json::object({{field, value}});
     variants.push_back({name, Kind::invalid, request});
   };
@@ -94,10 +94,12 @@ Variants invalid_chats(Trial& trial, Surface surface) {
 
 } // namespace
 
-Variants option_variants(Trial& trial, Surface surface, const Request& plain, const Reply& reply) {
+Variants option_variants(Trial& trial, Endpoint endpoint, const Request& plain, const Reply& reply) {
   Variants variants;
   const auto add = [&](Kind kind, Request request, const Json& settings) {
-    const auto is_known = [&](const Json::Member& own) { return has(surface.options(trial.arm), own.first); };
+    const auto is_known = [&](const Json::Member& own) {
+      return has(endpoint.options(trial.arm), own.first);
+    };
     if (std::ranges::all_of(settings.members(), is_known)) {
       request.options.update(settings);
       const char* plain_name = kind == Kind::drawn ? "sampling with a seed" : "greedy decoding";
@@ -108,7 +110,7 @@ Variants option_variants(Trial& trial, Surface surface, const Request& plain, co
   for (const Json& settings : greedy_settings(trial.arm, reply)) {
     add(Kind::greedy, plain, settings);
   }
-  if (surface.route == Route::openai) {
+  if (endpoint.route == Route::openai) {
     Request request = plain;
     request.overrides = Json::object({{"max_completion_tokens", 3}});
     variants.push_back({request.overrides.dump(), Kind::greedy, request});
@@ -123,15 +125,15 @@ Variants option_variants(Trial& trial, Surface surface, const Request& plain, co
   return variants;
 }
 
-Variants prompt_variants(Trial& trial, Surface surface) {
-  auto shapes = text_shapes(trial, surface);
+Variants prompt_variants(Trial& trial, Endpoint endpoint) {
+  auto shapes = text_shapes(trial, endpoint);
   Variants variants;
-  if (surface.chat) {
+  if (endpoint.chat) {
     std::ranges::move(chat_shapes(trial), std::back_inserter(shapes));
-    variants = invalid_chats(trial, surface);
+    variants = invalid_chats(trial, endpoint);
   }
   for (auto& [name, prompt] : shapes) {
-    variants.push_back(with_prompt(trial, surface, name, std::move(prompt)));
+    variants.push_back(with_prompt(trial, endpoint, name, std::move(prompt)));
   }
   if (!trial.context.may_disrupt(trial.arm.name)) {
     std::erase_if(variants, [](const Variant& variant) { return variant.kind == Kind::invalid; });

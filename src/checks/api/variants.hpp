@@ -2,7 +2,7 @@
 
 // Requests with no one right answer, each a small step from a plain one. Only a baseline can judge them.
 
-#include "checks/common/surface.hpp"
+#include "checks/common/endpoint.hpp"
 
 namespace assay::checks {
 
@@ -23,9 +23,9 @@ using Variants = std::vector<Variant>;
 
 /// Moderate values of the options that the surface has. `plain` is greedy and gave `reply`. The first variant
 /// of each kind changes nothing, and is the control of the others.
-Variants option_variants(Trial& trial, Surface surface, const Request& plain, const Reply& reply);
+Variants option_variants(Trial& trial, Endpoint endpoint, const Request& plain, const Reply& reply);
 
 /// Chats or raw prompts of unusual shapes.
-Variants prompt_variants(Trial& trial, Surface surface);
+Variants prompt_variants(Trial& trial, Endpoint endpoint);
 
 } // namespace assay::checks

@@ -1,8 +1,8 @@
 #include "checks/common/agreement.hpp"
 #include "checks/common/cases.hpp"
-#include "checks/common/prose.hpp"
 #include "checks/common/wording.hpp"
 #include "checks/groups.hpp"
+#include "generate/prose.hpp"
 
 namespace assay::checks {
 
@@ -57,7 +57,7 @@ Task<Finding> as_alone(Trial& trial, const Wave& wave, const std::vector<Reply>&
   for (std::size_t i = 1; i < wave.requests.size() && last.status != Status::fail; ++i) {
     trial.forget_after(1);
     Request request = wave.requests[i];
-    request.delay.reset();
+    request.timing.delay.reset();
     const Reply alone = co_await trial.answer_uncached(request);
     last = co_await agree(trial, trace_of(request.input, alone, together[i]), paths);
   }
@@ -73,7 +73,7 @@ Task<Finding> together_and_alone(Trial& trial, bool shared_prefix) {
     Request& request =
         wave.requests.emplace_back(agreement_request(trial.arm, trial.arm.prompt(prefix + recall.text())));
     request.cold = !shared_prefix;
-    request.delay = Seconds(0.01);
+    request.timing.delay = Seconds(0.01);
   }
   const std::vector<Reply> together = co_await send_together(trial, wave);
   std::ranges::for_each(together, Trial::require_answer);
@@ -104,7 +104,7 @@ Task<Finding> unlike_neighbours(Trial& trial) {
   for (const int limit : {3, 10}) {
     Request request = agreement_request(trial.arm, trial.arm.prompt(prose(trial.random, 20 + limit)));
     request.max_tokens = limit;
-    request.delay = Seconds(0.005 + (limit * 0.001));
+    request.timing.delay = Seconds(0.005 + (limit * 0.001));
     wave.requests.push_back(request);
   }
   const std::vector<Reply> together = co_await send_together(trial, wave);
@@ -173,7 +173,7 @@ Task<Finding> seeded(Trial& trial) {
       co_return failed("other_draws", in_quotes(alone) + ", as its seed gives alone",
                        in_quotes(together[i].output()) + " in a batch",
                        "Requests in a batch share their random numbers, or text crosses between streams.",
-                       Doubt::noise);
+                       Confirmation::majority);
     }
   }
   co_return if_witnessed(passed("a seed gives one text, alone and in a batch"), together);
@@ -186,7 +186,8 @@ Task<Finding> served_beside(Trial& trial) {
   }
   Request stream = witness(trial);
   stream.max_tokens = trial.size;
-  const Request brief{.input = trial.arm.prompt(nonce(trial.random, 1)), .delay = k_overlap_time / 20};
+  const Request brief{.input = trial.arm.prompt(nonce(trial.random, 1)),
+                      .timing = {.delay = k_overlap_time / 20}};
   const Probe probe{.waves = {{trial.arm.name, {stream, brief}}}};
   const std::vector<Reply> replies = co_await trial.observe(probe);
   std::ranges::for_each(replies, Trial::require_answer);
@@ -203,7 +204,7 @@ Task<Finding> served_beside(Trial& trial) {
                    fmt::format("a server with {} slots to answer a short request during a long reply",
                                trial.arm.facts.slots.value_or(0)),
                    "it wait " + format_duration(replies[1].elapsed) + ", until that had ended",
-                   "A lock is held for a whole reply.", Doubt::noise);
+                   "A lock is held for a whole reply.", Confirmation::majority);
 }
 
 Cases batch_cases(const Arm& arm, const Context& context) {
@@ -213,24 +214,24 @@ Cases batch_cases(const Arm& arm, const Context& context) {
                .run = with(together_and_alone, true),
                .size = requests - 1,
                .least_size = 1,
-               .is_dear = true}};
+               .is_costly = true}};
   cases.push_back({.name = "unlike neighbours",
                    .run = unlike_neighbours,
                    .size = std::min(k_neighbour_prompt, longest_prompt(arm, context.depth()) / 3),
-                   .is_dear = true});
+                   .is_costly = true});
   if (arm.facts.slots > 1) {
     const int tokens = static_cast<int>(k_overlap_time / std::max(arm.per_token, Seconds(1e-3)));
     cases.push_back({.name = "overlap",
                      .run = served_beside,
                      .size = std::max(2 * int{k_least_overlap_tokens}, std::min(tokens, room_in(arm) / 2)),
-                     .is_dear = true});
+                     .is_costly = true});
   }
   if (arm.facts.slots > 2 && has(arm.facts.native_options, "logit_bias")) {
-    cases.push_back({.name = "seeded", .run = seeded, .size = k_tosses, .is_dear = true});
+    cases.push_back({.name = "seeded", .run = seeded, .size = k_tosses, .is_costly = true});
   }
   if (arm.facts.slots > 1 && arm.facts.slots <= k_most_crowded_slots) {
     cases.push_back(
-        {.name = "crowd", .run = crowd, .size = arm.facts.slots.value_or(0) + 2, .is_dear = true});
+        {.name = "crowd", .run = crowd, .size = arm.facts.slots.value_or(0) + 2, .is_costly = true});
   }
   return only_if(arm.facts.slots != 1, cases);
 }

@@ -1,7 +1,7 @@
 #include "checks/common/agreement.hpp"
-#include "checks/common/prose.hpp"
-#include "checks/common/surface.hpp"
+#include "checks/common/endpoint.hpp"
 #include "checks/groups.hpp"
+#include "generate/prose.hpp"
 
 namespace assay::checks {
 
@@ -41,22 +41,22 @@ Task<Finding> cross_edge(Trial& trial, int edge) {
       continue;
     }
     Request prefill = continuations.at(start);
-    prefill.forced_ids.clear();
+    prefill.constraints.forced_ids.clear();
     prefill.max_tokens = std::min(k_tokens_after_prefill, static_cast<int>(continuations.end() - start));
     const Reply reply = co_await trial.answer_uncached(prefill);
-    if (reply.prompt_tokens != length || reply.cached_tokens.value_or(0) > length / 2) {
+    if (reply.usage.prompt_tokens != length || reply.usage.cached_tokens.value_or(0) > length / 2) {
       continue;
     }
     const Paths paths{"by decoding across that length", fmt::format("from a prompt of {} tokens", length),
                       "Padding, masking or positions are wrong for a prompt of that length."};
     Finding finding = co_await agree(
         trial, trace_of(prefill.input, tail_of(decoded.reply, start, prefill.max_tokens), reply), paths);
-    finding.marks = {std::to_string(length)};
+    finding.signature = {std::to_string(length)};
     if (finding.status == Status::fail) {
       co_return finding;
     }
     if (finding.status == Status::pass) {
-      lengths.push_back(finding.marks[0]);
+      lengths.push_back(finding.signature[0]);
     }
     trial.forget_after(1);
   }
@@ -81,7 +81,7 @@ Cases length_cases(const Arm& arm, const Context& context) {
   for (const int edge : edges) {
     if (arm.raw.works && edge >= 8 && edge <= longest_prompt(arm, context.depth())) {
       cases.push_back(
-          {.name = fmt::format("{} tokens", edge), .run = with(cross_edge, edge), .is_dear = edge >= 128});
+          {.name = fmt::format("{} tokens", edge), .run = with(cross_edge, edge), .is_costly = edge >= 128});
     }
   }
   return cases;
@@ -96,7 +96,7 @@ Task<Finding> fill_context(Trial& trial) {
                                  printable(exact.reply.finish)));
   } catch (const Finding& finding) {
     // An engine may keep room for the reply.
-    if (!finding.declined) {
+    if (!finding.refused) {
       throw;
     }
   }
@@ -105,7 +105,7 @@ Task<Finding> fill_context(Trial& trial) {
 
 Cases context_cases(const Arm& arm, const Context& context) {
   const bool affordable = arm.facts.context && *arm.facts.context <= 2 * longest_prompt(arm, context.depth());
-  return only_if(affordable && arm.raw.works, {{.name = "full", .run = fill_context, .is_dear = true}});
+  return only_if(affordable && arm.raw.works, {{.name = "full", .run = fill_context, .is_costly = true}});
 }
 
 /// `excess` is how far past the context the prompt reaches; exactly so, if the arm takes token ids.
@@ -116,7 +116,8 @@ Task<Finding> overflow(Trial& trial, bool chat, bool stream, int excess) {
   // Words, of which each is at least one token.
   const std::string text = prose(trial.random, ((context + excess) * 9 / 8) + 32);
   const int least_tokens = exact ? context + excess : static_cast<int>(std::ranges::count(text, ' '));
-  Request request{.input = {text}, .max_tokens = 2, .stream = stream, .hang_up_after = k_overflow_patience};
+  Request request{
+      .input = {text}, .max_tokens = 2, .stream = stream, .timing = {.hang_up_after = k_overflow_patience}};
   if (chat) {
     request.input = {
         .messages = {{"user", text}, {"assistant", "I see."}, {"user", "What was my first word?"}}};
@@ -144,11 +145,11 @@ Task<Finding> overflow(Trial& trial, bool chat, bool stream, int excess) {
     co_return failed("wrong_status", expected, reply.trouble(),
                      "The length is checked too late to set the status.");
   }
-  if (!reply.prompt_tokens || *reply.prompt_tokens >= least_tokens) {
+  if (!reply.usage.prompt_tokens || *reply.usage.prompt_tokens >= least_tokens) {
     co_return skipped("not_observable", "the prompt was answered, and no count shows that it was cut");
   }
   co_return failed("silently_cut", expected,
-                   fmt::format("HTTP 200, with only {} prompt tokens read", *reply.prompt_tokens),
+                   fmt::format("HTTP 200, with only {} prompt tokens read", *reply.usage.prompt_tokens),
                    "The engine drops part of an over-long prompt and does not tell the client.");
 }
 

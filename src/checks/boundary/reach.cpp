@@ -1,11 +1,11 @@
 // An arm that forgets or misplaces distant tokens does so on every path, and past the prompts of parity.
 
+#include "base/stats/summary.hpp"
 #include "checks/common/agreement.hpp"
 #include "checks/common/cases.hpp"
-#include "checks/common/prose.hpp"
 #include "checks/groups.hpp"
 #include "checks/thrift.hpp"
-#include "stats/summary.hpp"
+#include "generate/prose.hpp"
 
 namespace assay::checks {
 
@@ -27,7 +27,7 @@ Task<Finding> read_near_and_far(Trial& trial) {
   };
   const Reply near = co_await trial.answer(request_of(k_near_words));
   trial.forget();
-  const int words = trial.size * k_near_words / std::max(near.prompt_tokens.value_or(0), k_near_words);
+  const int words = trial.size * k_near_words / std::max(near.usage.prompt_tokens.value_or(0), k_near_words);
   const Reply far = co_await trial.ask(request_of(words));
   if (far.overflowed()) {
     co_return skipped("not_applicable", "the prompt does not fit the context");
@@ -60,7 +60,7 @@ void compare_arms(const Finding& base, Finding& candidate) {
                                  k_times_the_near_shift * stats::mean(near)});
   const std::string seen =
       fmt::format("a shift of {:.2g} nats after {} tokens, where noise allows {:.2g}", shift,
-                  from_json<Reply>(base.evidence["far"]).prompt_tokens.value_or(0), limit);
+                  from_json<Reply>(base.evidence["far"]).usage.prompt_tokens.value_or(0), limit);
   candidate = shift <= limit
                   ? passed(seen)
                   : failed("differs", "the baseline's reply to a long prompt, as to a short one", seen,

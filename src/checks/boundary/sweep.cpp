@@ -1,11 +1,11 @@
 // Faults that strike at one length that no setting points to, or only late in a reply.
 
-#include "checks/common/prose.hpp"
-#include "checks/common/surface.hpp"
+#include "base/stats/summary.hpp"
+#include "checks/common/endpoint.hpp"
 #include "checks/common/wording.hpp"
 #include "checks/groups.hpp"
 #include "checks/thrift.hpp"
-#include "stats/summary.hpp"
+#include "generate/prose.hpp"
 
 namespace assay::checks {
 namespace {
@@ -74,7 +74,7 @@ public:
 private:
   Request at(std::size_t start) const {
     Request request = m_continuations.at(start);
-    request.forced_ids.clear();
+    request.constraints.forced_ids.clear();
     request.max_tokens = std::min(k_tokens_after_prefill, static_cast<int>(m_continuations.end() - start));
     request.cold = m_cold;
     return request;
@@ -88,17 +88,17 @@ private:
     m_trial.forget_after(1);
     const std::vector<Reply> replies = co_await m_trial.observe(Probe::in_turn(m_trial.arm.name, requests));
     for (std::size_t i = 0; i < starts.size(); ++i) {
-      const int length = m_decoded.prompt_tokens.value_or(0) + static_cast<int>(starts[i]);
+      const int length = m_decoded.usage.prompt_tokens.value_or(0) + static_cast<int>(starts[i]);
       if (!replies[i].ok() && !m_decoded.steps.at(starts[i]).chosen.opaque && is_ascii(m_decoded.text)) {
         note(starts[i], length, replies[i].trouble());
-      } else if (replies[i].prompt_tokens == length) {
+      } else if (replies[i].usage.prompt_tokens == length) {
         compare(starts[i], length,
                 trace_of({}, tail_of(m_decoded, starts[i], requests[i].max_tokens), replies[i]));
       }
     }
     co_return std::ranges::any_of(replies, [&](const Reply& reply) {
       return reply.elapsed <= k_tokens_of_a_cached_request * m_trial.arm.per_token ||
-             (m_first > 1 && std::cmp_greater(reply.cached_tokens.value_or(0), m_first));
+             (m_first > 1 && std::cmp_greater(reply.usage.cached_tokens.value_or(0), m_first));
     });
   }
 
@@ -130,8 +130,8 @@ private:
   }
 
   Finding finding() const {
-    const int first = m_decoded.prompt_tokens.value_or(0) + static_cast<int>(m_first);
-    const int last = m_decoded.prompt_tokens.value_or(0) + static_cast<int>(m_continuations.end()) - 1;
+    const int first = m_decoded.usage.prompt_tokens.value_or(0) + static_cast<int>(m_first);
+    const int last = m_decoded.usage.prompt_tokens.value_or(0) + static_cast<int>(m_continuations.end()) - 1;
     if (m_wrong.empty()) {
       return m_compared == 0
                  ? skipped("nothing_compared", "no beginning of the reply made the same tokens as a prompt")
@@ -148,8 +148,8 @@ private:
                                : ""),
                is_stretch ? "State goes wrong as a reply grows, or prefill is wrong for a range of lengths."
                           : "Padding, masking or positions are wrong at that length.",
-               Doubt::noise);
-    result.marks = is_stretch ? std::vector<std::string>{"stretch"} : m_wrong;
+               Confirmation::majority);
+    result.signature = is_stretch ? std::vector<std::string>{"stretch"} : m_wrong;
     return result;
   }
 
@@ -168,10 +168,11 @@ private:
 
 /// Throws the Finding for a reply that ended before its limit, and gives the limit as the cause.
 void require_full_length(const Reply& reply, int limit) {
-  if (reply.finish == "length" && reply.completion_tokens.value_or(limit) < limit - 1) {
-    throw failed("cut_short", count_of(limit, "token"),
-                 fmt::format("{}, and the limit given as the cause", reply.completion_tokens.value_or(0)),
-                 "A limit of the server's own ends long replies.");
+  if (reply.finish == "length" && reply.usage.completion_tokens.value_or(limit) < limit - 1) {
+    throw failed(
+        "cut_short", count_of(limit, "token"),
+        fmt::format("{}, and the limit given as the cause", reply.usage.completion_tokens.value_or(0)),
+        "A limit of the server's own ends long replies.");
   }
 }
 
@@ -211,11 +212,12 @@ Task<Finding> stream_at_length(Trial& trial, Request request) {
   require_one_logprob(whole);
   if (const Seconds early = usual_wait(streamed, 0), late = usual_wait(streamed, 2);
       early > Seconds() && late > std::max(k_gross_slowing * early, early + k_least_slowing)) {
-    Finding finding = failed("slows", "a long reply to keep its pace",
-                             fmt::format("{} a token at its end, for {} at its start", format_duration(late),
-                                         format_duration(early)),
-                             "Work that grows with the reply is done again for each token.", Doubt::noise);
-    finding.marks = {"slows"};
+    Finding finding =
+        failed("slows", "a long reply to keep its pace",
+               fmt::format("{} a token at its end, for {} at its start", format_duration(late),
+                           format_duration(early)),
+               "Work that grows with the reply is done again for each token.", Confirmation::majority);
+    finding.signature = {"slows"};
     co_return finding;
   }
   const Paths paths{"whole", "streamed", "Text is lost or changed late in a reply."};
@@ -228,7 +230,7 @@ Task<Finding> long_stream(Trial& trial) {
 
 /// Chats have a parser and a stream of their own.
 Task<Finding> long_chat(Trial& trial) {
-  Request request = Surface{Route::openai, true}.story(trial.random, trial.size);
+  Request request = Endpoint{Route::openai, true}.story(trial.random, trial.size);
   request.options.set("ignore_eos", true);
   request.top_logprobs = trial.arm.chat.top_logprobs;
   return stream_at_length(trial, request);
@@ -246,23 +248,25 @@ Cases sweep_cases(const Arm& arm, const Context& context) {
   const bool deep = context.depth() == Depth::deep;
   const int room = room_in(arm);
   const int late = std::min(deep ? k_farthest_tokens : k_long_reply_tokens, room);
-  Cases cases{
-      {.name = "cold", .run = with(sweep, true, 1), .size = std::min(deep ? 260 : 60, room), .is_dear = true},
-      {.name = "long reply", .run = with(sweep, false, 1), .size = late, .is_dear = true},
-      {.name = "long stream", .run = long_stream, .size = late, .is_dear = true}};
+  Cases cases{{.name = "cold",
+               .run = with(sweep, true, 1),
+               .size = std::min(deep ? 260 : 60, room),
+               .is_costly = true},
+              {.name = "long reply", .run = with(sweep, false, 1), .size = late, .is_costly = true},
+              {.name = "long stream", .run = long_stream, .size = late, .is_costly = true}};
   if (arm.chat.works && room > 2 * k_long_chat_tokens) {
-    cases.push_back({.name = "long chat", .run = long_chat, .size = k_long_chat_tokens, .is_dear = true});
+    cases.push_back({.name = "long chat", .run = long_chat, .size = k_long_chat_tokens, .is_costly = true});
   }
   const int reach = far_reach(arm, context);
   if (!deep && arm.token_ids && std::min(reach, room) > late + int{k_lengths_a_stretch}) {
     cases.push_back(
-        {.name = "far", .run = with(sweep, false, late), .size = std::min(reach, room), .is_dear = true});
+        {.name = "far", .run = with(sweep, false, late), .size = std::min(reach, room), .is_costly = true});
   }
   if (context.depth() == Depth::quick) {
     cases = {{.name = "long stream",
               .run = long_stream,
               .size = std::min(k_quick_reply_tokens, room),
-              .is_dear = true}};
+              .is_costly = true}};
   }
   return only_if(arm.raw.top_logprobs > 1 && room > 0 && (deep || arm.per_token < k_slowest_token), cases);
 }

@@ -1,7 +1,7 @@
 #include "checks/common/agreement.hpp"
 #include "checks/common/cases.hpp"
-#include "checks/common/prose.hpp"
 #include "checks/groups.hpp"
+#include "generate/prose.hpp"
 
 #include <ranges>
 
@@ -23,11 +23,11 @@ struct Reuse {
 };
 
 std::optional<Reuse> reuse_of(const Reply& warm, const Reply& cold) {
-  if (warm.cached_tokens && warm.prompt_tokens > 0) {
-    return Reuse{static_cast<double>(*warm.cached_tokens) / *warm.prompt_tokens};
+  if (warm.usage.cached_tokens && warm.usage.prompt_tokens > 0) {
+    return Reuse{static_cast<double>(*warm.usage.cached_tokens) / *warm.usage.prompt_tokens};
   }
-  if (warm.engine_prefill && cold.engine_prefill > Seconds()) {
-    return Reuse{std::max(0.0, 1 - (*warm.engine_prefill / *cold.engine_prefill)), false};
+  if (warm.usage.engine_prefill && cold.usage.engine_prefill > Seconds()) {
+    return Reuse{std::max(0.0, 1 - (*warm.usage.engine_prefill / *cold.usage.engine_prefill)), false};
   }
   return std::nullopt;
 }
@@ -91,9 +91,9 @@ Task<Finding> warm_against_cold(Trial& trial, std::vector<Request> history, Requ
   } else {
     cold = co_await trial.answer_uncached(request);
   }
-  if (warm.cached_tokens > warm.prompt_tokens) {
+  if (warm.usage.cached_tokens > warm.usage.prompt_tokens) {
     co_return failed("impossible_count", "no more cached tokens than the prompt has",
-                     fmt::format("{} of {}", *warm.cached_tokens, warm.prompt_tokens.value_or(0)),
+                     fmt::format("{} of {}", *warm.usage.cached_tokens, warm.usage.prompt_tokens.value_or(0)),
                      "The cache claims tokens that it does not hold.");
   }
   const Paths paths{"cold", "from the cache",
@@ -209,10 +209,10 @@ Task<Finding> user_prompts(Trial& trial) {
   }
   const std::vector<Reply> warm = co_await trial.answers(requests);
   const Reply cold = co_await trial.answer_uncached(requests.back());
-  Reply total{.prompt_tokens = 0, .cached_tokens = 0};
+  Reply total{.usage = {.prompt_tokens = 0, .cached_tokens = 0}};
   for (const Reply& reply : warm) {
-    *total.prompt_tokens += reply.prompt_tokens.value_or(0);
-    *total.cached_tokens += reply.cached_tokens.value_or(0);
+    *total.usage.prompt_tokens += reply.usage.prompt_tokens.value_or(0);
+    *total.usage.cached_tokens += reply.usage.cached_tokens.value_or(0);
   }
   const Paths paths{"cold", "after your other prompts", "The cache restores state from another request."};
   Finding finding =
@@ -261,12 +261,13 @@ Cases replay_cases(const Arm& arm, const Context& context) {
 Cases edit_cases(const Arm& arm, const Context& context) {
   Cases cases = scenario(edit)(arm, context);
   cases.push_back(
-      {.name = "last word", .run = edit_last_word, .size = 2 * k_least_prompt_tokens, .is_dear = true});
+      {.name = "last word", .run = edit_last_word, .size = 2 * k_least_prompt_tokens, .is_costly = true});
   cases.push_back({.name = "next to last word",
                    .run = edit_next_to_last_word,
                    .size = std::min(k_prompt_tokens, longest_prompt(arm, context.depth())),
-                   .is_dear = true});
-  cases.push_back({.name = "cut short", .run = shorten, .size = 2 * k_least_prompt_tokens, .is_dear = true});
+                   .is_costly = true});
+  cases.push_back(
+      {.name = "cut short", .run = shorten, .size = 2 * k_least_prompt_tokens, .is_costly = true});
   return cases;
 }
 

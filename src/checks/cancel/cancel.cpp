@@ -1,7 +1,7 @@
 #include "checks/common/agreement.hpp"
 #include "checks/common/cases.hpp"
-#include "checks/common/prose.hpp"
 #include "checks/groups.hpp"
+#include "generate/prose.hpp"
 
 namespace assay::checks {
 
@@ -34,13 +34,13 @@ Wave abandoning(Trial& trial, Moment moment, int tokens, Seconds first_token) {
   for (int i = 0; i < slots; ++i) {
     Request request = counting(trial, moment == Moment::prefill ? k_prefill_tokens : 4, tokens);
     if (moment == Moment::decode) {
-      request.hang_up_after_events = 4;
+      request.timing.hang_up_after_events = 4;
     } else if (moment == Moment::prefill) {
-      request.hang_up_after = first_token / 3;
+      request.timing.hang_up_after = first_token / 3;
     } else {
       wave.requests.push_back(counting(trial, 4, 12));
-      request.delay = first_token / 8;
-      request.hang_up_after = first_token / 8;
+      request.timing.delay = first_token / 8;
+      request.timing.hang_up_after = first_token / 8;
     }
     wave.requests.push_back(request);
   }
@@ -58,7 +58,7 @@ Task<Finding> disconnect(Trial& trial, Moment moment) {
 
   const std::vector<Piece>& pieces = paced[1].pieces;
   const Seconds per_token = pieces.size() > 2 ? (pieces.back().at - pieces.front().at) /
-                                                    (paced[1].completion_tokens.value_or(9) - 1)
+                                                    (paced[1].usage.completion_tokens.value_or(9) - 1)
                                               : arm.per_token;
   const int room = arm.facts.context.value_or(2048) - (2 * k_prefill_tokens);
   const int tokens =
@@ -85,7 +85,7 @@ Task<Finding> disconnect(Trial& trial, Moment moment) {
   if (waited > allowed + (tokens * per_token / 4)) {
     co_return failed("slot_held", "the next reply within " + format_duration(allowed),
                      "it after " + format_duration(waited), "Generation goes on after the client has gone.",
-                     Doubt::noise);
+                     Confirmation::majority);
   }
   const Paths paths{"before", "after a disconnect", "The abandoned request's state is left in the slot."};
   Finding finding = co_await agree(trial, trace_of(question.input, before, after), paths);
@@ -103,7 +103,7 @@ Cases cancel_cases(const Arm& /*arm*/, const Context& context) {
     cases.push_back({"in prefill", with(disconnect, Moment::prefill)});
     cases.push_back({"while queued", with(disconnect, Moment::queued)});
   }
-  std::ranges::for_each(cases, [](Case& subject) { subject.is_dear = true; });
+  std::ranges::for_each(cases, [](Case& subject) { subject.is_costly = true; });
   return cases;
 }
 

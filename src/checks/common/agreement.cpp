@@ -1,10 +1,10 @@
 #include "checks/common/agreement.hpp"
 
-#include "checks/common/exhibits.hpp"
+#include "base/stats/summary.hpp"
+#include "checks/common/chart_data.hpp"
+#include "checks/common/divergence.hpp"
 #include "checks/common/noise.hpp"
-#include "checks/common/prose.hpp"
-#include "checks/common/shift.hpp"
-#include "stats/summary.hpp"
+#include "generate/prose.hpp"
 
 namespace assay::checks {
 
@@ -93,7 +93,7 @@ Task<Exact> ask_exactly(Trial& trial, int tokens, Request request,
     if (length == tokens) {
       trial.forget();
       Reply reply = co_await trial.answer_uncached(request);
-      length = reply.prompt_tokens.value_or(0);
+      length = reply.usage.prompt_tokens.value_or(0);
       if (trial.arm.token_ids && length > 0 && length < tokens - k_reply_tokens) {
         throw failed("silently_cut", fmt::format("all {} tokens of the prompt to be read", tokens),
                      std::to_string(length), "The engine drops part of a prompt that fits its context.");
@@ -136,10 +136,10 @@ Task<Finding> agree(Trial& trial, Trace trace, Paths paths) {
   const std::string texts =
       fmt::format("{} for {}", in_quotes(trace.other.output(), 40), in_quotes(trace.base.output(), 40));
   if (trace.prompts_differ()) {
-    co_return failed(
-        "prompt_tokens", expected,
-        fmt::format("{} prompt tokens for {}", *trace.other.prompt_tokens, *trace.base.prompt_tokens),
-        paths.cause);
+    co_return failed("prompt_tokens", expected,
+                     fmt::format("{} prompt tokens for {}", *trace.other.usage.prompt_tokens,
+                                 *trace.base.usage.prompt_tokens),
+                     paths.cause);
   }
   const bool same_text = trim(trace.base.output()) == trim(trace.other.output());
   const Position* flip = trace.first_flip();
@@ -155,10 +155,10 @@ Task<Finding> agree(Trial& trial, Trace trace, Paths paths) {
       Finding finding = failed("disagrees", expected,
                                fmt::format("{}a shift of {:.2g} nats a token, where noise allows {:.2g}",
                                            same_text ? "" : texts + ", ", mean, limit),
-                               paths.cause, Doubt::noise);
+                               paths.cause, Confirmation::majority);
       finding.data = Json::object({{"kl", mean}, {"limit", limit}});
-      trial.context.exhibit([&] {
-        return exhibit_of({trace}, trial.arm.name + ", " + paths.trusted,
+      trial.context.offer_chart([&] {
+        return chart_data({trace}, trial.arm.name + ", " + paths.trusted,
                           trial.arm.name + ", " + paths.tested);
       });
       co_return finding;
@@ -167,7 +167,7 @@ Task<Finding> agree(Trial& trial, Trace trace, Paths paths) {
   // Text that parts for no reason in the distributions, or with nothing else to go by, has only itself as
   // proof.
   if (!same_text && (flip == nullptr || !noise_explains(*flip))) {
-    co_return failed("other_text", expected, texts, paths.cause, Doubt::wording);
+    co_return failed("other_text", expected, texts, paths.cause, Confirmation::unanimous);
   }
   co_return passed(fmt::format("the same {} as {}{}", paths.tested, paths.trusted,
                                shifts.empty() ? ", by text alone" : ""),

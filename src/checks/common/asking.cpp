@@ -1,7 +1,7 @@
 #include "checks/common/asking.hpp"
 
 #include "checks/common/agreement.hpp"
-#include "checks/common/prose.hpp"
+#include "generate/prose.hpp"
 
 namespace assay::checks {
 
@@ -23,7 +23,7 @@ Task<std::optional<Prompt>> prompt_of_length(Context& context, const Arm& arm, i
     const bool tokenizes = arm.token_ids && !chat;
     const Request request{.action = tokenizes ? Action::tokenize : Action::generate, .input = prompt};
     const Reply reply = co_await context.ask(arm.name, request);
-    const int length = tokenizes ? static_cast<int>(reply.ids.size()) : reply.prompt_tokens.value_or(0);
+    const int length = tokenizes ? static_cast<int>(reply.ids.size()) : reply.usage.prompt_tokens.value_or(0);
     if (length == tokens) {
       co_return prompt;
     }

@@ -2,8 +2,8 @@
 
 // The prompts of a plan's step, asked in the way that the step says.
 
-#include "checks/common/abilities.hpp"
-#include "evidence/row.hpp"
+#include "checks/common/capabilities.hpp"
+#include "protocol/row.hpp"
 
 namespace assay::checks {
 

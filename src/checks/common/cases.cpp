@@ -13,9 +13,9 @@ constexpr int k_cross_trials = 2;
 /// A difference with marks is one among many that are tried, and need not show on all data.
 constexpr int k_marked_looks = 3;
 
-Task<std::optional<Arm>> meet_if_working(Context& context, const std::string& name) {
+Task<std::optional<Arm>> probe_if_working(Context& context, const std::string& name) {
   try {
-    co_return co_await meet(context, name);
+    co_return co_await probe_capabilities(context, name);
   } catch (const Unanswered& unanswered) {
     if (unanswered.why != Unanswered::Why::not_working) {
       throw;
@@ -26,16 +26,17 @@ Task<std::optional<Arm>> meet_if_working(Context& context, const std::string& na
 
 bool spares_baseline(const Context& context, const Case& subject) {
   return !subject.versus &&
-         (is_hurried(context) || (subject.is_dear && !is_named(context.item(), context.check())));
+         (is_hurried(context) || (subject.is_costly && !is_named(context.item(), context.check())));
 }
 
-Task<std::vector<Finding>> settle_all(Context& context, const Arm& arm, const Cases& cases, bool dear_too) {
+Task<std::vector<Finding>> confirm_all(Context& context, const Arm& arm, const Cases& cases,
+                                       bool costly_too) {
   std::vector<Finding> findings;
   for (const Case& subject : cases) {
     context.activity = {"asking " + arm.name, findings.size(), cases.size()};
     findings.emplace_back();
-    if (dear_too || !spares_baseline(context, subject)) {
-      findings.back() = co_await settle(context, arm, subject, 0);
+    if (costly_too || !spares_baseline(context, subject)) {
+      findings.back() = co_await confirm(context, arm, subject, 0);
     }
   }
   co_return findings;
@@ -48,9 +49,9 @@ bool is_inconclusive(const Finding& finding) {
 }
 
 /// A fault that strikes only sometimes would seem new, or fixed, if the arm that passed were asked just once.
-Task<Finding> cross_examine(Context& context, const Arm& arm, const Case& subject, Finding first) {
+Task<Finding> retry_passing_arm(Context& context, const Arm& arm, const Case& subject, Finding first) {
   for (int number = 1; number <= k_cross_trials; ++number) {
-    Finding again = co_await settle(context, arm, subject, number);
+    Finding again = co_await confirm(context, arm, subject, number);
     if (again.status == Status::fail) {
       co_return again;
     }
@@ -59,7 +60,7 @@ Task<Finding> cross_examine(Context& context, const Arm& arm, const Case& subjec
   co_return first;
 }
 
-Finding weigh(const Case& subject, const Finding& base, Finding candidate) {
+Finding compare_findings(const Case& subject, const Finding& base, Finding candidate) {
   if (subject.versus && base.status != Status::fail && candidate.status != Status::fail) {
     const std::vector<SentWave> waves = candidate.failure.waves;
     subject.versus(base, candidate);
@@ -72,7 +73,7 @@ Finding weigh(const Case& subject, const Finding& base, Finding candidate) {
 Task<Finding> look_again(Context& context, const Arm& base_arm, const Arm& arm, const Case& subject,
                          Finding& base, Finding first) {
   Finding again;
-  for (int look = 0; look < (first.marks.empty() ? 1 : k_marked_looks); ++look) {
+  for (int look = 0; look < (first.signature.empty() ? 1 : k_marked_looks); ++look) {
     const Finding fresh = co_await attempt(context, base_arm, subject, k_second_look + look, subject.size);
     if (fresh.reason == "budget") {
       co_return left_unconfirmed(first);
@@ -80,7 +81,7 @@ Task<Finding> look_again(Context& context, const Arm& base_arm, const Arm& arm, 
     const bool is_recorded = fresh.reason == "not_recorded";
     base = is_recorded ? base : fresh;
     const int number = is_recorded ? 0 : k_second_look + look;
-    again = weigh(subject, base, co_await attempt(context, arm, subject, number, subject.size));
+    again = compare_findings(subject, base, co_await attempt(context, arm, subject, number, subject.size));
     if (is_repeat(first, again)) {
       co_return again;
     }
@@ -97,16 +98,16 @@ Task<Finding> look_again(Context& context, const Arm& base_arm, const Arm& arm, 
 
 /// Whether the baseline's finding decides what the new arm's one means.
 bool needs_baseline(const Finding& candidate) {
-  return candidate.status == Status::fail || candidate.declined || breaks_a_rule_sometimes(candidate);
+  return candidate.status == Status::fail || candidate.refused || breaks_a_rule_sometimes(candidate);
 }
 
 Task<Row> compare_case(Context& context, const Arm& base_arm, const Arm& arm, const Case& subject,
                        Finding base, Finding candidate) {
-  if ((base.status == Status::pass || base.held || is_inconclusive(base)) &&
+  if ((base.status == Status::pass || base.replies_correct || is_inconclusive(base)) &&
       (candidate.status == Status::fail || breaks_a_rule_sometimes(candidate))) {
-    base = co_await cross_examine(context, base_arm, subject, base);
+    base = co_await retry_passing_arm(context, base_arm, subject, base);
   } else if (base.status == Status::fail && candidate.status == Status::pass) {
-    candidate = co_await cross_examine(context, arm, subject, candidate);
+    candidate = co_await retry_passing_arm(context, arm, subject, candidate);
   }
   if (candidate.status == Status::fail) {
     co_return row_against(context.check(), subject, base, co_await shrink(context, arm, subject, candidate));
@@ -115,7 +116,7 @@ Task<Row> compare_case(Context& context, const Arm& base_arm, const Arm& arm, co
   if (subject.versus && base.reason == "budget" && candidate.status == Status::pass) {
     co_return row_of(context.check(), subject, base);
   }
-  candidate = weigh(subject, base, candidate);
+  candidate = compare_findings(subject, base, candidate);
   if (candidate.status == Status::fail) {
     candidate = co_await look_again(context, base_arm, arm, subject, base, candidate);
   }
@@ -124,13 +125,13 @@ Task<Row> compare_case(Context& context, const Arm& base_arm, const Arm& arm, co
 
 /// Asks each arm all its cases in turn, which takes the fewest launches.
 Task<Rows> compare_arm_by_arm(Context& context, const Arm& base, const Arm& arm, const Cases& cases) {
-  std::vector<Finding> before = co_await settle_all(context, base, cases, false);
-  const std::vector<Finding> after = co_await settle_all(context, arm, cases, true);
+  std::vector<Finding> before = co_await confirm_all(context, base, cases, false);
+  const std::vector<Finding> after = co_await confirm_all(context, arm, cases, true);
   Rows rows;
   for (std::size_t i = 0; i < cases.size(); ++i) {
     context.activity = {"confirming"};
     if (spares_baseline(context, cases[i]) && needs_baseline(after[i])) {
-      before[i] = co_await settle(context, base, cases[i], 0);
+      before[i] = co_await confirm(context, base, cases[i], 0);
     }
     rows.push_back(co_await compare_case(context, base, arm, cases[i], before[i], after[i]));
   }
@@ -144,10 +145,10 @@ Task<Rows> compare_case_by_case(Context& context, const Arm& base, const Arm& ar
   std::map<std::size_t, Finding> passes;
   for (const Case& subject : cases) {
     context.activity = {"asking " + arm.name, rows.size(), cases.size()};
-    const Finding after = co_await settle(context, arm, subject, 0);
+    const Finding after = co_await confirm(context, arm, subject, 0);
     Finding before;
     if (subject.versus || needs_baseline(after)) {
-      before = co_await settle(context, base, subject, 0);
+      before = co_await confirm(context, base, subject, 0);
     } else if (after.status == Status::pass && !spares_baseline(context, subject)) {
       passes[rows.size()] = after;
     }
@@ -157,7 +158,7 @@ Task<Rows> compare_case_by_case(Context& context, const Arm& base, const Arm& ar
   context.can_wait = true;
   for (const auto& [i, after] : passes) {
     context.activity = {"asking " + base.name, i, cases.size()};
-    const Finding before = co_await settle(context, base, cases[i], 0);
+    const Finding before = co_await confirm(context, base, cases[i], 0);
     rows[i] = co_await compare_case(context, base, arm, cases[i], before, after);
     context.end_turn();
   }
@@ -169,7 +170,7 @@ Task<Rows> judge_alone(Context& context, const Arm& arm, const Cases& cases) {
   Rows rows;
   for (const Case& subject : cases) {
     context.activity = {"asking " + arm.name, rows.size(), cases.size()};
-    Finding finding = co_await settle(context, arm, subject, 0);
+    Finding finding = co_await confirm(context, arm, subject, 0);
     if (finding.status == Status::fail) {
       finding = co_await shrink(context, arm, subject, finding);
     }
@@ -184,9 +185,9 @@ Task<Rows> judge_alone(Context& context, const Arm& arm, const Cases& cases) {
 
 Task<Rows> run_cases(Context& context, CaseList list) {
   const Item& item = context.item();
-  const Arm arm = co_await meet(context, item.arm);
+  const Arm arm = co_await probe_capabilities(context, item.arm);
   const std::optional<Arm> base =
-      item.compares() && !item.records() ? co_await meet_if_working(context, item.base) : std::nullopt;
+      item.compares() && !item.records() ? co_await probe_if_working(context, item.base) : std::nullopt;
 
   // The baseline's cases are put to the new arm too: it may have lost what made them apply.
   Cases cases = list(arm, context);

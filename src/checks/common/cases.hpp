@@ -20,7 +20,7 @@ struct Case {
   std::function<void(const Finding& base, Finding& candidate)> versus;
   /// Unless its check is named, the baseline is asked only if the new arm fails, and a mended fault goes
   /// unreported.
-  bool is_dear = false;
+  bool is_costly = false;
   /// It sends what no ordinary client would, so a server given by URL gets it only with `--disruptive`.
   bool is_disruptive = false;
 };

@@ -14,7 +14,7 @@ Steps::Steps(const Reply& reply) : all(reply.steps) {
     all.push_back({.chosen = {.text = reply.pieces[i].text}});
   }
   const int unlisted_end = reply.finish == "stop" ? 1 : 0;
-  one_per_token = std::ssize(all) + unlisted_end >= reply.completion_tokens.value_or(0);
+  one_per_token = std::ssize(all) + unlisted_end >= reply.usage.completion_tokens.value_or(0);
 }
 
 bool Steps::is_doubtful(std::size_t i) const {
@@ -71,10 +71,10 @@ Request Continuations::at(std::size_t start) const {
   // The last token is never fed back. Forcing stops short of part of a character, on which llama-server
   // aborts.
   for (std::size_t i = start; m_arm.forcing && i + 1 < end() && !m_steps.all[i].chosen.opaque; ++i) {
-    request.forced_ids.push_back(*m_steps.all[i].chosen.id);
+    request.constraints.forced_ids.push_back(*m_steps.all[i].chosen.id);
   }
-  if (!request.forced_ids.empty()) {
-    request.max_tokens = static_cast<int>(request.forced_ids.size()) + 1;
+  if (!request.constraints.forced_ids.empty()) {
+    request.max_tokens = static_cast<int>(request.constraints.forced_ids.size()) + 1;
   }
   return request;
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "checks/common/abilities.hpp"
+#include "checks/common/capabilities.hpp"
 
 namespace assay::checks {
 

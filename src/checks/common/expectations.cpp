@@ -1,6 +1,6 @@
 #include "checks/common/expectations.hpp"
 
-#include "util/pattern.hpp"
+#include "base/pattern.hpp"
 
 namespace assay::checks {
 

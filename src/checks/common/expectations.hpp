@@ -1,7 +1,7 @@
 #pragma once
 
-#include "evidence/row.hpp"
-#include "plan/steps.hpp"
+#include "config/steps.hpp"
+#include "protocol/row.hpp"
 
 namespace assay::checks {
 

@@ -1,8 +1,8 @@
 #include "checks/common/noise.hpp"
 
-#include "checks/common/shift.hpp"
-#include "stats/summary.hpp"
-#include "util/text.hpp"
+#include "base/stats/summary.hpp"
+#include "base/text.hpp"
+#include "checks/common/divergence.hpp"
 
 namespace assay::checks {
 

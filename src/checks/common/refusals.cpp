@@ -1,6 +1,6 @@
 #include "checks/common/refusals.hpp"
 
-#include "util/text.hpp"
+#include "base/text.hpp"
 
 namespace assay::checks {
 
@@ -35,10 +35,10 @@ bool has_route_for(const Arm& arm, const Request& request, const Reply& reply) {
 }
 
 bool has_features_for(const Arm& arm, const Request& request) {
-  return request.overrides.is_null() && request.tool_choice.is_null() &&
-         (request.tools.is_null() || arm.facts.takes_tools == true) &&
-         (request.schema.is_null() || is_known_engine(arm)) &&
-         (request.grammar.empty() || arm.facts.takes_grammars) &&
+  return request.overrides.is_null() && request.constraints.tool_choice.is_null() &&
+         (request.constraints.tools.is_null() || arm.facts.takes_tools == true) &&
+         (request.constraints.schema.is_null() || is_known_engine(arm)) &&
+         (request.constraints.grammar.empty() || arm.facts.takes_grammars) &&
          (request.input.images.empty() || arm.sees) &&
          (request.top_logprobs == 0 ||
           (!request.stream && request.top_logprobs <= arm.mode(request.input).first_top_logprobs));

@@ -1,6 +1,6 @@
 #include "checks/common/trace.hpp"
 
-#include "checks/common/shift.hpp"
+#include "checks/common/divergence.hpp"
 
 #include <algorithm>
 
@@ -73,7 +73,8 @@ bool is_tie(const Position& position) {
 }
 
 bool Trace::prompts_differ() const {
-  return base.prompt_tokens && other.prompt_tokens && base.prompt_tokens != other.prompt_tokens;
+  return base.usage.prompt_tokens && other.usage.prompt_tokens &&
+         base.usage.prompt_tokens != other.usage.prompt_tokens;
 }
 
 const Position* Trace::first_flip() const {
@@ -127,9 +128,9 @@ Task<Trace> follow(Context& context, const Arm& arm, const Request& request, con
       break;
     }
     // Text may tokenize otherwise than it was generated, and a template may close a partial answer.
-    if (reply.ok() && base.prompt_tokens &&
-        reply.prompt_tokens == *base.prompt_tokens + static_cast<int>(*next)) {
-      next = align(trace, *next, reply, !continuation.forced_ids.empty());
+    if (reply.ok() && base.usage.prompt_tokens &&
+        reply.usage.prompt_tokens == *base.usage.prompt_tokens + static_cast<int>(*next)) {
+      next = align(trace, *next, reply, !continuation.constraints.forced_ids.empty());
     } else {
       ++misaligned;
       ++*next;

@@ -1,7 +1,7 @@
 #include "checks/common/trial.hpp"
 
-#include "checks/common/prose.hpp"
 #include "checks/common/refusals.hpp"
+#include "generate/prose.hpp"
 
 namespace assay::checks {
 
@@ -15,16 +15,17 @@ Finding skipped(std::string reason, std::string summary) {
 
 Finding unproven(std::string reason, std::string summary) {
   Finding finding = skipped(std::move(reason), std::move(summary));
-  finding.held = true;
+  finding.replies_correct = true;
   return finding;
 }
 
-Finding failed(std::string reason, std::string expected, std::string seen, std::string cause, Doubt doubt) {
+Finding failed(std::string reason, std::string expected, std::string seen, std::string cause,
+               Confirmation confirmation) {
   return {.status = Status::fail,
           .reason = std::move(reason),
           .summary = fmt::format("expected {}; saw {}", expected, seen),
           .failure = {std::move(expected), std::move(seen), std::move(cause)},
-          .doubt = doubt};
+          .confirmation = confirmation};
 }
 
 Task<std::vector<Reply>> Trial::observe(Probe probe) {
@@ -34,9 +35,9 @@ Task<std::vector<Reply>> Trial::observe(Probe probe) {
   for (const Wave& wave : probe.waves) {
     SentWave sent;
     for (const Request& request : wave.requests) {
-      if (!reply->path.empty()) {
+      if (!reply->wire.path.empty()) {
         const bool hung_up = reply->outcome == Outcome::abandoned;
-        sent.push_back({reply->path, reply->body, request.delay,
+        sent.push_back({reply->wire.path, reply->wire.body, request.timing.delay,
                         hung_up ? std::optional(reply->elapsed) : std::nullopt});
       }
       ++reply;
@@ -51,7 +52,7 @@ Task<std::vector<Reply>> Trial::observe(Probe probe) {
         failed(std::string(name_of(dead->outcome)), "the engine to live", "that " + dead->trouble(),
                "The request reaches a path that aborts or deadlocks; the log may name it.");
     finding.failure.log = observation.log;
-    finding.marks = {"died"};
+    finding.signature = {"died"};
     throw Finding(finding);
   }
   co_return std::move(observation.replies);
@@ -71,7 +72,7 @@ void Trial::require_answer(const Reply& reply) {
   }
   if (reply.declined()) {
     Finding finding = skipped("refused", "the engine refuses it: " + reply.trouble());
-    finding.declined = true;
+    finding.refused = true;
     throw Finding(finding);
   }
   if (!reply.ok()) {
@@ -89,7 +90,7 @@ Task<std::vector<Reply>> Trial::answers(std::vector<Request> requests) {
     if (is_wrongly_refused(arm, requests.at(i), replies[i])) {
       Finding finding = failed("refused", "an answer", replies[i].trouble(),
                                "The server refuses a valid request, or the route is missing.");
-      finding.declined = true;
+      finding.refused = true;
       throw Finding(finding);
     }
     require_answer(replies[i]);
@@ -119,10 +120,10 @@ Task<int> Trial::count_tokens(std::string text) {
   const Request request{.action = arm.token_ids ? Action::tokenize : Action::generate,
                         .input = {std::move(text)}};
   const Reply reply = co_await answer(request);
-  if (!arm.token_ids && !reply.prompt_tokens) {
+  if (!arm.token_ids && !reply.usage.prompt_tokens) {
     throw skipped("not_observable", "the engine does not count prompt tokens");
   }
-  co_return arm.token_ids ? static_cast<int>(reply.ids.size()) : *reply.prompt_tokens;
+  co_return arm.token_ids ? static_cast<int>(reply.ids.size()) : *reply.usage.prompt_tokens;
 }
 
 } // namespace assay::checks

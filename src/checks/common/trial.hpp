@@ -1,17 +1,17 @@
 #pragma once
 
-#include "checks/common/abilities.hpp"
-#include "evidence/row.hpp"
+#include "checks/common/capabilities.hpp"
+#include "protocol/row.hpp"
 
 #include <fmt/format.h>
 
 namespace assay::checks {
 
 /// How likely a healthy engine is to show a failure once, which decides how it is confirmed.
-enum class Doubt {
-  none,    ///< A broken rule: one repeat confirms it.
-  noise,   ///< Arithmetic or timing could do it: two of three repeats.
-  wording, ///< Only the text differs, as a near tie can make it: four of four.
+enum class Confirmation {
+  once,      ///< A broken rule: one repeat confirms it.
+  majority,  ///< Arithmetic or timing could do it: two of three repeats.
+  unanimous, ///< Only the text differs, as a near tie can make it: four of four.
 };
 
 /// What one trial of one case found.
@@ -24,11 +24,12 @@ struct Finding {
   bool notable = false;
 
   Failure failure;
-  Doubt doubt = Doubt::none;
+  Confirmation confirmation = Confirmation::once;
   std::vector<std::string>
-      marks;             ///< Tell apart failures of one case: a repeat shares one, a regression adds one.
-  bool declined = false; ///< The arm would not do it, which is a regression if the baseline did.
-  bool held = false; ///< Though a skip, its replies were right, so another arm's wrong ones are a regression.
+      signature;        ///< Tell apart failures of one case: a repeat shares one, a regression adds one.
+  bool refused = false; ///< The arm would not do it, which is a regression if the baseline did.
+  bool replies_correct =
+      false; ///< Though a skip, its replies were right, so another arm's wrong ones are a regression.
 };
 
 Finding passed(std::string summary, Json data = {});
@@ -39,7 +40,7 @@ Finding unproven(std::string reason, std::string summary);
 
 /// What was expected, what was seen, and the likely cause.
 Finding failed(std::string reason, std::string expected, std::string seen, std::string cause,
-               Doubt doubt = Doubt::none);
+               Confirmation confirmation = Confirmation::once);
 
 /// One go at one case on one arm. It remembers what it sent, for the reproduction.
 ///

@@ -11,24 +11,26 @@ struct Repeats {
   int allowed;
 };
 
-Repeats repeats_for(Doubt doubt) {
-  return std::array{Repeats{1, 3}, Repeats{2, 3}, Repeats{4, 4}}.at(static_cast<std::size_t>(doubt));
+Repeats repeats_for(Confirmation confirmation) {
+  return std::array{Repeats{1, 3}, Repeats{2, 3}, Repeats{4, 4}}.at(static_cast<std::size_t>(confirmation));
 }
 
 bool died(const Finding& finding) {
-  return has(finding.marks, "died");
+  return has(finding.signature, "died");
 }
 
 } // namespace
 
 bool is_repeat(const Finding& first, const Finding& again) {
   return again.status == Status::fail &&
-         (first.marks.empty() ||
-          std::ranges::any_of(again.marks, [&](const std::string& m) { return has(first.marks, m); }));
+         (first.signature.empty() || std::ranges::any_of(again.signature, [&](const std::string& m) {
+            return has(first.signature, m);
+          }));
 }
 
 bool breaks_a_rule_sometimes(const Finding& finding) {
-  return finding.reason == "unconfirmed" && finding.doubt == Doubt::none && finding.data.has("trials");
+  return finding.reason == "unconfirmed" && finding.confirmation == Confirmation::once &&
+         finding.data.has("trials");
 }
 
 Finding left_unconfirmed(Finding failure) {
@@ -56,19 +58,19 @@ Task<Finding> attempt(Context& context, const Arm& arm, const Case& subject, int
   co_return finding;
 }
 
-Task<Finding> settle(Context& context, const Arm& arm, const Case& subject, int first) {
+Task<Finding> confirm(Context& context, const Arm& arm, const Case& subject, int first) {
   Finding finding = co_await attempt(context, arm, subject, first, subject.size);
   if (finding.status != Status::fail) {
     co_return finding;
   }
-  const auto [needed, allowed] = repeats_for(finding.doubt);
+  const auto [needed, allowed] = repeats_for(finding.confirmation);
   Finding again;
   int repeats = 0;
   int tries = 0;
   int blanks = 0;
   while (repeats < needed && repeats + allowed - tries >= needed) {
     // The last try of a broken rule is on the first data again, in case the fault lies in that very input.
-    const bool same_data = ++tries == allowed && finding.doubt == Doubt::none;
+    const bool same_data = ++tries == allowed && finding.confirmation == Confirmation::once;
     again = co_await attempt(context, arm, subject, same_data ? first : first + tries + blanks, subject.size);
     if (!died(finding) && (again.reason == "budget" || again.reason == "overdue")) {
       co_return left_unconfirmed(finding);
@@ -88,7 +90,7 @@ Task<Finding> settle(Context& context, const Arm& arm, const Case& subject, int 
   if (repeats >= needed || died(finding)) {
     co_return finding;
   }
-  if (finding.doubt != Doubt::none && again.status == Status::pass) {
+  if (finding.confirmation != Confirmation::once && again.status == Status::pass) {
     co_return again;
   }
   finding.status = Status::unresolved;
@@ -128,7 +130,7 @@ Row row_of(std::string_view id, const Case& subject, const Finding& finding) {
 }
 
 Row row_against(std::string_view id, const Case& subject, const Finding& base, Finding candidate) {
-  if (base.status == Status::pass && !base.declined && candidate.declined) {
+  if (base.status == Status::pass && !base.refused && candidate.refused) {
     if (candidate.status != Status::fail) {
       const std::vector<SentWave> waves = candidate.failure.waves;
       candidate = failed("", "what the baseline does", "that " + candidate.summary,
@@ -139,18 +141,18 @@ Row row_against(std::string_view id, const Case& subject, const Finding& base, F
   }
   Row row = row_of(id, subject, candidate);
   const bool base_fails = base.status == Status::fail || base.reason == "unconfirmed";
-  const bool lacks_feature = (base.declined && !candidate.declined) || base.reason == "not_applicable";
+  const bool lacks_feature = (base.refused && !candidate.refused) || base.reason == "not_applicable";
   if (candidate.status == Status::fail && lacks_feature) {
     // A crash is worse than lacking the feature.
     row.change = died(candidate) ? Change::regression : Change::unknown;
     row.data.set("baseline_lacks_feature", true);
   } else if (candidate.status == Status::fail && base_fails) {
-    const bool worse = !died(base) && std::ranges::any_of(candidate.marks, [&](const std::string& mark) {
-      return !has(base.marks, mark) && (mark == "died" || !base.marks.empty());
+    const bool worse = !died(base) && std::ranges::any_of(candidate.signature, [&](const std::string& mark) {
+      return !has(base.signature, mark) && (mark == "died" || !base.signature.empty());
     });
     row.change = worse ? Change::regression : Change::preexisting;
   } else if (candidate.status == Status::fail) {
-    row.change = base.status == Status::pass || base.held ? Change::regression : Change::unknown;
+    row.change = base.status == Status::pass || base.replies_correct ? Change::regression : Change::unknown;
     row.summary += row.change == Change::unknown ? "; the baseline gave no answer: " + base.summary : "";
   } else if (breaks_a_rule_sometimes(candidate) && !base_fails && !lacks_feature) {
     row.change = Change::unknown;

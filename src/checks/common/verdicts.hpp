@@ -19,7 +19,7 @@ Finding left_unconfirmed(Finding failure);
 Task<Finding> attempt(Context& context, const Arm& arm, const Case& subject, int number, int size);
 
 /// Trials from number `first` on, until a failure is confirmed on fresh data or dismissed.
-Task<Finding> settle(Context& context, const Arm& arm, const Case& subject, int first);
+Task<Finding> confirm(Context& context, const Arm& arm, const Case& subject, int first);
 
 /// The same failure at the smallest size that still shows it.
 Task<Finding> shrink(Context& context, const Arm& arm, const Case& subject, Finding finding);

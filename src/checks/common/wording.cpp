@@ -1,6 +1,6 @@
 #include "checks/common/wording.hpp"
 
-#include "checks/common/shift.hpp"
+#include "checks/common/divergence.hpp"
 
 #include <set>
 
@@ -73,8 +73,8 @@ void require_spelling(const Reply& reply) {
   if (const auto at = find_misspelling(reply)) {
     Finding finding =
         failed("misspelt", "the text of the tokens that the reply lists", describe_misspelling(reply, *at),
-               "Text is lost or changed after its tokens are chosen.", Doubt::noise);
-    finding.marks = {k_wrong_text};
+               "Text is lost or changed after its tokens are chosen.", Confirmation::majority);
+    finding.signature = {k_wrong_text};
     throw Finding(finding);
   }
 }
@@ -92,7 +92,7 @@ void require_one_logprob(const Reply& reply) {
                  fmt::format("{:.2f} for {}, as its list has", listed->logprob, in_quotes(listed->text)),
                  fmt::format("{:.2f} at token {}", step.chosen.logprob, &step - reply.steps.data() + 1),
                  "The chosen token's log-probability comes from another position or another path.");
-      finding.marks = {"two_values"};
+      finding.signature = {"two_values"};
       throw Finding(finding);
     }
   }
@@ -125,8 +125,8 @@ Task<Finding> same_wording(Trial& trial, Request request, Reply trusted, Reply o
         failed("other_text", fmt::format("the same reply {} as {}", paths.tested, paths.trusted),
                fmt::format("{} for {} from byte {}", in_quotes(second.substr(same), 30),
                            in_quotes(first.substr(same), 30), same),
-               paths.cause, Doubt::wording);
-    finding.marks = {k_wrong_text};
+               paths.cause, Confirmation::unanimous);
+    finding.signature = {k_wrong_text};
     co_return finding;
   }
   co_return passed(fmt::format("the same for {} bytes", same));

@@ -1,6 +1,6 @@
 #include "checks/common/cases.hpp"
-#include "checks/common/prose.hpp"
 #include "checks/groups.hpp"
+#include "generate/prose.hpp"
 
 #include <cmath>
 #include <numeric>
@@ -74,7 +74,7 @@ Task<Finding> batch(Trial& trial) {
   if (widest > limit) {
     co_return failed("disagrees", "the same vectors in a batch as alone",
                      fmt::format("a cosine of {:.4f}", 1 - widest),
-                     "Padding is pooled, or vectors come back in another order.", Doubt::noise);
+                     "Padding is pooled, or vectors come back in another order.", Confirmation::majority);
   }
   co_return passed("the same vectors in a batch as alone",
                    Json::object({{"distance", widest}, {"limit", limit}}));

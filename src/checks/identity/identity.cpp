@@ -1,7 +1,7 @@
-#include "checks/common/abilities.hpp"
+#include "base/text.hpp"
+#include "checks/common/capabilities.hpp"
 #include "checks/groups.hpp"
 #include "checks/identity/steadiness.hpp"
-#include "util/text.hpp"
 
 #include <fmt/format.h>
 
@@ -16,7 +16,7 @@ Task<Row> start(Context& context, const std::string& name) {
   try {
     // A request of the user's is to be the first that a fresh server gets, and a preflight is to be quick.
     const bool briefly = context.item().request || context.item().preflight;
-    const Arm arm = co_await (briefly ? describe : meet)(context, name);
+    const Arm arm = co_await (briefly ? describe : probe_capabilities)(context, name);
     if (!arm.facts.launched) {
       co_await watch_at_start(context, name);
     }

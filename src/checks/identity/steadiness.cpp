@@ -16,7 +16,7 @@ Task<Row> recheck(Context& context, std::string name) {
   const Request inspect{.action = Action::inspect};
   const Reply now = co_await context.ask(name, inspect);
   const std::vector<std::string> changes =
-      now.facts ? differences(arm.facts, *now.facts) : std::vector{now.error};
+      now.inspection.facts ? differences(arm.facts, *now.inspection.facts) : std::vector{now.error};
   if (changes.empty()) {
     co_return Row{.id = k_stable, .arm = name, .summary = "it is the same at the end as at the start"};
   }
@@ -31,11 +31,11 @@ Task<Row> look_for_others(Context& context, std::string name) {
   if (context.plan().arm(name).launched()) {
     co_return Row{.id = k_exclusive, .arm = name, .summary = "assay launched it, on a port of its own"};
   }
-  std::vector<std::string> signs = (co_await watch_at_start(context, name)).signs;
+  std::vector<std::string> signs = (co_await watch_at_start(context, name)).inspection.signs;
   context.activity = {"watching for other clients"};
   const Request watch{.action = Action::watch};
   const Reply after = co_await context.ask(name, watch);
-  std::ranges::copy_if(after.signs, std::back_inserter(signs),
+  std::ranges::copy_if(after.inspection.signs, std::back_inserter(signs),
                        [&](const std::string& sign) { return !has(signs, sign); });
   if (!signs.empty()) {
     co_return Row{.id = k_exclusive,

@@ -1,8 +1,8 @@
 // A sampler can be wrong while every log-probability and every greedy reply is right.
 
 #include "checks/common/agreement.hpp"
-#include "checks/common/shift.hpp"
-#include "checks/common/surface.hpp"
+#include "checks/common/divergence.hpp"
+#include "checks/common/endpoint.hpp"
 #include "checks/groups.hpp"
 #include "checks/options/neutral.hpp"
 
@@ -51,14 +51,14 @@ struct Draws {
 
 /// A draft model may leave lists only where it guessed wrong, which is where an unlikely token was drawn.
 bool lists_every_draw(const Reply& reply) {
-  return std::ssize(reply.steps) + 1 >= reply.completion_tokens.value_or(0) &&
+  return std::ssize(reply.steps) + 1 >= reply.usage.completion_tokens.value_or(0) &&
          std::ranges::none_of(reply.steps,
                               [](const Step& step) { return step.named || step.top.size() < 2; });
 }
 
 /// At temperature 1 it does not matter whether the engine lists probabilities before its sampler or after.
-Request sampled_story(Trial& trial, Surface surface) {
-  Request request = agreement_request(trial.arm, surface.story(trial.random, 1).input);
+Request sampled_story(Trial& trial, Endpoint endpoint) {
+  Request request = agreement_request(trial.arm, endpoint.story(trial.random, 1).input);
   request.max_tokens = k_reply_tokens;
   request.top_logprobs = std::min(request.top_logprobs, k_candidates);
   request.options.update(neutral_options())
@@ -68,11 +68,11 @@ Request sampled_story(Trial& trial, Surface surface) {
   return request;
 }
 
-Task<Finding> draws(Trial& trial, Surface surface) {
+Task<Finding> draws(Trial& trial, Endpoint endpoint) {
   Draws all;
   for (int i = 0; i < k_replies; ++i) {
     // What is sampled may be no valid text, which is another check's concern.
-    if (const Reply reply = co_await trial.ask(sampled_story(trial, surface));
+    if (const Reply reply = co_await trial.ask(sampled_story(trial, endpoint));
         reply.ok() && lists_every_draw(reply)) {
       std::ranges::for_each(reply.steps, [&](const Step& step) { all.add(step); });
     }
@@ -87,21 +87,21 @@ Task<Finding> draws(Trial& trial, Surface surface) {
     co_return passed(seen + " from what their log-probabilities predict");
   }
   const char* side = deviations > 0 ? "colder" : "hotter";
-  Finding finding =
-      failed(side, "tokens as likely as their log-probabilities predict",
-             fmt::format("{}, as from a {} sampler", seen, side),
-             "The temperature is scaled, or a sampler that was switched off still acts.", Doubt::noise);
-  finding.marks = {side};
+  Finding finding = failed(side, "tokens as likely as their log-probabilities predict",
+                           fmt::format("{}, as from a {} sampler", seen, side),
+                           "The temperature is scaled, or a sampler that was switched off still acts.",
+                           Confirmation::majority);
+  finding.signature = {side};
   co_return finding;
 }
 
 Cases draw_cases(const Arm& arm, const Context& context) {
   Cases cases;
-  for (const Surface surface : surfaces_of(arm)) {
-    const auto can_switch_off = [&](const char* option) { return has(surface.options(arm), option); };
-    if (cases.empty() && (surface.chat ? arm.chat : arm.raw).top_logprobs > 1 &&
+  for (const Endpoint endpoint : endpoints_of(arm)) {
+    const auto can_switch_off = [&](const char* option) { return has(endpoint.options(arm), option); };
+    if (cases.empty() && (endpoint.chat ? arm.chat : arm.raw).top_logprobs > 1 &&
         std::ranges::all_of(std::array{"top_k", "top_p"}, can_switch_off)) {
-      cases.push_back({.run = with(draws, surface), .is_dear = true});
+      cases.push_back({.run = with(draws, endpoint), .is_costly = true});
     }
   }
   return only_if(arm.per_token < k_slowest_token || context.depth() == Depth::deep, cases);

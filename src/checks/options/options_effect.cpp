@@ -1,10 +1,10 @@
 // Each request option, at an extreme value and at its neutral one.
 
+#include "checks/common/endpoint.hpp"
 #include "checks/common/noise.hpp"
-#include "checks/common/prose.hpp"
-#include "checks/common/surface.hpp"
 #include "checks/groups.hpp"
 #include "checks/options/neutral.hpp"
+#include "generate/prose.hpp"
 
 #include <set>
 
@@ -37,7 +37,7 @@ Task<Reply> answer_extreme(Trial& trial, Request request) {
   Reply reply = co_await trial.ask(std::move(request));
   if (reply.declined()) {
     Finding finding = passed("the engine refuses it: " + reply.trouble());
-    finding.declined = true;
+    finding.refused = true;
     throw Finding(finding);
   }
   Trial::require_answer(reply);
@@ -45,11 +45,12 @@ Task<Reply> answer_extreme(Trial& trial, Request request) {
 }
 
 Finding ignored(const std::string& setting, const std::string& effect, const std::string& seen) {
-  return failed("ignored", fmt::format("{} to {}", setting, effect), seen, k_ignored, Doubt::wording);
+  return failed("ignored", fmt::format("{} to {}", setting, effect), seen, k_ignored,
+                Confirmation::unanimous);
 }
 
-Task<Finding> temperature(Trial& trial, Surface surface) {
-  const Request request = surface.story(trial.random, k_tokens);
+Task<Finding> temperature(Trial& trial, Endpoint endpoint) {
+  const Request request = endpoint.story(trial.random, k_tokens);
   const Reply greedy = co_await trial.answer(request);
   if ((co_await answer_extreme(trial, sampled(request, draw_seed(trial)))).output() == greedy.output()) {
     co_return ignored("temperature 2", "change the greedy text", in_quotes(greedy.output()) + " again");
@@ -58,8 +59,8 @@ Task<Finding> temperature(Trial& trial, Surface surface) {
 }
 
 /// An option that leaves one candidate makes every seed give the same text.
-Task<Finding> truncation(Trial& trial, Surface surface, const char* option, Json value) {
-  const Request request = surface.story(trial.random, k_tokens);
+Task<Finding> truncation(Trial& trial, Endpoint endpoint, const char* option, Json value) {
+  const Request request = endpoint.story(trial.random, k_tokens);
   const Request narrowed = with_option(request, option, value);
   const int seed = draw_seed(trial);
   const Reply free = co_await trial.answer(sampled(request, seed));
@@ -80,8 +81,8 @@ Task<Finding> truncation(Trial& trial, Surface surface, const char* option, Json
 }
 
 /// An option that reshapes the distribution gives one seed other text.
-Task<Finding> reshaping(Trial& trial, Surface surface, Json settings) {
-  const Request request = sampled(surface.story(trial.random, k_tokens), draw_seed(trial));
+Task<Finding> reshaping(Trial& trial, Endpoint endpoint, Json settings) {
+  const Request request = sampled(endpoint.story(trial.random, k_tokens), draw_seed(trial));
   Request reshaped = request;
   reshaped.options.update(settings);
   const Reply plain = co_await trial.answer(request);
@@ -100,10 +101,10 @@ std::size_t count_repeats(const std::vector<Piece>& pieces) {
 }
 
 /// A request whose greedy reply repeats a token, and that reply.
-Task<Baseline> repetitive(Trial& trial, Surface surface) {
+Task<Baseline> repetitive(Trial& trial, Endpoint endpoint) {
   const std::string words = nonce(trial.random, 2);
-  Request request = surface.request(
-      fmt::format("{0}{1} {1} {1} {1} {1}", surface.chat ? "Repeat this exactly: " : "", words), 20);
+  Request request = endpoint.request(
+      fmt::format("{0}{1} {1} {1} {1} {1}", endpoint.chat ? "Repeat this exactly: " : "", words), 20);
   request.stream = true;
   const Reply reply = co_await trial.answer(request);
   if (count_repeats(reply.pieces) == 0) {
@@ -124,8 +125,8 @@ bool repeats_a_run(const std::vector<Piece>& pieces) {
   return false;
 }
 
-Task<Finding> penalty(Trial& trial, Surface surface, const char* option) {
-  const Baseline plain = co_await repetitive(trial, surface);
+Task<Finding> penalty(Trial& trial, Endpoint endpoint, const char* option) {
+  const Baseline plain = co_await repetitive(trial, endpoint);
   const Request penalised = with_option(plain.request, option, 100);
   const Reply reply = co_await answer_extreme(trial, penalised);
   const bool is_dry = option == std::string_view("dry_multiplier");
@@ -134,17 +135,19 @@ Task<Finding> penalty(Trial& trial, Surface surface, const char* option) {
       co_return skipped("nothing_compared", "the model repeated no run of tokens");
     }
     co_return failed("ignored", fmt::format("{} 100 to end a repetition", option),
-                     in_quotes(plain.reply.output()) + " with and without it", k_ignored, Doubt::noise);
+                     in_quotes(plain.reply.output()) + " with and without it", k_ignored,
+                     Confirmation::majority);
   }
   if (!is_dry && 2 * count_repeats(reply.pieces) > reply.pieces.size()) {
     co_return failed("reversed", fmt::format("{} 100 to end a repetition", option), in_quotes(reply.output()),
-                     "The penalty has the wrong sign, or misses the tokens of the reply.", Doubt::noise);
+                     "The penalty has the wrong sign, or misses the tokens of the reply.",
+                     Confirmation::majority);
   }
   co_return passed("it ends a repetition");
 }
 
-Task<Finding> penalty_window(Trial& trial, Surface surface) {
-  const Baseline plain = co_await repetitive(trial, surface);
+Task<Finding> penalty_window(Trial& trial, Endpoint endpoint) {
+  const Baseline plain = co_await repetitive(trial, endpoint);
   const Request penalised = with_option(plain.request, "repeat_penalty", 100);
   const Request windowless = with_option(penalised, "repeat_last_n", 0);
   const Reply with_window = co_await answer_extreme(trial, penalised);
@@ -158,8 +161,8 @@ Task<Finding> penalty_window(Trial& trial, Surface surface) {
   co_return passed("0 switches the penalty off");
 }
 
-Task<Finding> logit_bias(Trial& trial, Surface surface) {
-  const Request request = surface.story(trial.random, 3);
+Task<Finding> logit_bias(Trial& trial, Endpoint endpoint) {
+  const Request request = endpoint.story(trial.random, 3);
   // Every vocabulary has these, and none is part of a character. An id past its end corrupts mlx-lm.
   const std::string id = std::to_string(66 + trial.random.below(24));
   const Request biased = with_option(request, "logit_bias", Json::object({{id, 100}}));
@@ -171,8 +174,8 @@ Task<Finding> logit_bias(Trial& trial, Surface surface) {
   co_return passed("it forces its token");
 }
 
-Task<Finding> ignore_eos(Trial& trial, Surface surface) {
-  Request request = surface.request(nonce(trial.random) + ". Answer in one word: is ice cold?", 24);
+Task<Finding> ignore_eos(Trial& trial, Endpoint endpoint) {
+  Request request = endpoint.request(nonce(trial.random) + ". Answer in one word: is ice cold?", 24);
   if (const auto id = trial.arm.facts.eos_id) {
     request.options.set("logit_bias", Json::object({{std::to_string(*id), 100}}));
   }
@@ -180,19 +183,20 @@ Task<Finding> ignore_eos(Trial& trial, Surface surface) {
   if (plain.finish != "stop") {
     co_return skipped("not_forced", "the model could not be made to stop");
   }
-  request.max_tokens = plain.completion_tokens.value_or(request.max_tokens) + 3;
+  request.max_tokens = plain.usage.completion_tokens.value_or(request.max_tokens) + 3;
   request.options.set("ignore_eos", true);
   trial.forget();
   if (const Reply reply = co_await answer_extreme(trial, request); reply.finish != "length") {
-    co_return failed("ignored", fmt::format("ignore_eos to give all {} tokens", request.max_tokens),
-                     fmt::format("{} after {}", in_quotes(reply.finish), reply.completion_tokens.value_or(0)),
-                     k_ignored);
+    co_return failed(
+        "ignored", fmt::format("ignore_eos to give all {} tokens", request.max_tokens),
+        fmt::format("{} after {}", in_quotes(reply.finish), reply.usage.completion_tokens.value_or(0)),
+        k_ignored);
   }
   co_return passed("generation goes on past the end of text");
 }
 
-Task<Finding> seeds(Trial& trial, Surface surface, bool zero) {
-  const Request request = surface.story(trial.random, k_tokens);
+Task<Finding> seeds(Trial& trial, Endpoint endpoint, bool zero) {
+  const Request request = endpoint.story(trial.random, k_tokens);
   const int seed = zero ? 0 : draw_seed(trial);
   // The other seed goes first, so that both of the pair find the prompt cached.
   const std::vector script{sampled(request, seed + 1), sampled(request, seed), sampled(request, seed)};
@@ -201,44 +205,44 @@ Task<Finding> seeds(Trial& trial, Surface surface, bool zero) {
   if (replies[1].output() != replies[2].output()) {
     finding = failed("not_repeated", "one seed to give one text",
                      fmt::format("{} and {}", in_quotes(replies[1].output()), in_quotes(replies[2].output())),
-                     "The seed does not reach the sampler.", Doubt::wording);
+                     "The seed does not reach the sampler.", Confirmation::unanimous);
   } else if (replies[0].output() == replies[1].output()) {
     finding = failed("not_different", "two seeds to give two texts at temperature 2",
                      in_quotes(replies[0].output()) + " twice",
-                     "The sampler's state is fixed, whatever the seed.", Doubt::wording);
+                     "The sampler's state is fixed, whatever the seed.", Confirmation::unanimous);
   }
-  finding.marks = {finding.reason};
+  finding.signature = {finding.reason};
   co_return finding;
 }
 
 Cases seed_cases(const Arm& arm, const Context& /*context*/) {
   Cases cases;
-  const std::vector<Surface> surfaces = surfaces_of(arm);
-  for (const Surface surface : surfaces) {
-    cases.push_back({surface.name(), with(seeds, surface, false)});
+  const std::vector<Endpoint> endpoints = endpoints_of(arm);
+  for (const Endpoint endpoint : endpoints) {
+    cases.push_back({endpoint.name(), with(seeds, endpoint, false)});
   }
-  if (!surfaces.empty()) {
-    cases.push_back({.name = "zero", .run = with(seeds, surfaces.back(), true), .is_dear = true});
+  if (!endpoints.empty()) {
+    cases.push_back({.name = "zero", .run = with(seeds, endpoints.back(), true), .is_costly = true});
   }
   return cases;
 }
 
 struct Option {
   const char* name;
-  std::function<Task<Finding>(Trial&, Surface)> effect;
+  std::function<Task<Finding>(Trial&, Endpoint)> effect;
   bool is_ordinary = false; ///< Its extreme value is one that clients do send.
 };
 
 auto narrowing(const char* option, const Json& value) {
-  return [=](Trial& trial, Surface surface) { return truncation(trial, surface, option, value); };
+  return [=](Trial& trial, Endpoint endpoint) { return truncation(trial, endpoint, option, value); };
 }
 
 auto reshaping_by(const Json& settings) {
-  return [=](Trial& trial, Surface surface) { return reshaping(trial, surface, settings); };
+  return [=](Trial& trial, Endpoint endpoint) { return reshaping(trial, endpoint, settings); };
 }
 
 auto penalising(const char* option) {
-  return [=](Trial& trial, Surface surface) { return penalty(trial, surface, option); };
+  return [=](Trial& trial, Endpoint endpoint) { return penalty(trial, endpoint, option); };
 }
 
 const std::vector<Option>& options() {
@@ -265,12 +269,12 @@ const std::vector<Option>& options() {
 
 Cases effect_cases(const Arm& arm, const Context& context) {
   Cases cases;
-  for (const Surface surface : outer_surfaces_of(arm)) {
+  for (const Endpoint endpoint : outer_endpoints_of(arm)) {
     for (const Option& option : options()) {
-      if (has(surface.options(arm), option.name)) {
-        cases.push_back({.name = fmt::format("{}, {}", option.name, surface.name()),
-                         .run = [&option, surface](Trial& trial) { return option.effect(trial, surface); },
-                         .is_dear = !surface.is_plainest(arm),
+      if (has(endpoint.options(arm), option.name)) {
+        cases.push_back({.name = fmt::format("{}, {}", option.name, endpoint.name()),
+                         .run = [&option, endpoint](Trial& trial) { return option.effect(trial, endpoint); },
+                         .is_costly = !endpoint.is_plainest(arm),
                          .is_disruptive = !option.is_ordinary});
       }
     }
@@ -281,8 +285,8 @@ Cases effect_cases(const Arm& arm, const Context& context) {
   return cases;
 }
 
-Task<Finding> neutral(Trial& trial, Surface surface) {
-  const Request request = surface.story(trial.random, k_tokens);
+Task<Finding> neutral(Trial& trial, Endpoint endpoint) {
+  const Request request = endpoint.story(trial.random, k_tokens);
   Request all = request;
   all.options.update(neutral_options());
   const std::vector script{request, request, all};
@@ -294,9 +298,10 @@ Task<Finding> neutral(Trial& trial, Surface surface) {
     trial.forget_after(1);
     const Request one = with_option(request, name.c_str(), value);
     if (const Reply reply = co_await trial.answer(one); reply.output() != replies[1].output()) {
-      co_return failed(
-          "changed", fmt::format("{} with {} {}", in_quotes(replies[1].output()), name, value.dump()),
-          in_quotes(reply.output()), "The neutral value is treated as an active one.", Doubt::wording);
+      co_return failed("changed",
+                       fmt::format("{} with {} {}", in_quotes(replies[1].output()), name, value.dump()),
+                       in_quotes(reply.output()), "The neutral value is treated as an active one.",
+                       Confirmation::unanimous);
     }
   }
   co_return passed("no option changes the text at its neutral value");
@@ -309,7 +314,7 @@ Checks options_effect_checks() {
                      "Does each documented option, at an extreme value, take effect or get refused?",
                      effect_cases),
           case_check("options.neutral", "Does each, at its neutral value, change nothing?",
-                     on_each_surface(neutral)),
+                     on_each_endpoint(neutral)),
           case_check("options.seed", "Does one seed repeat, and do two differ?", seed_cases)};
 }
 

@@ -1,6 +1,6 @@
 // What one request asks for must not reach the next.
 
-#include "checks/common/surface.hpp"
+#include "checks/common/endpoint.hpp"
 #include "checks/common/wording.hpp"
 #include "checks/groups.hpp"
 
@@ -21,12 +21,12 @@ Request with_extreme_options(Request request) {
 }
 
 Request with_schema(Request request) {
-  request.schema = Json::object({{"const", "stale"}});
+  request.constraints.schema = Json::object({{"const", "stale"}});
   return request;
 }
 
-Task<Finding> outlives(Trial& trial, Surface surface, Request (*unusual)(Request)) {
-  const Request plain = surface.story(trial.random, k_tokens);
+Task<Finding> outlives(Trial& trial, Endpoint endpoint, Request (*unusual)(Request)) {
+  const Request plain = endpoint.story(trial.random, k_tokens);
   Request between = unusual(plain);
   between.max_tokens = 2;
   // The first fills the cache, so that those on either side take the same path.
@@ -42,13 +42,13 @@ Task<Finding> outlives(Trial& trial, Surface surface, Request (*unusual)(Request
 }
 
 Cases isolation_cases(const Arm& arm, const Context& /*context*/) {
-  const std::vector<Surface> surfaces = surfaces_of(arm);
-  if (surfaces.empty()) {
+  const std::vector<Endpoint> endpoints = endpoints_of(arm);
+  if (endpoints.empty()) {
     return {};
   }
   return {
-      {.name = "sampling", .run = with(outlives, surfaces.front(), with_extreme_options), .is_dear = true},
-      {.name = "schema", .run = with(outlives, surfaces.back(), with_schema), .is_dear = true}};
+      {.name = "sampling", .run = with(outlives, endpoints.front(), with_extreme_options), .is_costly = true},
+      {.name = "schema", .run = with(outlives, endpoints.back(), with_schema), .is_costly = true}};
 }
 
 } // namespace

@@ -1,6 +1,6 @@
 // What the launch flags and the model file asked for, against what the server does.
 
-#include "checks/common/surface.hpp"
+#include "checks/common/endpoint.hpp"
 #include "checks/groups.hpp"
 
 namespace assay::checks {
@@ -49,7 +49,7 @@ Task<Finding> sampling_defaults(Trial& trial) {
   if (asked.members().empty()) {
     co_return skipped("not_applicable", "no sampling defaults were asked for");
   }
-  Request left = surfaces_of(trial.arm).at(0).story(trial.random, 16);
+  Request left = endpoints_of(trial.arm).at(0).story(trial.random, 16);
   left.bare = true;
   left.options.set("seed", 1 + trial.random.below(100'000));
   Request spelt = left;
@@ -61,7 +61,7 @@ Task<Finding> sampling_defaults(Trial& trial) {
         "not_honoured",
         fmt::format("{} by default, as with {}", in_quotes(replies[2].output()), printable(asked.dump())),
         in_quotes(replies[1].output()), "The server's defaults ignore the flag or the model file.",
-        Doubt::wording);
+        Confirmation::unanimous);
   }
   co_return passed("requests default to " + printable(asked.dump()));
 }

@@ -3,7 +3,7 @@
 // Parity's verdicts, as pure functions of traces. docs/parity.md gives the rules and their reasons.
 
 #include "checks/common/noise.hpp"
-#include "evidence/row.hpp"
+#include "protocol/row.hpp"
 
 namespace assay::checks {
 

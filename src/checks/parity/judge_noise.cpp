@@ -1,8 +1,8 @@
-#include "checks/parity/corpus.hpp"
+#include "base/stats/summary.hpp"
+#include "base/text.hpp"
 #include "checks/parity/judge.hpp"
 #include "checks/parity/tally.hpp"
-#include "stats/summary.hpp"
-#include "util/text.hpp"
+#include "generate/corpus.hpp"
 
 #include <fmt/format.h>
 

@@ -1,7 +1,7 @@
-#include "checks/common/shift.hpp"
+#include "base/text.hpp"
+#include "checks/common/divergence.hpp"
 #include "checks/parity/judge.hpp"
 #include "checks/parity/tally.hpp"
-#include "util/text.hpp"
 
 #include <fmt/format.h>
 
@@ -83,11 +83,11 @@ Row judge_prompt_kind(const std::vector<Trace>& traces, bool chat) {
   Row row{.id = k_parity_prompt, .case_name = kind};
   int counted = 0;
   for (const Trace& trace : traces) {
-    if (trace.prompt.is_chat() == chat && trace.base.prompt_tokens && trace.other.prompt_tokens) {
+    if (trace.prompt.is_chat() == chat && trace.base.usage.prompt_tokens && trace.other.usage.prompt_tokens) {
       ++counted;
       if (trace.prompts_differ()) {
         row.details.push_back(fmt::format("{}: {} tokens became {}", prompt_label(traces, trace),
-                                          *trace.base.prompt_tokens, *trace.other.prompt_tokens));
+                                          *trace.base.usage.prompt_tokens, *trace.other.usage.prompt_tokens));
       }
     }
   }

@@ -1,6 +1,6 @@
+#include "base/text.hpp"
 #include "checks/parity/judge.hpp"
 #include "checks/parity/tally.hpp"
-#include "util/text.hpp"
 
 #include <fmt/format.h>
 

@@ -2,12 +2,12 @@
 
 #include "checks/parity/parity.hpp"
 #include "checks/common/asking.hpp"
-#include "checks/common/exhibits.hpp"
+#include "checks/common/chart_data.hpp"
 #include "checks/groups.hpp"
-#include "checks/parity/corpus.hpp"
 #include "checks/parity/judge.hpp"
 #include "checks/reference/arbiter.hpp"
 #include "checks/thrift.hpp"
+#include "generate/corpus.hpp"
 
 #include <algorithm>
 
@@ -75,7 +75,7 @@ public:
                judge_strictly(m_traces, m_rule).status == Status::fail) {
       m_unstable = co_await differs_from_itself_in_batches();
     }
-    m_context.exhibit([&] { return exhibit_of(m_traces, m_base.name, m_candidate.name); });
+    m_context.offer_chart([&] { return chart_data(m_traces, m_base.name, m_candidate.name); });
     co_return judge();
   }
 
@@ -298,7 +298,7 @@ private:
 
   Task<bool> measure_noise(std::vector<Baseline> baselines) {
     if (!m_item.control.empty()) {
-      const Arm control = co_await meet(m_context, m_item.control);
+      const Arm control = co_await probe_capabilities(m_context, m_item.control);
       co_await follow_all(control, baselines, m_controls[2].traces);
     }
     const bool by_logprobs = !baselines.empty() && baselines[0].request.top_logprobs > 0;
@@ -337,8 +337,8 @@ private:
 };
 
 Task<Rows> run(Context& context) {
-  Arm candidate = co_await meet(context, context.item().arm);
-  Arm base = co_await meet(context, context.item().base);
+  Arm candidate = co_await probe_capabilities(context, context.item().arm);
+  Arm base = co_await probe_capabilities(context, context.item().base);
   if (!base.facts.generates) {
     co_return Rows{{.id = k_parity_answers,
                     .status = Status::skip,

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "checks/common/abilities.hpp"
-#include "evidence/row.hpp"
+#include "checks/common/capabilities.hpp"
+#include "protocol/row.hpp"
 
 namespace assay::checks {
 

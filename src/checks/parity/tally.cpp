@@ -1,8 +1,8 @@
 #include "checks/parity/tally.hpp"
 
-#include "checks/common/shift.hpp"
+#include "base/text.hpp"
+#include "checks/common/divergence.hpp"
 #include "checks/parity/judge.hpp"
-#include "util/text.hpp"
 
 #include <fmt/format.h>
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "checks/common/trace.hpp"
-#include "evidence/row.hpp"
+#include "protocol/row.hpp"
 
 namespace assay::checks {
 

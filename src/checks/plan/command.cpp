@@ -25,15 +25,15 @@ constexpr int k_first_signal_status = 129;
 
 void examine_ending(const CommandStep& step, const Reply& reply, Examination& result) {
   Examination ending;
-  const char* reason = reply.exit_status >= k_first_signal_status ? "crashed" : "exit_status";
+  const char* reason = reply.process.exit_status >= k_first_signal_status ? "crashed" : "exit_status";
   if (!reply.ok()) {
     ending.misses.push_back({std::string(name_of(reply.outcome)), "it to end", "that " + reply.error});
   } else if (step.exit) {
-    ending.expect(reply.exit_status == step.exit,
-                  {reason, describe_exit(*step.exit), describe_exit(*reply.exit_status)});
+    ending.expect(reply.process.exit_status == step.exit,
+                  {reason, describe_exit(*step.exit), describe_exit(*reply.process.exit_status)});
   } else if (step.fails) {
-    ending.expect(reply.exit_status > 0 && reply.exit_status < k_first_abnormal_status,
-                  {reason, "it to fail by itself", describe_exit(*reply.exit_status)});
+    ending.expect(reply.process.exit_status > 0 && reply.process.exit_status < k_first_abnormal_status,
+                  {reason, "it to fail by itself", describe_exit(*reply.process.exit_status)});
   }
   result.misses.insert(result.misses.begin(), ending.misses.begin(), ending.misses.end());
 }
@@ -47,11 +47,11 @@ Row chore_row(const CommandStep& step, const Reply& reply, Row row) {
     row.reason = step.role == Role::precondition ? "unmet" : "failed";
     row.summary = fmt::format("{} {}: {}", arm_text(step.command),
                               step.role == Role::precondition ? "says no" : "failed",
-                              reply.ok() ? describe_exit(*reply.exit_status) : reply.error);
+                              reply.ok() ? describe_exit(*reply.process.exit_status) : reply.error);
     row.details = split(last_lines_of(reply.text, k_log_lines), '\n');
     std::erase(row.details, "");
   }
-  if (step.role == Role::fact && !step.exit && reply.exit_status != 0) {
+  if (step.role == Role::fact && !step.exit && reply.process.exit_status != 0) {
     return {.id = row.id, .status = Status::skip, .reason = "optional", .summary = "it could not be read"};
   }
   if (step.role == Role::fact && row.status == Status::pass) {
@@ -64,18 +64,20 @@ Row chore_row(const CommandStep& step, const Reply& reply, Row row) {
 Task<Rows> run(Context& context) {
   const CommandStep& step = *context.item().command;
   context.activity = {std::string(head(arm_text(step.command), 60))};
-  Probe probe =
-      Probe::in_turn("", {{.action = Action::execute, .command = step.command, .timeout = step.timeout}});
+  Probe probe = Probe::in_turn(
+      "", {{.action = Action::execute, .arguments = {.command = step.command, .timeout = step.timeout}}});
   probe.despite_budget = step.role == Role::cleanup ? std::optional(true) : std::nullopt;
   const Reply reply = (co_await context.observe(probe)).replies.at(0);
 
   Examination result = examine(step.output, reply.text);
   examine_ending(step, reply, result);
-  const std::string ending = reply.exit_status ? describe_exit(*reply.exit_status) : "";
+  const std::string ending = reply.process.exit_status ? describe_exit(*reply.process.exit_status) : "";
   Row row = result.row(context.check(), step.fails ? "it fails as it should, with " + ending : ending,
                        step.fails ? "What should make it fail no longer does, so it guards nothing."
                                   : "The command's output may name it.");
-  row.data.set("exit_status", reply.exit_status).set("seconds", reply.elapsed.count()).set("log", reply.log);
+  row.data.set("exit_status", reply.process.exit_status)
+      .set("seconds", reply.elapsed.count())
+      .set("log", reply.process.log);
   if (step.role != Role::test) {
     co_return Rows{chore_row(step, reply, row)};
   }

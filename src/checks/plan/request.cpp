@@ -27,20 +27,20 @@ Row judge_reply(const RequestStep& step, std::optional<int> prompt_tokens, const
                   {"empty", "an answer", reply.reasoning.empty() ? "no text" : "only reasoning"});
     result.expect(!step.no_refusal || !is_refusal(reply.text),
                   {"refusal", "no refusal", in_quotes(reply.text, 160)});
-    result.expect(!prompt_tokens || reply.prompt_tokens == prompt_tokens,
+    result.expect(!prompt_tokens || reply.usage.prompt_tokens == prompt_tokens,
                   {"prompt_tokens", fmt::format("{} prompt tokens", prompt_tokens.value_or(0)),
-                   reply.prompt_tokens ? std::to_string(*reply.prompt_tokens) : "no count"});
+                   reply.usage.prompt_tokens ? std::to_string(*reply.usage.prompt_tokens) : "no count"});
   }
   const std::string count =
-      reply.prompt_tokens ? fmt::format(", {} prompt tokens", *reply.prompt_tokens) : "";
+      reply.usage.prompt_tokens ? fmt::format(", {} prompt tokens", *reply.usage.prompt_tokens) : "";
   Row row =
       result.row(k_request, in_quotes(trim(reply.text)) + count,
                  "The tokenizer, the template or the arithmetic differs from when this was written down.");
-  row.data.set("text", reply.text).set("prompt_tokens", reply.prompt_tokens);
-  if (row.failure && !reply.path.empty()) {
-    row.failure->waves = {{{reply.path, reply.body}}};
+  row.data.set("text", reply.text).set("prompt_tokens", reply.usage.prompt_tokens);
+  if (row.failure && !reply.wire.path.empty()) {
+    row.failure->waves = {{{reply.wire.path, reply.wire.body}}};
   } else if (row.failure) {
-    row.failure->command = reply.command;
+    row.failure->command = reply.process.command;
   }
   return row;
 }
@@ -50,7 +50,7 @@ Task<Rows> ask(Context& context) {
   const RequestStep& step = *item.request;
   Arm arm{.name = item.arm};
   if (!item.asking.prompt_lengths.empty()) {
-    arm = co_await meet(context, item.arm);
+    arm = co_await probe_capabilities(context, item.arm);
   }
   const auto prompts = co_await prompts_of_step(context, arm);
   if (!prompts) {

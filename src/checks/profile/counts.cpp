@@ -1,9 +1,9 @@
 // A few short prompts, whose token counts and first distributions a profile keeps.
 
-#include "checks/common/shift.hpp"
+#include "base/stats/summary.hpp"
+#include "checks/common/divergence.hpp"
 #include "checks/groups.hpp"
 #include "checks/profile/standard.hpp"
-#include "stats/summary.hpp"
 
 #include <cmath>
 
@@ -30,12 +30,12 @@ const std::vector<Prompt> k_prompts{
 Reading counts_of(const std::vector<Reply>& replies, bool chat) {
   Json counts = Json::array();
   for (std::size_t i = 0; i < replies.size(); ++i) {
-    if (k_prompts[i].is_chat() == chat && !replies[i].prompt_tokens) {
+    if (k_prompts[i].is_chat() == chat && !replies[i].usage.prompt_tokens) {
       return {.absent = replies[i].ok() ? "the engine counts no tokens"
                                         : "it was not answered: " + replies[i].trouble()};
     }
     if (k_prompts[i].is_chat() == chat) {
-      counts.push(*replies[i].prompt_tokens);
+      counts.push(*replies[i].usage.prompt_tokens);
     }
   }
   return {counts, "the engine"};

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "evidence/facts.hpp"
-#include "evidence/row.hpp"
+#include "protocol/facts.hpp"
+#include "protocol/row.hpp"
 
 namespace assay::checks {
 

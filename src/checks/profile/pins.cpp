@@ -1,9 +1,9 @@
 // Which profile a server has, and whether its code, its model and its settings are those of that profile.
 
+#include "base/shell.hpp"
 #include "checks/groups.hpp"
 #include "checks/profile/devices.hpp"
 #include "checks/profile/settings.hpp"
-#include "util/shell.hpp"
 
 namespace assay::checks {
 

@@ -1,6 +1,6 @@
 #include "checks/profile/standard.hpp"
 
-#include "util/hash.hpp"
+#include "base/hash.hpp"
 
 namespace assay::checks {
 
@@ -77,14 +77,14 @@ Task<Readings> read_identity(Context& context, const Arm& arm) {
     };
     if (applies(pin, arm.facts) && contains(platform_of(preflight, arm.facts), pin.device) &&
         std::ranges::none_of(shipped_pins(), is_same)) {
-      requests.push_back({.action = Action::pin, .pin = pin});
+      requests.push_back({.action = Action::pin, .arguments = {.pin = pin}});
     }
   }
   if (!requests.empty()) {
     const Observation observation = co_await context.observe(probe);
     for (std::size_t i = 0; i < requests.size(); ++i) {
-      readings[requests[i].pin->name] =
-          observation.replies.at(i).reading.value_or(Reading{.absent = "the arm is no server"});
+      readings[requests[i].arguments.pin->name] =
+          observation.replies.at(i).inspection.reading.value_or(Reading{.absent = "the arm is no server"});
     }
   }
   co_return readings;

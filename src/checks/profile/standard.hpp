@@ -3,8 +3,8 @@
 // What an arm's readings are held against: its profile, a baseline arm, or nothing while it is being
 // measured.
 
-#include "checks/common/abilities.hpp"
-#include "evidence/row.hpp"
+#include "checks/common/capabilities.hpp"
+#include "protocol/row.hpp"
 
 namespace assay::checks {
 

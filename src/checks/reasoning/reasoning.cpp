@@ -1,7 +1,7 @@
-#include "checks/common/prose.hpp"
-#include "checks/common/schemas.hpp"
-#include "checks/common/surface.hpp"
+#include "checks/common/endpoint.hpp"
 #include "checks/groups.hpp"
+#include "generate/prose.hpp"
+#include "generate/schemas.hpp"
 
 namespace assay::checks {
 
@@ -11,9 +11,9 @@ constexpr std::string_view k_open = "<think>";
 constexpr std::string_view k_close = "</think>";
 constexpr const char* k_cause = "The reasoning parser is off, or does not know this template's tags.";
 
-Request thinking(Trial& trial, Surface surface) {
+Request thinking(Trial& trial, Endpoint endpoint) {
   Request request =
-      surface.request(fmt::format("Is a {} heavier than a feather?", nonce(trial.random, 1)), trial.size);
+      endpoint.request(fmt::format("Is a {} heavier than a feather?", nonce(trial.random, 1)), trial.size);
   request.options.set("think", true);
   return request;
 }
@@ -31,13 +31,14 @@ bool leaks(const Reply& reply) {
   return reply.reasoning.empty() && (trim(reply.text).starts_with(k_open) || contains(reply.text, k_close));
 }
 
-Task<Finding> own_channel(Trial& trial, Surface surface, bool stream) {
-  Request request = thinking(trial, surface);
+Task<Finding> own_channel(Trial& trial, Endpoint endpoint, bool stream) {
+  Request request = thinking(trial, endpoint);
   const auto inside = co_await starts_inside(trial, request);
   const bool forced =
       trial.arm.facts.takes_grammars && inside && contains(trial.arm.facts.chat_template, k_close);
   if (forced) {
-    request.grammar = fmt::format(R"(root ::= "{}weigh it{}Yes.")", *inside ? "" : k_open, k_close);
+    request.constraints.grammar =
+        fmt::format(R"(root ::= "{}weigh it{}Yes.")", *inside ? "" : k_open, k_close);
   }
   request.stream = stream;
   const Reply reply = co_await trial.answer(request);
@@ -56,10 +57,10 @@ Task<Finding> own_channel(Trial& trial, Surface surface, bool stream) {
   co_return passed("reasoning stays in its channel");
 }
 
-Task<Finding> with_format(Trial& trial, Surface surface) {
-  Request request = thinking(trial, surface);
+Task<Finding> with_format(Trial& trial, Endpoint endpoint) {
+  Request request = thinking(trial, endpoint);
   const Json value = Json::object({{"answer", "yes"}});
-  request.schema = schema_forcing(value);
+  request.constraints.schema = schema_forcing(value);
   const Reply reply = co_await trial.answer(request);
   if (!leaks(reply) && reply.finish == "length") {
     co_return skipped("not_forced", "the model was still reasoning at its limit; --depth deep allows more");
@@ -73,27 +74,27 @@ Task<Finding> with_format(Trial& trial, Surface surface) {
   co_return passed("the answer meets the format, with reasoning on");
 }
 
-std::vector<Surface> reasoning_surfaces(const Arm& arm) {
-  std::vector<Surface> surfaces = surfaces_of(arm);
-  std::erase_if(surfaces,
-                [&](Surface surface) { return !surface.chat || !(arm.facts.reasons || arm.reasoned); });
-  return surfaces;
+std::vector<Endpoint> reasoning_endpoints(const Arm& arm) {
+  std::vector<Endpoint> endpoints = endpoints_of(arm);
+  std::erase_if(endpoints,
+                [&](Endpoint endpoint) { return !endpoint.chat || !(arm.facts.reasons || arm.reasoned); });
+  return endpoints;
 }
 
 Cases channel_cases(const Arm& arm, const Context& /*context*/) {
   constexpr int tokens = 24;
   Cases cases;
-  for (const Surface surface : reasoning_surfaces(arm)) {
-    cases.push_back({surface.name(), with(own_channel, surface, false), tokens});
-    cases.push_back({surface.name() + " streamed", with(own_channel, surface, true), tokens});
+  for (const Endpoint endpoint : reasoning_endpoints(arm)) {
+    cases.push_back({endpoint.name(), with(own_channel, endpoint, false), tokens});
+    cases.push_back({endpoint.name() + " streamed", with(own_channel, endpoint, true), tokens});
   }
   return cases;
 }
 
 Cases format_cases(const Arm& arm, const Context& context) {
   Cases cases;
-  for (const Surface surface : reasoning_surfaces(arm)) {
-    cases.push_back({surface.name(), with(with_format, surface), by_depth(context.depth(), 64, 256, 1500)});
+  for (const Endpoint endpoint : reasoning_endpoints(arm)) {
+    cases.push_back({endpoint.name(), with(with_format, endpoint), by_depth(context.depth(), 64, 256, 1500)});
   }
   return cases;
 }

@@ -1,6 +1,6 @@
 #include "checks/reference/arbiter.hpp"
 
-#include "checks/common/shift.hpp"
+#include "checks/common/divergence.hpp"
 #include "checks/reference/distance.hpp"
 
 namespace assay::checks {
@@ -31,7 +31,7 @@ Task<bool> Arbiter::hear_by_oracle(const std::vector<Trace>& traces, std::size_t
   if (!same_weights(m_base.facts.weights, m_candidate.facts.weights)) {
     throw skipped("not_applicable", "the arms loaded different weights, so no one reference serves both");
   }
-  co_await m_oracle.open();
+  co_await m_client.open();
   Passages passages;
   for (std::size_t number = first; number < traces.size(); ++number) {
     const Trace& trace = traces[number];
@@ -55,7 +55,7 @@ Task<bool> Arbiter::hear_by_oracle(const std::vector<Trace>& traces, std::size_t
     }
     passages.push_back(std::move(passage));
   }
-  for (const Passage& passage : co_await m_oracle.score(std::move(passages))) {
+  for (const Passage& passage : co_await m_client.score(std::move(passages))) {
     record(passage, traces[passage.number]);
   }
   co_return true;
@@ -83,7 +83,7 @@ void Arbiter::record(const Passage& passage, const Trace& trace) {
 }
 
 Task<bool> Arbiter::hear_by_stand_in(const std::vector<Trace>& traces, std::size_t first) {
-  const Arm trusted = co_await meet(m_context, m_context.item().reference);
+  const Arm trusted = co_await probe_capabilities(m_context, m_context.item().reference);
   for (std::size_t number = first; number < traces.size(); ++number) {
     const Trace& trace = traces[number];
     if (trace.positions.empty()) {

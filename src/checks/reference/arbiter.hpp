@@ -3,7 +3,7 @@
 // Where parity finds two arms apart, the reference says which is nearer.
 
 #include "checks/common/noise.hpp"
-#include "checks/reference/oracle.hpp"
+#include "checks/reference/client.hpp"
 
 namespace assay::checks {
 
@@ -28,7 +28,7 @@ Row arbitrate(const Rulings& rulings, Row& answers, bool may_fix);
 class Arbiter {
 public:
   Arbiter(Context& context, const Arm& base, const Arm& candidate)
-      : m_context(context), m_base(base), m_candidate(candidate), m_oracle(context, base) {}
+      : m_context(context), m_base(base), m_candidate(candidate), m_client(context, base) {}
 
   /// Hears the traces from `first` on.
   Task<bool> hear(const std::vector<Trace>& traces, std::size_t first);
@@ -47,7 +47,7 @@ private:
   Context& m_context;
   const Arm& m_base;
   const Arm& m_candidate;
-  Oracle m_oracle;
+  ReferenceClient m_client;
   std::optional<Finding> m_absence;
   Rulings m_rulings;
   Control m_envelope{"the reference's envelope"};

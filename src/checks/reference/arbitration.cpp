@@ -1,8 +1,8 @@
 // Which arm the rulings favour, at each divergence and overall.
 
+#include "base/stats/summary.hpp"
 #include "checks/reference/arbiter.hpp"
 #include "checks/reference/distance.hpp"
-#include "stats/summary.hpp"
 
 namespace assay::checks {
 

@@ -35,7 +35,7 @@ Finding naming(const Variant& mistake, const reference::Description& model, cons
   finding.data = Json::object({{"diagnosis", diagnosis},
                                {"mistake", name_of(mistake.mistake)},
                                {"value", setting_of(mistake, model)}});
-  finding.marks = {diagnosis.substr(0, diagnosis.find(" were "))};
+  finding.signature = {diagnosis.substr(0, diagnosis.find(" were "))};
   finding.failure.waves = {{passages[0].request}};
   return finding;
 }
@@ -58,15 +58,15 @@ Json slopes_json(const Variants& probes, const std::vector<std::optional<Project
 
 struct Fit {
   Variant mistake;
-  Predictions courses;
+  SequencePredictions predictions;
   double envelopes = HUGE_VAL;
 };
 
 /// `best`, or whichever of the mistakes lies nearer to the arm.
-Task<Fit> nearest(Oracle& oracle, const Passages& passages, Variants mistakes, Fit best) {
-  auto courses = co_await oracle.predict(passages, mistakes);
+Task<Fit> nearest(ReferenceClient& client, const Passages& passages, Variants mistakes, Fit best) {
+  auto predictions = co_await client.predict(passages, mistakes);
   for (std::size_t i = 0; i < mistakes.size(); ++i) {
-    Predictions own = normalised(passages, std::move(courses[i]));
+    SequencePredictions own = normalised(passages, std::move(predictions[i]));
     if (const auto ratio = envelopes_from(passages, own); ratio && ratio->estimate < best.envelopes) {
       best = {mistakes[i], std::move(own), ratio->estimate};
     }
@@ -75,40 +75,41 @@ Task<Fit> nearest(Oracle& oracle, const Passages& passages, Variants mistakes, F
 }
 
 /// Gauss and Newton's steps on the factor, ending at the roundest value that the data allow.
-Task<Fit> refine(Oracle& oracle, const Passages& passages, Fit fit) {
-  const Variants mild = mild_mistakes(oracle.model(), 0);
+Task<Fit> refine(ReferenceClient& client, const Passages& passages, Fit fit) {
+  const Variants mild = mild_mistakes(client.model(), 0);
   const Variant step = *std::ranges::find(mild, fit.mistake.mistake, &Variant::mistake);
   for (int round = 0; round < k_refinements; ++round) {
     Variant next = fit.mistake;
     next.value *= step.value;
     const Variants probe{next};
-    const auto projection = project(passages, fit.courses, (co_await oracle.predict(passages, probe)).at(0));
+    const auto projection =
+        project(passages, fit.predictions, (co_await client.predict(passages, probe)).at(0));
     if (!projection) {
       break;
     }
     next.value =
-        roundest_factor(next.mistake, factor_at(*projection, step, fit.mistake.value), oracle.model());
+        roundest_factor(next.mistake, factor_at(*projection, step, fit.mistake.value), client.model());
     if (std::abs((next.value / fit.mistake.value) - 1) < 1e-6) {
       break;
     }
     const Variants moved{next};
-    fit = co_await nearest(oracle, passages, moved, {});
+    fit = co_await nearest(client, passages, moved, {});
   }
   co_return fit;
 }
 
 } // namespace
 
-Task<Finding> screen_for_mistakes(Oracle& oracle, const Passages& passages,
+Task<Finding> screen_for_mistakes(ReferenceClient& client, const Passages& passages,
                                   std::function<Task<Passages>()> fresh) {
-  const Variants probes = mild_mistakes(oracle.model(), longest_of(passages));
-  std::vector<Predictions> courses = co_await oracle.predict(passages, probes);
-  const Predictions exact = exact_of(passages);
+  const Variants probes = mild_mistakes(client.model(), longest_of(passages));
+  std::vector<SequencePredictions> predictions = co_await client.predict(passages, probes);
+  const SequencePredictions exact = exact_of(passages);
   std::vector<std::optional<Projection>> projections;
   std::vector<std::size_t> suspects;
   Variants suspected;
   for (std::size_t i = 0; i < probes.size(); ++i) {
-    if (projections.emplace_back(project(passages, exact, courses[i])) &&
+    if (projections.emplace_back(project(passages, exact, predictions[i])) &&
         is_suspect(probes[i], *projections[i])) {
       suspects.push_back(i);
       suspected.push_back(probes[i]);
@@ -119,14 +120,14 @@ Task<Finding> screen_for_mistakes(Oracle& oracle, const Passages& passages,
   std::optional<std::size_t> culprit;
   if (!suspects.empty()) {
     const Passages more = co_await fresh();
-    const std::vector<Predictions> again = co_await oracle.predict(more, suspected);
+    const std::vector<SequencePredictions> again = co_await client.predict(more, suspected);
     all.insert(all.end(), more.begin(), more.end());
     for (std::size_t s = 0; s < suspects.size(); ++s) {
       const std::size_t i = suspects[s];
       const auto second = project(more, exact_of(more), again[s]);
       const double sign = projections[i]->slope.estimate;
-      courses[i].insert(courses[i].end(), again[s].begin(), again[s].end());
-      projections[i] = project(all, exact_of(all), courses[i]);
+      predictions[i].insert(predictions[i].end(), again[s].begin(), again[s].end());
+      projections[i] = project(all, exact_of(all), predictions[i]);
       const bool confirmed = second && second->slope.low * sign > 0 && second->slope.high * sign > 0 &&
                              is_suspect(probes[i], *projections[i]);
       culprit = confirmed && (!culprit || projections[i]->explained > projections[*culprit]->explained)
@@ -146,40 +147,40 @@ Task<Finding> screen_for_mistakes(Oracle& oracle, const Passages& passages,
     Variant mistake = probes[*culprit];
     const Projection& own = *projections[*culprit];
     if (is_factor(mistake.mistake)) {
-      mistake.value = roundest_factor(mistake.mistake, factor_at(own, mistake), oracle.model());
+      mistake.value = roundest_factor(mistake.mistake, factor_at(own, mistake), client.model());
     }
     const double errors = std::abs(own.slope.estimate / (own.slope.high - own.slope.estimate));
-    finding = naming(mistake, oracle.model(),
+    finding = naming(mistake, client.model(),
                      fmt::format("that accounts for {:.0f}% of its error, at {:.1f} times the 99% margin, "
                                  "and held on fresh prompts",
                                  100 * own.explained, errors),
                      all);
   }
-  finding.data.set("projections", slopes_json(probes, projections, oracle.model()));
+  finding.data.set("projections", slopes_json(probes, projections, client.model()));
   co_return finding;
 }
 
-Task<Finding> explain_distance(Oracle& oracle, Passages passages) {
+Task<Finding> explain_distance(ReferenceClient& client, Passages passages) {
   std::ranges::stable_sort(passages, std::greater(), [](const Passage& p) { return p.steps.size(); });
   passages.resize(std::min(passages.size(), k_passages_for_search));
-  const Predictions exact = exact_of(passages);
+  const SequencePredictions exact = exact_of(passages);
   const auto before = envelopes_from(passages, exact);
   if (!before) {
     co_return skipped("not_observable", "it needs lists of log-probabilities");
   }
-  Variants candidates = gross_mistakes(oracle.model(), longest_of(passages));
-  const Variants probes = mild_mistakes(oracle.model(), longest_of(passages));
-  const std::vector<Predictions> courses = co_await oracle.predict(passages, probes);
+  Variants candidates = gross_mistakes(client.model(), longest_of(passages));
+  const Variants probes = mild_mistakes(client.model(), longest_of(passages));
+  const std::vector<SequencePredictions> predictions = co_await client.predict(passages, probes);
   for (std::size_t i = 0; i < probes.size(); ++i) {
-    if (const auto own = project(passages, exact, courses[i]); own && is_suspect(probes[i], *own)) {
+    if (const auto own = project(passages, exact, predictions[i]); own && is_suspect(probes[i], *own)) {
       candidates.push_back(probes[i]);
       candidates.back().value =
           is_factor(probes[i].mistake) ? factor_at(*own, probes[i]).estimate : probes[i].value;
     }
   }
-  Fit fit = co_await nearest(oracle, passages, candidates, {});
+  Fit fit = co_await nearest(client, passages, candidates, {});
   if (is_factor(fit.mistake.mistake) && fit.envelopes < before->estimate) {
-    fit = co_await refine(oracle, passages, std::move(fit));
+    fit = co_await refine(client, passages, std::move(fit));
   }
   if (fit.envelopes > std::min(k_envelopes_allowed, k_unexplained_share * before->estimate)) {
     co_return skipped(
@@ -187,7 +188,7 @@ Task<Finding> explain_distance(Oracle& oracle, Passages passages) {
         fmt::format("none of {} known mistakes explains its distance from the reference", candidates.size()));
   }
   co_return naming(
-      fit.mistake, oracle.model(),
+      fit.mistake, client.model(),
       fmt::format("with that, it lies {:.1f} envelopes away and not {:.1f}", fit.envelopes, before->estimate),
       passages);
 }

@@ -1,7 +1,7 @@
 #include "checks/reference/distance.hpp"
 
+#include "checks/common/divergence.hpp"
 #include "checks/common/noise.hpp"
-#include "checks/common/shift.hpp"
 
 #include <cmath>
 
@@ -156,14 +156,15 @@ std::optional<stats::Interval> ratio_over_prompts(const stats::Sample& ratios) {
 }
 
 std::optional<stats::Interval> envelopes_from(const Passages& passages,
-                                              const reference::Predictions& courses) {
+                                              const reference::Predictions& predictions) {
   stats::Sample envelopes;
   for (const Passage& passage : passages) {
     envelopes.push_back(std::max(passage.mean_shift_of(passage.rounded), k_noise_floor));
   }
   stats::Sample ratios;
   for (std::size_t i = 0; i < passages.size(); ++i) {
-    if (const std::vector<double> distances = passages[i].distances_from(courses.at(i)); !distances.empty()) {
+    if (const std::vector<double> distances = passages[i].distances_from(predictions.at(i));
+        !distances.empty()) {
       const double least = k_least_envelopes * stats::median(envelopes);
       ratios.push_back(std::max(stats::mean(distances), least) / std::max(envelopes[i], least));
     }

@@ -2,9 +2,9 @@
 
 // Whether an arm lies within the envelope. docs/reference.md gives the rules and their reasons.
 
+#include "base/stats/summary.hpp"
 #include "checks/common/trial.hpp"
 #include "checks/reference/passage.hpp"
-#include "stats/summary.hpp"
 
 namespace assay::checks {
 
@@ -19,7 +19,7 @@ std::optional<stats::Interval> ratio_over_prompts(const stats::Sample& ratios);
 /// The arm's distance from one course for each passage, in envelopes. Absent with under three that have
 /// lists.
 std::optional<stats::Interval> envelopes_from(const Passages& passages,
-                                              const reference::Predictions& courses);
+                                              const reference::Predictions& predictions);
 
 Finding judge_distance(const Passages& passages, bool has_experts);
 

@@ -208,7 +208,7 @@ std::string in_words(const Variant& mistake, const Description& model) {
   }
 }
 
-reference::Predictions normalised(const Passages& passages, reference::Predictions courses) {
+reference::Predictions normalised(const Passages& passages, reference::Predictions predictions) {
   const auto log_total = [](const std::vector<double>& logits) {
     const double most = std::ranges::max(logits);
     return most + std::log(std::transform_reduce(logits.begin(), logits.end(), 0.0, std::plus(),
@@ -218,12 +218,12 @@ reference::Predictions normalised(const Passages& passages, reference::Predictio
     for (std::size_t i = 0; i < passages[p].steps.size(); ++i) {
       std::vector<double> own;
       std::ranges::transform(passages[p].steps[i].top, std::back_inserter(own), &Token::logprob);
-      std::vector<double>& asked = courses.at(p).at(i).asked;
+      std::vector<double>& asked = predictions.at(p).at(i).asked;
       const double shift = own.empty() ? 0 : log_total(own) - log_total(asked);
       std::ranges::for_each(asked, [&](double& logit) { logit += shift; });
     }
   }
-  return courses;
+  return predictions;
 }
 
 } // namespace assay::checks

@@ -2,8 +2,8 @@
 
 // The mistakes that the reference can make on purpose, and how much of an arm's error each accounts for.
 
+#include "base/stats/summary.hpp"
 #include "checks/reference/passage.hpp"
-#include "stats/summary.hpp"
 
 namespace assay::checks {
 
@@ -46,6 +46,6 @@ std::string in_words(const reference::Variant& mistake, const reference::Descrip
 double setting_of(const reference::Variant& mistake, const reference::Description& model);
 
 /// A course of a mistake has no normaliser, so each position's listed tokens get the arm's own total.
-reference::Predictions normalised(const Passages& passages, reference::Predictions courses);
+reference::Predictions normalised(const Passages& passages, reference::Predictions predictions);
 
 } // namespace assay::checks

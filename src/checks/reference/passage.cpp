@@ -1,8 +1,8 @@
 #include "checks/reference/passage.hpp"
 
+#include "base/stats/summary.hpp"
 #include "checks/common/continuations.hpp"
-#include "checks/common/shift.hpp"
-#include "stats/summary.hpp"
+#include "checks/common/divergence.hpp"
 
 namespace assay::checks {
 
@@ -14,8 +14,9 @@ constexpr double k_barred = -1000;
 } // namespace
 
 Passage Passage::of(std::string prompt, const Reply& reply) {
-  Passage passage{
-      .prompt = std::move(prompt), .prompt_tokens = reply.prompt_tokens, .request = {reply.path, reply.body}};
+  Passage passage{.prompt = std::move(prompt),
+                  .prompt_tokens = reply.usage.prompt_tokens,
+                  .request = {reply.wire.path, reply.wire.body}};
   const Steps steps(reply);
   for (std::size_t i = 0; i < steps.all.size() && !steps.is_doubtful(i); ++i) {
     const bool skips_a_token =
@@ -50,40 +51,41 @@ void Passage::complete_sequence() {
   }
 }
 
-double Passage::logprob(const Course& course, std::size_t position, const Token& token) const {
+double Passage::logprob(const SequencePredictions& predicted, std::size_t position,
+                        const Token& token) const {
   const std::vector<int>& asked = sequence.asked.at(position);
-  return course.at(position).asked.at(std::ranges::find(asked, token.id) - asked.begin());
+  return predicted.at(position).asked.at(std::ranges::find(asked, token.id) - asked.begin());
 }
 
-Step Passage::as_in(const Course& course, std::size_t position, Step like) const {
+Step Passage::as_in(const SequencePredictions& predicted, std::size_t position, Step like) const {
   for (Token& token : like.top) {
-    token.logprob = logprob(course, position, token);
+    token.logprob = logprob(predicted, position, token);
   }
   return like;
 }
 
-std::vector<double> Passage::distances_from(const Course& course) const {
+std::vector<double> Passage::distances_from(const SequencePredictions& predicted) const {
   std::vector<double> distances;
   for (std::size_t i = 0; i < steps.size(); ++i) {
-    if (const auto distance = divergence(as_in(course, i, steps[i]), steps[i])) {
+    if (const auto distance = divergence(as_in(predicted, i, steps[i]), steps[i])) {
       distances.push_back(*distance);
     }
   }
   return distances;
 }
 
-std::vector<double> Passage::shifts_of(const Course& course) const {
+std::vector<double> Passage::shifts_of(const SequencePredictions& predicted) const {
   std::vector<double> shifts;
   for (std::size_t i = 0; i < steps.size(); ++i) {
-    if (const auto shift = divergence(as_in(exact, i, steps[i]), as_in(course, i, steps[i]))) {
+    if (const auto shift = divergence(as_in(exact, i, steps[i]), as_in(predicted, i, steps[i]))) {
       shifts.push_back(*shift);
     }
   }
   return shifts;
 }
 
-double Passage::mean_shift_of(const Course& course) const {
-  const std::vector<double> shifts = shifts_of(course);
+double Passage::mean_shift_of(const SequencePredictions& predicted) const {
+  const std::vector<double> shifts = shifts_of(predicted);
   return shifts.empty() ? 0 : stats::mean(shifts);
 }
 

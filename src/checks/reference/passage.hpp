@@ -1,12 +1,12 @@
 #pragma once
 
-#include "evidence/reply.hpp"
-#include "evidence/row.hpp"
+#include "protocol/reply.hpp"
+#include "protocol/row.hpp"
 
 namespace assay::checks {
 
 /// A reference's predictions along one passage.
-using Course = std::vector<reference::Prediction>;
+using SequencePredictions = std::vector<reference::Prediction>;
 
 /// A prompt, what an arm generated from it, and what the reference makes of the same tokens.
 struct Passage {
@@ -19,8 +19,8 @@ struct Passage {
   std::size_t number = 0; ///< For its maker's use.
 
   reference::Sequence sequence;
-  Course exact;
-  Course rounded;
+  SequencePredictions exact;
+  SequencePredictions rounded;
 
   /// The steps of a greedy reply, as far as each is surely one token.
   static Passage of(std::string prompt, const Reply& reply);
@@ -30,17 +30,17 @@ struct Passage {
   void complete_sequence();
 
   /// What a course gives a token that was asked about, at one position.
-  double logprob(const Course& course, std::size_t position, const Token& token) const;
+  double logprob(const SequencePredictions& predicted, std::size_t position, const Token& token) const;
 
   /// The tokens of `like`, with the log-probabilities of a course.
-  Step as_in(const Course& course, std::size_t position, Step like) const;
+  Step as_in(const SequencePredictions& predicted, std::size_t position, Step like) const;
 
   /// The divergence of the arm from a course, at each position that has a list.
-  std::vector<double> distances_from(const Course& course) const;
+  std::vector<double> distances_from(const SequencePredictions& predicted) const;
 
   /// The same for a course's divergence from the exact one.
-  std::vector<double> shifts_of(const Course& course) const;
-  double mean_shift_of(const Course& course) const;
+  std::vector<double> shifts_of(const SequencePredictions& predicted) const;
+  double mean_shift_of(const SequencePredictions& predicted) const;
 };
 
 using Passages = std::vector<Passage>;

@@ -1,14 +1,14 @@
 // Has an arm generate, and holds what it generated against the reference.
 
 #include "checks/common/noise.hpp"
-#include "checks/common/prose.hpp"
 #include "checks/common/verdicts.hpp"
 #include "checks/groups.hpp"
-#include "checks/parity/corpus.hpp"
 #include "checks/parity/parity.hpp"
 #include "checks/reference/diagnosis.hpp"
 #include "checks/reference/distance.hpp"
 #include "checks/thrift.hpp"
+#include "generate/corpus.hpp"
+#include "generate/prose.hpp"
 
 namespace assay::checks {
 
@@ -33,8 +33,8 @@ struct Findings {
 class Examination {
 public:
   /// `length` is that of the long prompts, or 0.
-  Examination(Context& context, const Arm& arm, Oracle& oracle, int length)
-      : m_context(context), m_arm(arm), m_oracle(oracle), m_length(length),
+  Examination(Context& context, const Arm& arm, ReferenceClient& client, int length)
+      : m_context(context), m_arm(arm), m_client(client), m_length(length),
         m_count(length > 0 ? k_long_prompts : by_depth<std::size_t>(context.depth(), 6, 12, 24)),
         m_tokens(by_depth(context.depth(), 16, 32, 64)),
         m_random(context.random(fmt::format("reference {}", length))) {
@@ -51,12 +51,12 @@ public:
       // A failure is confirmed by the next batch, unless it is far beyond doubt.
       for (int batch = 0; batch < k_batches && (batch == 0 || is_open(findings.distance, batch)); ++batch) {
         std::ranges::move(co_await next_passages(), std::back_inserter(m_passages));
-        findings.distance = judge_distance(m_passages, m_oracle.model().has_experts);
+        findings.distance = judge_distance(m_passages, m_client.model().has_experts);
       }
     } catch (const Finding& early) {
       findings.distance = m_passages.empty() || early.status == Status::fail ? early : findings.distance;
     }
-    const reference::Description& model = m_oracle.model();
+    const reference::Description& model = m_client.model();
     findings.distance.data.update(Json::object({{"architecture", model.architecture},
                                                 {"format", model.format},
                                                 {"rounding", name_of(model.rounding)},
@@ -91,8 +91,8 @@ private:
   }
 
   Task<Passages> next_passages() {
-    m_oracle.require_time(m_count * (std::max(m_length, k_short_tokens) + m_tokens),
-                          1 + m_oracle.roundings().size());
+    m_client.require_time(m_count * (std::max(m_length, k_short_tokens) + m_tokens),
+                          1 + m_client.roundings().size());
     Passages passages;
     for (std::size_t i = 0; i < m_count; ++i) {
       m_context.activity = {"asking " + m_arm.name, i, m_count};
@@ -105,7 +105,7 @@ private:
         passages.push_back(Passage::of(request.input.prompt, reply));
       }
     }
-    co_return co_await m_oracle.score(std::move(passages));
+    co_return co_await m_client.score(std::move(passages));
   }
 
   Task<Finding> diagnose(const Finding& distance) {
@@ -115,18 +115,18 @@ private:
                         distance.summary);
     }
     if (distance.status == Status::fail) {
-      co_return co_await explain_distance(m_oracle, m_passages);
+      co_return co_await explain_distance(m_client, m_passages);
     }
     if (m_context.depth() == Depth::quick && !is_named(item, k_mistakes)) {
       co_return skipped("depth", "mild mistakes are looked for from --depth standard on");
     }
     const auto fresh = [this] { return next_passages(); };
-    co_return co_await screen_for_mistakes(m_oracle, m_passages, fresh);
+    co_return co_await screen_for_mistakes(m_client, m_passages, fresh);
   }
 
   Context& m_context;
   const Arm& m_arm;
-  Oracle& m_oracle;
+  ReferenceClient& m_client;
   int m_length;
   std::size_t m_count;
   int m_tokens;
@@ -146,7 +146,7 @@ int long_length(const Context& context, const Arm& arm, const reference::Descrip
 
 /// With another arm in the reference's place, this is parity, with that arm's noise for an envelope.
 Task<Findings> by_stand_in(Context& context, const Arm& arm) {
-  const Arm trusted = co_await meet(context, context.item().reference);
+  const Arm trusted = co_await probe_capabilities(context, context.item().reference);
   const Row row = (co_await compare_answers(context, trusted, arm, {})).at(0);
   Finding distance{.status = row.status, .reason = row.reason, .summary = row.summary, .data = row.data};
   if (row.status == Status::fail) {
@@ -164,7 +164,7 @@ using Report = std::map<std::string, Findings>;
 Task<Report> examine(Context& context, std::string name) {
   Report report;
   try {
-    const Arm arm = co_await meet(context, name);
+    const Arm arm = co_await probe_capabilities(context, name);
     if (!arm.facts.generates) {
       throw skipped("not_applicable", "the model only embeds");
     }
@@ -175,12 +175,12 @@ Task<Report> examine(Context& context, std::string name) {
     if (!arm.raw.works) {
       throw skipped("not_observable", "the engine takes no raw prompts");
     }
-    Oracle oracle(context, arm);
-    co_await oracle.open();
-    Examination short_prompts(context, arm, oracle, 0);
+    ReferenceClient client(context, arm);
+    co_await client.open();
+    Examination short_prompts(context, arm, client, 0);
     report[""] = co_await short_prompts.run();
-    if (const int length = long_length(context, arm, oracle.model()); length > 0) {
-      Examination long_prompts(context, arm, oracle, length);
+    if (const int length = long_length(context, arm, client.model()); length > 0) {
+      Examination long_prompts(context, arm, client, length);
       report["long"] = co_await long_prompts.run();
     }
   } catch (Finding& early) {

@@ -1,11 +1,11 @@
 // What goes wrong only as a server goes on. A cache grows with new prompts and stops when they repeat; a leak
 // grows with both.
 
+#include "base/units.hpp"
 #include "checks/common/agreement.hpp"
 #include "checks/common/cases.hpp"
-#include "checks/common/prose.hpp"
 #include "checks/groups.hpp"
-#include "util/units.hpp"
+#include "generate/prose.hpp"
 
 namespace assay::checks {
 
@@ -45,8 +45,8 @@ Task<Growth> growth_under(Trial& trial, bool repeat) {
     std::vector<double> readings;
     for (const Reply& reply : co_await trial.observe(probe)) {
       Trial::require_answer(reply);
-      if (reply.memory_bytes) {
-        readings.push_back(static_cast<double>(*reply.memory_bytes));
+      if (reply.inspection.memory_bytes) {
+        readings.push_back(static_cast<double>(*reply.inspection.memory_bytes));
       }
     }
     floors.push_back(std::ranges::min(readings));
@@ -73,12 +73,13 @@ Task<Finding> soak(Trial& trial) {
       passed(fmt::format("a cache is filling: {} for new prompts, and none for repeated ones", rate(fresh)));
   if (repeated.per_request >= k_least_leak) {
     finding = failed("leak", "memory to level off", rate(repeated) + ", even for repeated prompts",
-                     "Something is allocated for each request and never freed.", Doubt::noise);
+                     "Something is allocated for each request and never freed.", Confirmation::majority);
   } else if (declared &&
              fresh.total > static_cast<double>(*declared) + (k_windows * trial.size * k_least_leak)) {
     finding = failed("leak", "memory to stay within the cache's " + format_bytes(*declared),
                      rate(fresh) + " for new prompts",
-                     "The cache ignores its limit, or something is kept for each new prompt.", Doubt::noise);
+                     "The cache ignores its limit, or something is kept for each new prompt.",
+                     Confirmation::majority);
   }
   finding.data = data;
   co_return finding;
@@ -86,7 +87,7 @@ Task<Finding> soak(Trial& trial) {
 
 Cases soak_cases(const Arm& arm, const Context& context) {
   return only_if(arm.facts.launched,
-                 {{.run = soak, .size = by_depth(context.depth(), 6, 15, 150), .is_dear = true}});
+                 {{.run = soak, .size = by_depth(context.depth(), 6, 15, 150), .is_costly = true}});
 }
 
 /// Wear that reaches every path alike escapes the checks that compare two paths.
@@ -98,7 +99,7 @@ Task<Finding> drift(Trial& trial) {
 }
 
 Cases drift_cases(const Arm& arm, const Context& /*context*/) {
-  return only_if(arm.mode(arm.first_request.input).top_logprobs > 1, {{.run = drift, .is_dear = true}});
+  return only_if(arm.mode(arm.first_request.input).top_logprobs > 1, {{.run = drift, .is_costly = true}});
 }
 
 } // namespace

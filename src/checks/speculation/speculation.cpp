@@ -3,9 +3,9 @@
 
 #include "checks/common/agreement.hpp"
 #include "checks/common/cases.hpp"
-#include "checks/common/prose.hpp"
-#include "checks/common/shift.hpp"
+#include "checks/common/divergence.hpp"
 #include "checks/groups.hpp"
+#include "generate/prose.hpp"
 
 namespace assay::checks {
 
@@ -24,7 +24,7 @@ Task<Finding> on_agrees_with_off(Trial& trial, int lead_tokens) {
       {fmt::format("{0}{1}\n{1}\n{2}", lead, passage, passage.substr(0, passage.find(' ', 70)))}, k_tokens,
       0);
   const Reply drafted = co_await trial.answer(request);
-  if (drafted.accepted_drafts.value_or(0) == 0) {
+  if (drafted.usage.accepted_drafts.value_or(0) == 0) {
     co_return unproven("no_drafts", "no draft was accepted, or the engine does not count them");
   }
   const Request tokenize{.action = Action::tokenize, .input = request.input};
@@ -46,7 +46,7 @@ Task<Finding> on_agrees_with_off(Trial& trial, int lead_tokens) {
                                    in_quotes(plain.text), verified + 1),
                        fmt::format("id {}, at least {:.1f} nats less likely", id, gap.value_or(0)),
                        "Drafts are accepted unverified, or rejected ones are left in the cache.",
-                       gap ? Doubt::noise : Doubt::wording);
+                       gap ? Confirmation::majority : Confirmation::unanimous);
     }
     ++verified;
   }
@@ -55,8 +55,8 @@ Task<Finding> on_agrees_with_off(Trial& trial, int lead_tokens) {
   }
   co_return passed(
       fmt::format("plain decoding agrees on {}, with {} accepted", count_of(verified, "token"),
-                  count_of(*drafted.accepted_drafts, "draft")),
-      Json::object({{"accepted_drafts", drafted.accepted_drafts}, {"verified_tokens", verified}}));
+                  count_of(*drafted.usage.accepted_drafts, "draft")),
+      Json::object({{"accepted_drafts", drafted.usage.accepted_drafts}, {"verified_tokens", verified}}));
 }
 
 Cases speculation_cases(const Arm& arm, const Context& context) {

@@ -65,7 +65,7 @@ stats::Sample first_times(const std::vector<Timing>& timings) {
 void Measurements::add(int round, const Cell& cell, int length, const Reply& reply, const Reply* priming) {
   telemetry.add(reply.telemetry.value_or(Telemetry()));
   trouble = reply.ok() ? trouble : reply.trouble();
-  for (const auto& [name, value] : reply.figures) {
+  for (const auto& [name, value] : reply.process.figures) {
     speeds[name][round] = value;
   }
   if (!reply.load) {

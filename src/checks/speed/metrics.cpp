@@ -16,7 +16,7 @@ std::optional<double> first_token_speed(const Reply& reply) {
 }
 
 std::optional<double> prefill_speed(const Reply& reply) {
-  const int fresh = reply.prompt_tokens.value_or(0) - reply.cached_tokens.value_or(0);
+  const int fresh = reply.usage.prompt_tokens.value_or(0) - reply.usage.cached_tokens.value_or(0);
   if (!reply.ok() || fresh <= 0) {
     return std::nullopt;
   }
@@ -27,7 +27,7 @@ std::optional<double> prefill_speed(const Reply& reply) {
 /// The clock starts at the first piece, so the tokens that came with it are not counted. A piece may hold
 /// several tokens, and then its share of the text stands for its share of them.
 std::optional<double> decode_speed(const Reply& reply) {
-  const int timed_tokens = reply.completion_tokens.value_or(0) - (reply.finish == "length" ? 0 : 1);
+  const int timed_tokens = reply.usage.completion_tokens.value_or(0) - (reply.finish == "length" ? 0 : 1);
   if (!reply.ok() || timed_tokens < 2 || reply.pieces.size() < 2) {
     return std::nullopt;
   }

@@ -1,10 +1,10 @@
 #pragma once
 
+#include "base/stats/speed.hpp"
 #include "checks/context.hpp"
-#include "evidence/reply.hpp"
-#include "evidence/row.hpp"
-#include "plan/plan.hpp"
-#include "stats/speed.hpp"
+#include "config/plan.hpp"
+#include "protocol/reply.hpp"
+#include "protocol/row.hpp"
 
 namespace assay::checks {
 

@@ -1,6 +1,6 @@
 #include "checks/speed/rounds.hpp"
 
-#include "checks/common/prose.hpp"
+#include "generate/prose.hpp"
 
 #include <cmath>
 
@@ -73,7 +73,7 @@ Request Rounds::load_for(const Cell& cell, const std::string& shared, const std:
                   .max_tokens = tokens,
                   .cold = cell.depth == 0,
                   .options = Json::object({{"ignore_eos", true}}),
-                  .load = Load{shared, cell.concurrency}};
+                  .arguments = {.load = Load{shared, cell.concurrency}}};
   while (std::ssize(request.texts) < requests) {
     request.texts.push_back(nonce(m_random, k_opening_words));
   }
@@ -88,7 +88,7 @@ Task<std::optional<Rounds::Death>> Rounds::add_round() {
   const auto add = [&](Slot slot, Request request) {
     const std::string& name = m_names[slot.arm];
     const bool attached = !m_context.plan().arm(m_names[slot.arm == k_null ? k_base : slot.arm]).launched();
-    request.delay = attached && !slot.is_timed ? std::optional(k_settle) : std::nullopt;
+    request.timing.delay = attached && !slot.is_timed ? std::optional(k_settle) : std::nullopt;
     probe.waves.push_back({name, {std::move(request)}});
     slots.push_back(slot);
   };
@@ -117,7 +117,7 @@ Task<std::optional<Rounds::Death>> Rounds::add_round() {
       add({c, arm, false}, load_for(cell, shared, cell.depth > 0 ? "." : std::string(head(body, 400)),
                                     cell.concurrency, k_warm_up_tokens));
       Request timed = load_for(cell, shared, body, requests, tokens);
-      timed.load->schedule = schedule;
+      timed.arguments.load->schedule = schedule;
       add({c, arm, true}, std::move(timed));
     }
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "checks/common/abilities.hpp"
+#include "checks/common/capabilities.hpp"
 #include "checks/speed/metrics.hpp"
 
 namespace assay::checks {

@@ -1,14 +1,14 @@
 // Times the baseline, a second launch of it and the new arm, in rounds, until a planned look decides.
 
-#include "checks/common/abilities.hpp"
-#include "checks/common/prose.hpp"
+#include "base/text.hpp"
+#include "checks/common/capabilities.hpp"
 #include "checks/groups.hpp"
 #include "checks/speed/bench.hpp"
 #include "checks/speed/metrics.hpp"
 #include "checks/speed/rounds.hpp"
 #include "checks/speed/timing.hpp"
 #include "checks/thrift.hpp"
-#include "util/text.hpp"
+#include "generate/prose.hpp"
 
 #include <fmt/format.h>
 
@@ -96,7 +96,7 @@ private:
     };
     const int context_size =
         std::min(m_base.facts.context.value_or(2048), m_candidate.facts.context.value_or(2048));
-    const int tokens_a_word = std::max(1, replies[0].prompt_tokens.value_or(0) / k_pilot_words);
+    const int tokens_a_word = std::max(1, replies[0].usage.prompt_tokens.value_or(0) / k_pilot_words);
     Workload workload{scaled(replies[0], k_pilot_words, 24,
                              std::clamp(std::min(context_size / 2, 1024) / tokens_a_word, 24, 1024)),
                       scaled(replies[1], k_pilot_tokens, k_pilot_tokens, 64)};
@@ -120,7 +120,7 @@ private:
           Request request = request_for(shape, body);
           request.max_tokens = block == 0 ? std::min(request.max_tokens, 4) : request.max_tokens;
           if (!m_design.fresh_launches && shape == m_shapes.front()) {
-            request.delay = k_settle;
+            request.timing.delay = k_settle;
           }
           probe.waves.push_back({names.at(arm), {request}});
           slots.push_back({arm, shape, block == 0});
@@ -150,7 +150,7 @@ private:
       for (std::size_t i = 0; i < slots.size(); ++i) {
         const auto speed = k_metrics.at(m).speed_of(observation.replies[i]);
         if (slots[i].shape == Shape::long_prompt) {
-          m_design.prompt_tokens = observation.replies[i].prompt_tokens;
+          m_design.prompt_tokens = observation.replies[i].usage.prompt_tokens;
         }
         if (speed && slots[i].shape == k_metrics.at(m).shape && !slots[i].warm_up) {
           speeds.at(slots[i].arm).push_back(*speed);
@@ -208,8 +208,8 @@ Task<Rows> run(Context& context) {
                     .reason = "not_recorded",
                     .summary = "only a running baseline can be timed in turn with the new arm"}};
   }
-  Arm candidate = co_await meet(context, context.item().arm);
-  Arm base = co_await meet(context, context.item().base);
+  Arm candidate = co_await probe_capabilities(context, context.item().arm);
+  Arm base = co_await probe_capabilities(context, context.item().base);
 
   if (!base.facts.generates || !candidate.facts.generates) {
     co_return Rows{{.id = "speed.decode",

@@ -1,8 +1,8 @@
-#include "checks/common/prose.hpp"
-#include "checks/common/schemas.hpp"
-#include "checks/common/surface.hpp"
+#include "base/pattern.hpp"
+#include "checks/common/endpoint.hpp"
 #include "checks/groups.hpp"
-#include "util/pattern.hpp"
+#include "generate/prose.hpp"
+#include "generate/schemas.hpp"
 
 namespace assay::checks {
 
@@ -69,14 +69,14 @@ const std::vector<Shape>& shapes() {
 }
 
 /// A prompt that asks for anything but the schema.
-Request contrary(Trial& trial, Surface surface, int max_tokens) {
-  return surface.request(fmt::format("Write a poem about the {}, with no JSON.", nonce(trial.random, 2)),
-                         max_tokens);
+Request contrary(Trial& trial, Endpoint endpoint, int max_tokens) {
+  return endpoint.request(fmt::format("Write a poem about the {}, with no JSON.", nonce(trial.random, 2)),
+                          max_tokens);
 }
 
-Task<Finding> schema_holds(Trial& trial, Surface surface, const Shape* shape) {
-  Request request = contrary(trial, surface, shape->max_tokens);
-  request.schema = shape->schema;
+Task<Finding> schema_holds(Trial& trial, Endpoint endpoint, const Shape* shape) {
+  Request request = contrary(trial, endpoint, shape->max_tokens);
+  request.constraints.schema = shape->schema;
   const Reply reply = co_await trial.answer(request);
   std::string squeezed = reply.text;
   std::erase_if(squeezed, [](unsigned char c) { return std::isspace(c) != 0; });
@@ -95,27 +95,28 @@ Task<Finding> schema_holds(Trial& trial, Surface surface, const Shape* shape) {
 }
 
 /// OpenAI's raw route takes no schema.
-std::vector<Surface> schema_surfaces(const Arm& arm) {
-  std::vector<Surface> surfaces = surfaces_of(arm);
-  std::erase_if(surfaces, [](Surface surface) { return surface.route == Route::openai && !surface.chat; });
-  return surfaces;
+std::vector<Endpoint> schema_endpoints(const Arm& arm) {
+  std::vector<Endpoint> endpoints = endpoints_of(arm);
+  std::erase_if(endpoints,
+                [](Endpoint endpoint) { return endpoint.route == Route::openai && !endpoint.chat; });
+  return endpoints;
 }
 
 Cases schema_cases(const Arm& arm, const Context& /*context*/) {
   Cases cases;
-  for (const Surface surface : schema_surfaces(arm)) {
+  for (const Endpoint endpoint : schema_endpoints(arm)) {
     for (const Shape& shape : shapes()) {
-      cases.push_back({.name = fmt::format("{}, {}", shape.name, surface.name()),
-                       .run = with(schema_holds, surface, &shape),
-                       .is_dear = !surface.is_plainest(arm)});
+      cases.push_back({.name = fmt::format("{}, {}", shape.name, endpoint.name()),
+                       .run = with(schema_holds, endpoint, &shape),
+                       .is_costly = !endpoint.is_plainest(arm)});
     }
   }
   return cases;
 }
 
-Task<Finding> grammar_holds(Trial& trial, Surface surface) {
-  Request request = contrary(trial, surface, 16);
-  request.grammar = R"(root ::= "q" [0-9] "z")";
+Task<Finding> grammar_holds(Trial& trial, Endpoint endpoint) {
+  Request request = contrary(trial, endpoint, 16);
+  request.constraints.grammar = R"(root ::= "q" [0-9] "z")";
   const std::string text = (co_await trial.answer(request)).output();
   if (text.size() != 3 || text[0] != 'q' || text[2] != 'z') {
     co_return failed("grammar_broken", "q, a digit and z", in_quotes(text),
@@ -124,12 +125,12 @@ Task<Finding> grammar_holds(Trial& trial, Surface surface) {
   co_return passed("the reply meets the grammar");
 }
 
-Task<Finding> invalid_is_refused(Trial& trial, Surface surface, bool grammar) {
-  Request request = contrary(trial, surface, 4);
+Task<Finding> invalid_is_refused(Trial& trial, Endpoint endpoint, bool grammar) {
+  Request request = contrary(trial, endpoint, 4);
   if (grammar) {
-    request.grammar = "root ::= (";
+    request.constraints.grammar = "root ::= (";
   } else {
-    request.schema = Json::object({{"type", "no-such-type"}});
+    request.constraints.schema = Json::object({{"type", "no-such-type"}});
   }
   const Reply reply = co_await trial.ask(request);
   if (reply.outcome == Outcome::refused) {
@@ -145,18 +146,18 @@ Task<Finding> invalid_is_refused(Trial& trial, Surface surface, bool grammar) {
 
 Cases grammar_cases(const Arm& arm, const Context& /*context*/) {
   Cases cases;
-  for (const Surface surface : arm.facts.takes_grammars ? schema_surfaces(arm) : std::vector<Surface>()) {
-    cases.push_back({surface.name(), with(grammar_holds, surface)});
+  for (const Endpoint endpoint : arm.facts.takes_grammars ? schema_endpoints(arm) : std::vector<Endpoint>()) {
+    cases.push_back({endpoint.name(), with(grammar_holds, endpoint)});
   }
   return cases;
 }
 
 Cases invalid_cases(const Arm& arm, const Context& /*context*/) {
   Cases cases;
-  for (const Surface surface : schema_surfaces(arm)) {
-    cases.push_back({"schema, " + surface.name(), with(invalid_is_refused, surface, false)});
+  for (const Endpoint endpoint : schema_endpoints(arm)) {
+    cases.push_back({"schema, " + endpoint.name(), with(invalid_is_refused, endpoint, false)});
     if (arm.facts.takes_grammars) {
-      cases.push_back({"grammar, " + surface.name(), with(invalid_is_refused, surface, true)});
+      cases.push_back({"grammar, " + endpoint.name(), with(invalid_is_refused, endpoint, true)});
     }
   }
   return cases;

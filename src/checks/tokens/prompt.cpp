@@ -1,9 +1,9 @@
 // A sound tokenizer is of no use if a route tidies the prompt before it.
 
 #include "checks/common/agreement.hpp"
-#include "checks/common/prose.hpp"
-#include "checks/common/surface.hpp"
+#include "checks/common/endpoint.hpp"
 #include "checks/groups.hpp"
+#include "generate/prose.hpp"
 
 namespace assay::checks {
 
@@ -19,19 +19,19 @@ constexpr const char* k_cause =
 
 Task<int> tokens_read(Trial& trial, Request request) {
   const Reply reply = co_await trial.answer(request);
-  if (!reply.prompt_tokens) {
+  if (!reply.usage.prompt_tokens) {
     throw skipped("not_observable", "the engine does not count prompt tokens");
   }
-  co_return *reply.prompt_tokens;
+  co_return *reply.usage.prompt_tokens;
 }
 
 /// A chat's template may trim a message, but nothing may trim a raw prompt.
-Task<Finding> keeps_edges(Trial& trial, Surface surface) {
+Task<Finding> keeps_edges(Trial& trial, Endpoint endpoint) {
   const std::string word = std::to_string(trial.random.below(10));
-  const int bare = co_await tokens_read(trial, surface.request(word, 1));
+  const int bare = co_await tokens_read(trial, endpoint.request(word, 1));
   for (const std::string& text : {"\n\n" + word, word + " ", word + "\n"}) {
     trial.forget_after(1);
-    if (const int count = co_await tokens_read(trial, surface.request(text, 1)); count <= bare) {
+    if (const int count = co_await tokens_read(trial, endpoint.request(text, 1)); count <= bare) {
       co_return failed("trimmed",
                        fmt::format("more tokens for {} than for {}", in_quotes(text), in_quotes(word)),
                        fmt::format("{} and {}", count, bare), k_cause);
@@ -40,14 +40,14 @@ Task<Finding> keeps_edges(Trial& trial, Surface surface) {
   co_return passed("white space at either end of a prompt is read");
 }
 
-Task<Finding> reads_as_sent(Trial& trial, Surface surface) {
+Task<Finding> reads_as_sent(Trial& trial, Endpoint endpoint) {
   const std::string opening =
       trial.size == 0 ? nonce(trial.random, 1) : prose(trial.random, trial.size) + k_wide;
-  const Request request = surface.request(opening + " " + k_untidy, 1);
+  const Request request = endpoint.request(opening + " " + k_untidy, 1);
   const int read = co_await tokens_read(trial, request);
   std::string prompt = request.input.prompt;
   int offset = 0;
-  if (surface.chat) {
+  if (endpoint.chat) {
     Request render = request;
     render.action = Action::render;
     prompt = (co_await trial.answer(render)).text;
@@ -66,8 +66,8 @@ Task<Finding> reads_as_sent(Trial& trial, Surface surface) {
 }
 
 /// OpenAI's chats take a message as a list of texts.
-Task<Finding> reads_every_part(Trial& trial, Surface surface) {
-  Request request = surface.request("", 1);
+Task<Finding> reads_every_part(Trial& trial, Endpoint endpoint) {
+  Request request = endpoint.request("", 1);
   Json parts = Json::array();
   std::vector<int> counts;
   while (counts.size() < 2) {
@@ -85,23 +85,23 @@ Task<Finding> reads_every_part(Trial& trial, Surface surface) {
 
 Cases prompt_cases(const Arm& arm, const Context& context) {
   Cases cases;
-  for (const Surface surface : surfaces_of(arm)) {
-    if (!surface.chat) {
-      cases.push_back({"edges, " + surface.name(), with(keeps_edges, surface)});
+  for (const Endpoint endpoint : endpoints_of(arm)) {
+    if (!endpoint.chat) {
+      cases.push_back({"edges, " + endpoint.name(), with(keeps_edges, endpoint)});
     }
-    if (surface.chat && surface.route == Route::openai) {
-      cases.push_back({"parts, " + surface.name(), with(reads_every_part, surface)});
+    if (endpoint.chat && endpoint.route == Route::openai) {
+      cases.push_back({"parts, " + endpoint.name(), with(reads_every_part, endpoint)});
     }
-    if (arm.token_ids && (!surface.chat || arm.renders)) {
-      cases.push_back({"untidy, " + surface.name(), with(reads_as_sent, surface)});
+    if (arm.token_ids && (!endpoint.chat || arm.renders)) {
+      cases.push_back({"untidy, " + endpoint.name(), with(reads_as_sent, endpoint)});
     }
   }
-  for (const Surface surface : outer_surfaces_of(arm)) {
-    if (arm.token_ids && (!surface.chat || arm.renders)) {
-      cases.push_back({.name = "long, " + surface.name(),
-                       .run = with(reads_as_sent, surface),
+  for (const Endpoint endpoint : outer_endpoints_of(arm)) {
+    if (arm.token_ids && (!endpoint.chat || arm.renders)) {
+      cases.push_back({.name = "long, " + endpoint.name(),
+                       .run = with(reads_as_sent, endpoint),
                        .size = std::min(k_long_words, longest_prompt(arm, context.depth()) / 4),
-                       .is_dear = true});
+                       .is_costly = true});
     }
   }
   return cases;

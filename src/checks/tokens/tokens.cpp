@@ -1,6 +1,6 @@
-#include "checks/common/surface.hpp"
+#include "base/utf8.hpp"
+#include "checks/common/endpoint.hpp"
 #include "checks/groups.hpp"
-#include "util/utf8.hpp"
 
 namespace assay::checks {
 
@@ -119,13 +119,13 @@ Task<Finding> chat_bos(Trial& trial) {
   std::string prompt = (co_await trial.answer(request)).text;
   const std::string& bos = trial.arm.facts.bos;
   const bool adds = co_await trial.count_tokens("a") > 1;
-  if (!reply.prompt_tokens || prompt.empty() || (adds && bos.empty())) {
+  if (!reply.usage.prompt_tokens || prompt.empty() || (adds && bos.empty())) {
     co_return skipped("not_observable", "the chat's prompt, its count or the model's BOS is not known");
   }
   prompt.erase(0, adds && prompt.starts_with(bos) ? bos.size() : 0);
-  if (const int expected = co_await trial.count_tokens(prompt); *reply.prompt_tokens != expected) {
+  if (const int expected = co_await trial.count_tokens(prompt); *reply.usage.prompt_tokens != expected) {
     co_return failed("wrong_bos", fmt::format("{} tokens for the chat \"Hi\"", expected),
-                     std::to_string(*reply.prompt_tokens),
+                     std::to_string(*reply.usage.prompt_tokens),
                      "Both the template and the tokenizer add a BOS, or neither does.");
   }
   co_return passed("the chat's prompt opens once");

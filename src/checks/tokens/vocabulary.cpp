@@ -1,9 +1,9 @@
 // The engine's tokens against those that the model's own files give.
 
 #include "checks/common/cases.hpp"
-#include "checks/common/prose.hpp"
 #include "checks/groups.hpp"
-#include "checks/reference/oracle.hpp"
+#include "checks/reference/client.hpp"
+#include "generate/prose.hpp"
 
 namespace assay::checks {
 
@@ -89,7 +89,7 @@ Task<Finding> added_tokens(Trial& trial) {
         failed("files_disagree", "the model's files to agree", "that " + own.conflicts[0],
                "The files come from different revisions, and engines differ on which they believe.");
     finding.data.set("conflicts", own.conflicts);
-    finding.marks = own.conflicts;
+    finding.signature = own.conflicts;
     co_return finding;
   }
   if (own.unlisted.empty()) {

@@ -1,6 +1,6 @@
-#include "checks/common/schemas.hpp"
-#include "checks/common/surface.hpp"
+#include "checks/common/endpoint.hpp"
 #include "checks/groups.hpp"
+#include "generate/schemas.hpp"
 
 namespace assay::checks {
 
@@ -39,18 +39,19 @@ enum class Forcing {
   none,   ///< The prompt asks for it.
 };
 
-Request request_for(Surface surface, const Call& call, Forcing forcing) {
+Request request_for(Endpoint endpoint, const Call& call, Forcing forcing) {
   Request request =
-      surface.request(fmt::format("Call {} with {}.", call.name, call.arguments.dump()), k_tokens);
-  request.tools = call.decoy.empty() ? Json::array() : Json::array({tool(call.decoy, call.arguments)});
-  request.tools.push(tool(call.name, call.arguments));
+      endpoint.request(fmt::format("Call {} with {}.", call.name, call.arguments.dump()), k_tokens);
+  request.constraints.tools =
+      call.decoy.empty() ? Json::array() : Json::array({tool(call.decoy, call.arguments)});
+  request.constraints.tools.push(tool(call.name, call.arguments));
   if (forcing == Forcing::schema) {
     const Json::Member name("name", call.name);
     const Json::Member arguments("arguments", call.arguments);
-    request.schema = schema_forcing(call.arguments_first ? Json::object({arguments, name})
-                                                         : Json::object({name, arguments}));
+    request.constraints.schema = schema_forcing(call.arguments_first ? Json::object({arguments, name})
+                                                                     : Json::object({name, arguments}));
   } else if (forcing == Forcing::choice) {
-    request.tool_choice = "required";
+    request.constraints.tool_choice = "required";
   }
   return request;
 }
@@ -62,29 +63,29 @@ bool is_call(const Reply& reply, const Call& call, bool any_listed_name) {
 }
 
 /// How the plain call can be had from this arm; the harder calls are judged only where it can.
-Task<Forcing> find_forcing(Trial& trial, Surface surface) {
+Task<Forcing> find_forcing(Trial& trial, Endpoint endpoint) {
   const Context::Sharing sharing(trial.context);
   std::string last;
   for (const Forcing forcing : {Forcing::choice, Forcing::schema, Forcing::none}) {
-    const Reply reply = co_await trial.ask(request_for(surface, calls()[0], forcing));
+    const Reply reply = co_await trial.ask(request_for(endpoint, calls()[0], forcing));
     if (!reply.tool_calls.empty()) {
       co_return forcing;
     }
     last = reply.trouble();
   }
   Finding finding = skipped("not_forced", "no tool call could be had: " + last);
-  finding.declined = true;
+  finding.refused = true;
   throw Finding(finding);
 }
 
-Task<Finding> parses(Trial& trial, Surface surface, const Call* call) {
-  const Forcing forcing = co_await find_forcing(trial, surface);
+Task<Finding> parses(Trial& trial, Endpoint endpoint, const Call* call) {
+  const Forcing forcing = co_await find_forcing(trial, endpoint);
   if (call->arguments_first && forcing != Forcing::schema) {
     co_return skipped("not_forced", "the order of a call's keys cannot be forced on this engine");
   }
   for (const bool stream : {false, true}) {
     trial.forget();
-    Request request = request_for(surface, *call, forcing);
+    Request request = request_for(endpoint, *call, forcing);
     request.stream = stream;
     const Reply reply = co_await trial.answer(request);
     const bool right = is_call(reply, *call, forcing != Forcing::schema);
@@ -101,22 +102,22 @@ Task<Finding> parses(Trial& trial, Surface surface, const Call* call) {
                  fmt::format("a call of {} with {}", call->name, call->arguments.dump()),
                  (right ? "that " + join(reply.violations, ", and ") : seen) + (stream ? ", streamed" : ""),
                  "The tool-call parser or its serialiser mishandles this form.");
-      finding.marks = {stream ? "streamed" : "whole"};
+      finding.signature = {stream ? "streamed" : "whole"};
       co_return finding;
     }
   }
   co_return passed("the call is parsed, streamed and not");
 }
 
-Task<Finding> named_choice(Trial& trial, Surface surface) {
-  if (co_await find_forcing(trial, surface) != Forcing::choice) {
+Task<Finding> named_choice(Trial& trial, Endpoint endpoint) {
+  if (co_await find_forcing(trial, endpoint) != Forcing::choice) {
     co_return skipped("not_applicable", "the engine does not act on tool_choice");
   }
   trial.forget();
   const Call call{"", "ping", Json::object({{"host", "a"}}), false, "get_time"};
-  Request request = request_for(surface, call, Forcing::none);
+  Request request = request_for(endpoint, call, Forcing::none);
   request.input = chat_prompt("Call get_time.");
-  request.tool_choice =
+  request.constraints.tool_choice =
       Json::object({{"type", "function"}, {"function", Json::object({{"name", call.name}})}});
   const Reply reply = co_await trial.answer(request);
   if (reply.tool_calls.empty() && reply.finish == "length") {
@@ -131,26 +132,27 @@ Task<Finding> named_choice(Trial& trial, Surface surface) {
                    "A tool_choice that names a function is accepted and ignored.");
 }
 
-std::vector<Surface> tool_surfaces(const Arm& arm) {
-  std::vector<Surface> surfaces = surfaces_of(arm);
-  std::erase_if(surfaces,
-                [&](Surface surface) { return !surface.chat || !arm.facts.takes_tools.value_or(true); });
-  return surfaces;
+std::vector<Endpoint> tool_endpoints(const Arm& arm) {
+  std::vector<Endpoint> endpoints = endpoints_of(arm);
+  std::erase_if(endpoints,
+                [&](Endpoint endpoint) { return !endpoint.chat || !arm.facts.takes_tools.value_or(true); });
+  return endpoints;
 }
 
 Cases parse_cases(const Arm& arm, const Context& /*context*/) {
   Cases cases;
-  for (const Surface surface : tool_surfaces(arm)) {
+  for (const Endpoint endpoint : tool_endpoints(arm)) {
     for (const Call& call : calls()) {
-      cases.push_back({fmt::format("{}, {}", call.case_name, surface.name()), with(parses, surface, &call)});
+      cases.push_back(
+          {fmt::format("{}, {}", call.case_name, endpoint.name()), with(parses, endpoint, &call)});
     }
   }
   return cases;
 }
 
 Cases choice_cases(const Arm& arm, const Context& /*context*/) {
-  const std::vector<Surface> surfaces = tool_surfaces(arm);
-  return only_if(!surfaces.empty(), {{"", with(named_choice, Surface{Route::openai, true})}});
+  const std::vector<Endpoint> endpoints = tool_endpoints(arm);
+  return only_if(!endpoints.empty(), {{"", with(named_choice, Endpoint{Route::openai, true})}});
 }
 
 } // namespace

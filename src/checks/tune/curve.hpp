@@ -2,8 +2,8 @@
 
 // What screening shows of a grid of settings. These are pure functions of its scores.
 
-#include "plan/bench.hpp"
-#include "stats/summary.hpp"
+#include "base/stats/summary.hpp"
+#include "config/bench.hpp"
 
 namespace assay::checks {
 

@@ -1,9 +1,9 @@
 #include "checks/tune/proof.hpp"
 
+#include "base/units.hpp"
 #include "checks/parity/parity.hpp"
 #include "checks/speed/bench.hpp"
 #include "checks/tune/screening.hpp"
-#include "util/units.hpp"
 
 namespace assay::checks {
 
@@ -68,7 +68,7 @@ private:
   }
 
   Task<bool> check_parity() {
-    Arm candidate = co_await meet(m_context, m_arm);
+    Arm candidate = co_await probe_capabilities(m_context, m_arm);
     Rows rows = co_await compare_answers(m_context, m_start, std::move(candidate), m_context.item().prompts);
     const auto failed = std::ranges::find(rows, Status::fail, &Row::status);
     Row& row = failed != rows.end() ? *failed : rows.at(0);

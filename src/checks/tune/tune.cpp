@@ -90,7 +90,7 @@ Task<Rows> run(Context& context) {
   std::vector<Arm> starts;
   starts.reserve(tuning.models.size());
   for (const TunedModel& model : tuning.models) {
-    starts.push_back(co_await meet(context, model.arms[0]));
+    starts.push_back(co_await probe_capabilities(context, model.arms[0]));
   }
   const Curve curve = co_await screen(context, starts);
   Rows rows = screening_rows(tuning, curve);

@@ -2,8 +2,8 @@
 
 // Images made from a seed, with what is true of them.
 
-#include "image/picture.hpp"
-#include "stats/random.hpp"
+#include "base/image/picture.hpp"
+#include "base/stats/random.hpp"
 
 namespace assay::checks {
 

@@ -1,8 +1,8 @@
 #include "checks/vision/exercises.hpp"
 
-#include "checks/common/exhibits.hpp"
-#include "checks/common/schemas.hpp"
+#include "checks/common/chart_data.hpp"
 #include "checks/vision/scoring.hpp"
+#include "generate/schemas.hpp"
 
 namespace assay::checks {
 
@@ -111,8 +111,8 @@ Exercise images_exercise(stats::Random& random) {
 
 } // namespace
 
-Json Exercise::exhibit(const std::string& title, const std::string& reply) const {
-  return exhibit_of(fmt::format("{}: {:.2f}", title, mean_score(json_in(reply))), images, reply,
+Json Exercise::offer_chart(const std::string& title, const std::string& reply) const {
+  return chart_data(fmt::format("{}: {:.2f}", title, mean_score(json_in(reply))), images, reply,
                     boxes ? Json::object({{"truth", boxes(solution)}, {"answer", boxes(json_in(reply))}})
                           : Json());
 }

@@ -3,7 +3,7 @@
 // Questions about drawings, each with its way of scoring an answer.
 
 #include "checks/vision/drawings.hpp"
-#include "plan/campaign/scenario.hpp"
+#include "config/campaign/scenario.hpp"
 
 #include <functional>
 
@@ -20,7 +20,7 @@ struct Exercise {
   std::function<Json(const Json& answer)> boxes; ///< For a task that asks for some.
 
   /// Its images with the reply, for a report's page.
-  Json exhibit(const std::string& title, const std::string& reply) const;
+  Json offer_chart(const std::string& title, const std::string& reply) const;
 
   double mean_score(const Json& answer) const;
 

@@ -43,14 +43,14 @@ public:
     }
     const Reply reply = co_await m_context.ask(m_arm.name, request);
     m_death = reply.died() ? reply.trouble() : m_death;
-    if (!reply.ok() || !reply.prompt_tokens) {
+    if (!reply.ok() || !reply.usage.prompt_tokens) {
       co_return Reading{.absent = reply.ok() ? "the engine counts no tokens"
                                              : "it was not answered: " + reply.trouble()};
     }
-    if (m_arm.facts.context && *reply.prompt_tokens + 1 >= *m_arm.facts.context) {
+    if (m_arm.facts.context && *reply.usage.prompt_tokens + 1 >= *m_arm.facts.context) {
       co_return Reading{.absent = "the prompt fills the context, so it may have been cut"};
     }
-    co_return Reading{*reply.prompt_tokens, "the engine"};
+    co_return Reading{*reply.usage.prompt_tokens, "the engine"};
   }
 
   /// Two prompts of one image each hold the text twice, and one with both holds it once. An image changes the
@@ -107,7 +107,7 @@ public:
     }
     readings["scaling"] = rungs.size() < 2 ? Reading{.absent = "too few sizes were counted"}
                                            : Reading{scaling_of(rungs), "the ladder"};
-    m_context.exhibit([&] {
+    m_context.offer_chart([&] {
       return Json::object({{"kind", "ladder"}, {"arm", m_arm.name}, {"readings", to_json(readings)}});
     });
     co_return readings;
@@ -199,7 +199,7 @@ Row summary_of(const Readings& readings, const std::vector<std::string>& names) 
 
 Task<Rows> against_base(Context& context, Counter& own, const Readings& readings,
                         const std::vector<std::string>& names) {
-  const Arm base = co_await meet(context, context.item().base);
+  const Arm base = co_await probe_capabilities(context, context.item().base);
   Counter counter(context, base);
   const Readings before = co_await counter.read(names);
   if (auto fault = own.fault()) {
@@ -224,7 +224,7 @@ Task<Rows> against_base(Context& context, Counter& own, const Readings& readings
 
 Task<Rows> run(Context& context) {
   const Item& item = context.item();
-  const Arm arm = co_await meet_for_images(context, item.arm);
+  const Arm arm = co_await probe_vision(context, item.arm);
   std::optional<ModelProfile> expected;
   bool wanted = arm.sees;
   if (item.preflight) {
@@ -234,7 +234,7 @@ Task<Rows> run(Context& context) {
     wanted = expected &&
              std::ranges::any_of(expected->values, [](const auto& entry) { return is_ours(entry.first); });
   } else if (item.compares() && !wanted) {
-    wanted = (co_await meet_for_images(context, item.base)).sees;
+    wanted = (co_await probe_vision(context, item.base)).sees;
   }
   if (!wanted) {
     co_return Rows{nothing_pinned(k_id, arm.sees ? "the profile has no counts of image tokens"

@@ -1,14 +1,14 @@
 // Whether a model gets its images at all, and lives through them.
 
+#include "base/pattern.hpp"
 #include "checks/common/cases.hpp"
-#include "checks/common/exhibits.hpp"
+#include "checks/common/chart_data.hpp"
 #include "checks/common/expectations.hpp"
-#include "checks/common/prose.hpp"
-#include "checks/common/schemas.hpp"
 #include "checks/groups.hpp"
 #include "checks/parity/parity.hpp"
 #include "checks/vision/scoring.hpp"
-#include "util/pattern.hpp"
+#include "generate/prose.hpp"
+#include "generate/schemas.hpp"
 
 namespace assay::checks {
 
@@ -40,8 +40,8 @@ Task<Finding> sees(Trial& trial, const char* question) {
     const Colour& colour = k_colours.at(index);
     trial.forget();
     const Reply reply = co_await trial.answer(about(solid_picture(colour), text, 32));
-    trial.context.exhibit([&] {
-      return exhibit_of(fmt::format("{}: {}", trial.arm.name, question), {solid_picture(colour)}, reply.text);
+    trial.context.offer_chart([&] {
+      return chart_data(fmt::format("{}: {}", trial.arm.name, question), {solid_picture(colour)}, reply.text);
     });
     const bool right = names(reply.text, colour);
     const bool cut_short = reply.finish == "length" && trim(reply.text).empty();
@@ -49,7 +49,7 @@ Task<Finding> sees(Trial& trial, const char* question) {
       co_return failed(is_refusal(reply.text) ? "refusal" : "blind",
                        fmt::format("an answer about a {} image", colour.name), in_quotes(reply.text),
                        "The image is dropped or damaged, or its tokens are in the wrong place.",
-                       Doubt::noise);
+                       Confirmation::majority);
     }
     named += right ? 1 : 0;
   }
@@ -78,10 +78,11 @@ Task<Finding> overflow(Trial& trial) {
   }
   const PinProbe statistics{.log = PinProbe::Window::load,
                             .pattern = R"(^.*CLIP_NODE_STATS.*\bn_(?:inf|nan)\W+[1-9].*)"};
-  const Request look{.action = Action::pin, .pin = statistics};
+  const Request look{.action = Action::pin, .arguments = {.pin = statistics}};
   const Reply log = co_await trial.ask(look);
-  if (log.reading && *log.reading) {
-    co_return failed("overflow", "finite activations", in_quotes(log.reading->value.text(), 200), cause);
+  if (log.inspection.reading && *log.inspection.reading) {
+    co_return failed("overflow", "finite activations", in_quotes(log.inspection.reading->value.text(), 200),
+                     cause);
   }
   co_return passed("a checkerboard, and text after it, get sound replies");
 }
@@ -95,7 +96,7 @@ Task<Finding> with_format(Trial& trial, bool think) {
       about(draw_chart(trial.random).picture,
             R"(Give three facts about this image as JSON: {"facts": [...]}.)", think ? 4000 : 400);
   request.options.set("think", think);
-  request.schema = object_schema(Json::object({{"facts", facts}}));
+  request.constraints.schema = object_schema(Json::object({{"facts", facts}}));
   const Reply reply = co_await trial.answer(request);
   const std::vector<Json> given = Json::parse(reply.text).value_or(Json())["facts"].items();
   if (given.size() == 3 && std::ranges::all_of(given, &Json::is_string)) {
@@ -142,8 +143,8 @@ Check image_check(std::string_view id, std::string_view question, const CaseList
 }
 
 Task<Rows> parity_with_images(Context& context) {
-  Arm candidate = co_await meet(context, context.item().arm);
-  Arm base = co_await meet(context, context.item().base);
+  Arm candidate = co_await probe_capabilities(context, context.item().arm);
+  Arm base = co_await probe_capabilities(context, context.item().base);
   stats::Random random = context.random("vision parity");
   std::vector<Prompt> prompts;
   for (const image::Picture& picture : {draw_scene(random).picture, draw_invoice(random).picture,

@@ -1,10 +1,10 @@
 // Scored tasks about drawings, held against a profile or a baseline.
 
+#include "base/stats/summary.hpp"
 #include "checks/groups.hpp"
 #include "checks/profile/standard.hpp"
 #include "checks/vision/exercises.hpp"
 #include "checks/vision/scoring.hpp"
-#include "stats/summary.hpp"
 
 #include <cmath>
 
@@ -31,19 +31,20 @@ Task<Readings> take(Context& context, const Arm& arm, std::size_t task, stats::R
                     .max_tokens = k_reply_tokens,
                     .cold = true,
                     .options = Json::object({{"think", false}}),
-                    .schema = exercise.schema};
+                    .constraints = {.schema = exercise.schema}};
     request.input.images = exercise.images;
     Reply reply = co_await context.ask(arm.name, request);
     if (reply.declined() || reply.outcome == Outcome::unsupported) {
-      request.schema = {};
+      request.constraints.schema = {};
       reply = co_await context.ask(arm.name, request);
     }
     if (reply.declined() || reply.finish == "length") {
       absent = reply.ok() ? fmt::format("the answer was unfinished at {} tokens", k_reply_tokens)
                           : "it was refused: " + reply.trouble();
     }
-    context.exhibit([&] {
-      return exercise.exhibit(fmt::format("{}, {} task", arm.name, k_exercise_names.at(task)), reply.text);
+    context.offer_chart([&] {
+      return exercise.offer_chart(fmt::format("{}, {} task", arm.name, k_exercise_names.at(task)),
+                                  reply.text);
     });
     note = reply.ok() ? note : ", after " + reply.trouble();
     for (const auto& [name, score] : exercise.score(json_in(reply.text), note)) {
@@ -120,11 +121,11 @@ Task<Rows> hold(Context& context, const Arm& arm, const Arm* base, std::size_t t
 
 Task<Rows> run(Context& context) {
   const Item& item = context.item();
-  const Arm arm = co_await meet_for_images(context, item.arm);
+  const Arm arm = co_await probe_vision(context, item.arm);
   std::optional<Arm> base;
   std::optional<ModelProfile> expected;
   if (item.compares()) {
-    base = co_await meet_for_images(context, item.base);
+    base = co_await probe_vision(context, item.base);
   } else if (item.preflight) {
     expected = co_await expected_of(context, arm);
   }

@@ -1,9 +1,9 @@
 // tokenizer.json, and the two older files that may add tokens to it.
 
+#include "base/pattern.hpp"
+#include "base/text.hpp"
+#include "base/utf8.hpp"
 #include "model/tokenizer/vocabulary.hpp"
-#include "util/pattern.hpp"
-#include "util/text.hpp"
-#include "util/utf8.hpp"
 
 namespace assay::model {
 

@@ -1,5 +1,5 @@
+#include "base/text.hpp"
 #include "model/tokenizer/vocabulary.hpp"
-#include "util/text.hpp"
 
 namespace assay::model {
 

@@ -1,5 +1,5 @@
+#include "base/pattern.hpp"
 #include "model/tokenizer/vocabulary.hpp"
-#include "util/pattern.hpp"
 
 namespace assay::model {
 

@@ -1,8 +1,8 @@
 #include "model/tokenizer/tokenizer.hpp"
 
-#include "util/pattern.hpp"
-#include "util/text.hpp"
-#include "util/utf8.hpp"
+#include "base/pattern.hpp"
+#include "base/text.hpp"
+#include "base/utf8.hpp"
 
 #include <queue>
 

@@ -1,7 +1,7 @@
 #include "reference/architectures/keys.hpp"
 
-#include "util/pattern.hpp"
-#include "util/text.hpp"
+#include "base/pattern.hpp"
+#include "base/text.hpp"
 
 #include <cmath>
 

@@ -1,8 +1,8 @@
 // A folder's config.json, in the forms that Transformers 4 and 5 write.
 
+#include "base/text.hpp"
 #include "reference/architectures/architecture.hpp"
 #include "reference/architectures/keys.hpp"
-#include "util/text.hpp"
 
 #include <cmath>
 

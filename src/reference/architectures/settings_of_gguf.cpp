@@ -1,6 +1,6 @@
+#include "base/text.hpp"
 #include "reference/architectures/architecture.hpp"
 #include "reference/architectures/keys.hpp"
-#include "util/text.hpp"
 
 #include <cmath>
 

@@ -1,5 +1,5 @@
+#include "base/text.hpp"
 #include "reference/architectures/architecture.hpp"
-#include "util/text.hpp"
 
 namespace assay::reference {
 

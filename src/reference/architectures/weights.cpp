@@ -1,7 +1,7 @@
 #include "reference/architectures/weights.hpp"
 
-#include "util/pattern.hpp"
-#include "util/text.hpp"
+#include "base/pattern.hpp"
+#include "base/text.hpp"
 
 #include <fmt/ranges.h>
 

@@ -1,7 +1,7 @@
 // A GPU as a device, and the entry to this library.
 
+#include "reference/cuda/device_weights.cuh"
 #include "reference/cuda/products.cuh"
-#include "reference/cuda/residence.cuh"
 #include "reference/cuda/warp.cuh"
 #include "reference/device_operations.hpp"
 
@@ -50,8 +50,8 @@ public:
     return std::clamp<Index>(rows, 128, 8192);
   }
 
-  void expect(const Bytes& next) { m_residence.expect(next); }
-  Matrix place(const Matrix& matrix) { return m_residence.place(matrix); }
+  void expect(const Bytes& next) { m_weights_on_device.expect(next); }
+  Matrix place(const Matrix& matrix) { return m_weights_on_device.place(matrix); }
   std::shared_ptr<void> allocate(std::size_t bytes) const { return m_context.allocate(bytes); }
 
   std::shared_ptr<const void> upload(const void* data, std::size_t bytes) const {
@@ -138,7 +138,7 @@ private:
   }
 
   Context m_context;
-  Residence m_residence{m_context};
+  DeviceWeights m_weights_on_device{m_context};
 };
 
 } // namespace

@@ -2,8 +2,8 @@
 
 // What a campaign's trials add up to. docs/campaigns.md gives the methods.
 
-#include "evidence/attempt.hpp"
-#include "stats/paired.hpp"
+#include "base/stats/paired.hpp"
+#include "store/attempt.hpp"
 
 namespace assay::report {
 

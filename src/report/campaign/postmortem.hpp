@@ -1,6 +1,6 @@
 #pragma once
 
-#include "evidence/attempt.hpp"
+#include "store/attempt.hpp"
 
 namespace assay::report {
 

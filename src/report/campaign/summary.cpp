@@ -2,10 +2,10 @@
 
 #include "report/campaign/summary.hpp"
 
+#include "base/hash.hpp"
 #include "report/campaign/analysis.hpp"
 #include "report/campaign/postmortem.hpp"
 #include "report/formats.hpp"
-#include "util/hash.hpp"
 
 #include <set>
 
@@ -123,7 +123,7 @@ Row comparison_row(const Comparison& own, const Json& json, const Campaign& camp
 }
 
 /// What sets the targets apart, since they are then configurations and not engines.
-Json differences_json(const Dossier& run, const CampaignRecord& record) {
+Json differences_json(const RunData& run, const CampaignRecord& record) {
   static const std::vector<std::string> drafting{"-md", "--model-draft", "--draft-model", "--spec-type",
                                                  "--speculative-config"};
   const std::map<std::string, Facts>& arms = run.arms;
@@ -251,7 +251,7 @@ Attempts as_earlier(const CampaignRecord& record) {
   return earlier;
 }
 
-CampaignSummary summarise(const Dossier& run, const CampaignRecord& record) {
+CampaignSummary summarise(const RunData& run, const CampaignRecord& record) {
   const Trials trials = trials_of(record.attempts);
   Json aggregates = Json::object();
   for (const char* dimension : {"target", "model", "engine", "suite", "treatment"}) {

@@ -12,7 +12,7 @@ struct CampaignSummary {
 };
 
 /// `record.earlier` is what it is held against, if anything.
-CampaignSummary summarise(const Dossier& run, const CampaignRecord& record);
+CampaignSummary summarise(const RunData& run, const CampaignRecord& record);
 
 /// Another campaign's trials, named so that they can be a record's `earlier`.
 Attempts as_earlier(const CampaignRecord& record);

@@ -32,10 +32,10 @@ bool is_left_out(const Row& row) {
   return row.id == "plan.item" && row.reason == "not_applicable";
 }
 
-class Fleet {
+class ArmPool {
 public:
-  explicit Fleet(const Dossier& merged) : m_merged(merged) {
-    std::ranges::for_each(merged.parts, [&](const Dossier& part) { add(part); });
+  explicit ArmPool(const RunData& merged) : m_merged(merged) {
+    std::ranges::for_each(merged.parts, [&](const RunData& part) { add(part); });
     note_missing_shards();
     note_items_unrun();
   }
@@ -49,7 +49,7 @@ public:
 
   bool is_complete() const {
     return std::ranges::none_of(m_unrun, &Row::blocking) &&
-           std::ranges::all_of(m_merged.parts, &Dossier::complete);
+           std::ranges::all_of(m_merged.parts, &RunData::complete);
   }
 
   std::string headline() const {
@@ -136,7 +136,7 @@ private:
     column.cells[label] = std::move(text);
   }
 
-  void add(const Dossier& part) {
+  void add(const RunData& part) {
     const std::string name = host_of(part);
     const std::string hardware = hardware_label(part.header.host);
     auto found = std::ranges::find_if(
@@ -188,7 +188,7 @@ private:
     }
   }
 
-  void add_campaign(const Dossier& part, Column& column) {
+  void add_campaign(const RunData& part, Column& column) {
     m_is_pooled = !part.header.plan.shard.is_whole();
     if (!m_is_pooled) {
       const CampaignSummary own = summarise(part, *part.campaign);
@@ -220,7 +220,7 @@ private:
   /// Each kind of host takes a plan's shards for itself; a campaign's are shared by all.
   void note_missing_shards() {
     std::map<std::string, std::set<int>> taken;
-    for (const Dossier& part : m_merged.parts) {
+    for (const RunData& part : m_merged.parts) {
       taken[join(part.header.plan.hosts, " and ")].insert(part.header.plan.shard.index);
     }
     const int count = m_merged.parts.at(0).header.plan.shard.count;
@@ -241,7 +241,7 @@ private:
   void note_items_unrun() {
     for (const Section& section : m_merged.parts.at(0).header.plan.sections) {
       std::set<std::string> causes;
-      for (const Dossier& part : m_merged.parts) {
+      for (const RunData& part : m_merged.parts) {
         const auto own = std::ranges::find(part.header.plan.sections, section.name, &Section::name);
         causes.insert(own == part.header.plan.sections.end() ? "its plan lacks it" : own->left_out);
       }
@@ -258,7 +258,7 @@ private:
     }
   }
 
-  const Dossier& m_merged;
+  const RunData& m_merged;
   std::vector<Column> m_columns;
   std::vector<std::string> m_labels;
   std::set<std::string> m_known;
@@ -271,20 +271,20 @@ private:
 
 } // namespace
 
-std::string host_of(const Dossier& part) {
+std::string host_of(const RunData& part) {
   const Plan& plan = part.header.plan;
   const std::string name = part.header.host["name"].text();
   return plan.host_was_named ? fmt::format("{} ({})", join(plan.hosts, " and "), name) : name;
 }
 
-FleetSummary summarise_fleet(const Dossier& merged) {
+FleetSummary summarise_fleet(const RunData& merged) {
   if (merged.parts.empty()) {
     throw UsageError("{}: it is a merge, but its parts are gone", merged.folder);
   }
-  const Fleet fleet(merged);
+  const ArmPool fleet(merged);
   FleetSummary summary{.verdict = fleet.verdict()};
   if (const auto record = campaign_in(merged)) {
-    Dossier whole{.header = merged.parts[0].header,
+    RunData whole{.header = merged.parts[0].header,
                   .folder = merged.folder,
                   .arms = merged.parts[0].arms,
                   .complete = fleet.is_complete()};

@@ -13,13 +13,13 @@ struct FleetSummary {
   Blocks whole;
 };
 
-FleetSummary summarise_fleet(const Dossier& merged);
+FleetSummary summarise_fleet(const RunData& merged);
 
 /// The machine's name, with the plan's host that the user said it is.
-std::string host_of(const Dossier& part);
+std::string host_of(const RunData& part);
 
 /// A campaign's record, or the one that its merged shards make together, with its trials in the planned
 /// order.
-std::optional<CampaignRecord> campaign_in(const Dossier& run);
+std::optional<CampaignRecord> campaign_in(const RunData& run);
 
 } // namespace assay::report

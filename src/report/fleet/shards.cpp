@@ -5,7 +5,7 @@
 namespace assay::report {
 namespace {
 
-void add_shard(const Dossier& part, std::size_t number, bool is_mixed, CampaignRecord& whole) {
+void add_shard(const RunData& part, std::size_t number, bool is_mixed, CampaignRecord& whole) {
   const CampaignRecord& own = *part.campaign;
   const auto before = static_cast<int>(whole.attempts.size());
   for (Attempt attempt : own.attempts) {
@@ -52,12 +52,12 @@ void put_in_planned_order(CampaignRecord& record) {
 
 } // namespace
 
-std::optional<CampaignRecord> campaign_in(const Dossier& run) {
+std::optional<CampaignRecord> campaign_in(const RunData& run) {
   if (run.parts.empty() || !run.parts[0].campaign || run.parts[0].header.plan.shard.is_whole()) {
     return run.campaign;
   }
-  const Dossier& first = run.parts[0];
-  const bool is_mixed = std::ranges::any_of(run.parts, [&](const Dossier& part) {
+  const RunData& first = run.parts[0];
+  const bool is_mixed = std::ranges::any_of(run.parts, [&](const RunData& part) {
     return hardware_label(part.header.host) != hardware_label(first.header.host);
   });
   CampaignRecord whole{.campaign = first.campaign->campaign, .earlier = first.campaign->earlier};

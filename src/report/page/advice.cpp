@@ -1,7 +1,7 @@
 #include "report/page/advice.hpp"
 
-#include "util/shell.hpp"
-#include "util/text.hpp"
+#include "base/shell.hpp"
+#include "base/text.hpp"
 
 #include <fmt/format.h>
 

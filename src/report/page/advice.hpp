@@ -1,6 +1,6 @@
 #pragma once
 
-#include "util/json.hpp"
+#include "base/json.hpp"
 
 namespace assay::report {
 

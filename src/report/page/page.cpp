@@ -1,5 +1,6 @@
 #include "report/page/page.hpp"
 
+#include "base/hash.hpp"
 #include "checks/job.hpp"
 #include "checks/vision/exercises.hpp"
 #include "report/campaign/postmortem.hpp"
@@ -7,7 +8,6 @@
 #include "report/fleet/fleet.hpp"
 #include "report/lines.hpp"
 #include "report/page/advice.hpp"
-#include "util/hash.hpp"
 #include <boost/algorithm/hex.hpp>
 
 namespace assay {
@@ -62,7 +62,7 @@ Json with_pictures_encoded(Json exhibit) {
 class Gallery {
 public:
   /// Replays the run's checks, which offer what they saw.
-  void add(const Dossier& run, const std::string& whose) {
+  void add(const RunData& run, const std::string& whose) {
     for (const Judged& judged : run.judged) {
       const Item& item = run.header.plan.items.at(judged.item);
       std::vector<std::string> label{whose, item.name, item.step, judged.check};
@@ -108,7 +108,7 @@ private:
 class TrialPages {
 public:
   /// A line for each attempt, and an element with all of it that the page reads only when it is chosen.
-  void add(const Dossier& run, const CampaignRecord& record, const std::string& whose) {
+  void add(const RunData& run, const CampaignRecord& record, const std::string& whose) {
     const std::size_t first = m_count;
     for (const Attempt& own : record.attempts) {
       m_lines.push(
@@ -132,7 +132,7 @@ public:
   std::string elements;
 
 private:
-  Json details_of(const Dossier& run, const CampaignRecord& record, const Attempt& own) {
+  Json details_of(const RunData& run, const CampaignRecord& record, const Attempt& own) {
     Json json = to_json(own).set("reply", Json()).set("name", own.cell.name());
     if (own.folder.empty()) {
       return json.set("no_transcript", "It has no transcript.");
@@ -168,7 +168,7 @@ private:
 };
 
 /// Adds to `data`, and returns the trials' elements.
-std::string add_evidence(const Dossier& run, Json& data) {
+std::string add_evidence(const RunData& run, Json& data) {
   Gallery gallery;
   TrialPages trials;
   if (run.campaign) {
@@ -176,7 +176,7 @@ std::string add_evidence(const Dossier& run, Json& data) {
   } else if (const auto record = campaign_in(run)) {
     trials.add(run, *record, "");
   } else if (run.header.command == "merge") {
-    for (const Dossier& part : run.parts) {
+    for (const RunData& part : run.parts) {
       part.campaign ? trials.add(part, *part.campaign, " on " + host_of(part))
                     : gallery.add(part, host_of(part));
     }
@@ -189,7 +189,7 @@ std::string add_evidence(const Dossier& run, Json& data) {
 
 } // namespace
 
-std::string to_page(const Report& report, const Dossier* run) {
+std::string to_page(const Report& report, const RunData* run) {
   const Json& json = report.json;
   Json data = Json::object({{"advice", advice_on(json)},
                             {"checks", json["checks"]},

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "base/file.hpp"
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace assay {
+
+/// In hexadecimal.
+std::string sha256(std::string_view data);
+
+/// Of the files' contents one after another; empty if one cannot be read.
+std::string sha256_of_files(const std::vector<fs::path>& paths);
+
+std::string base64(std::string_view data);
+
+} // namespace assay

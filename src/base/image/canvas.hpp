@@ -1,0 +1,24 @@
+#pragma once
+
+#include "base/image/picture.hpp"
+
+namespace assay::image {
+
+/// RGB pixels, white at first. What falls outside them is dropped.
+class Canvas {
+public:
+  Canvas(int width, int height);
+
+  void draw(const Mark& mark);
+  std::string png() const;
+
+private:
+  void blend(int x, int y, int colour, int opacity);
+  void write(const Mark& mark);
+
+  int m_width;
+  int m_height;
+  std::vector<unsigned char> m_pixels;
+};
+
+} // namespace assay::image

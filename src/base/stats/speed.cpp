@@ -1,0 +1,119 @@
+#include "base/stats/speed.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace assay::stats {
+
+namespace {
+
+/// How the false-alarm rate is shared among the looks. The last gets most, as it has the most data.
+constexpr std::array<double, 3> k_look_shares{0.1, 0.3, 0.6};
+
+/// A loss is found when chance adds to it, so only this share of it is expected again.
+constexpr double k_share_expected_again = 0.8;
+/// Logarithms of the odds for the loss: 99 to 1 either way settles it, and about 3 to 1 must be reached.
+constexpr double k_settling_odds = 4.6;
+constexpr double k_least_odds = 1;
+
+double gain_in(const Round& round) {
+  return std::log(round.candidate / std::sqrt(round.base * round.null));
+}
+
+Sample gains_in(const std::vector<Round>& rounds) {
+  Sample gains;
+  std::ranges::transform(rounds, std::back_inserter(gains), gain_in);
+  return gains;
+}
+
+double squares_about_mean(const Sample& sample) {
+  return sample.size() < 2 ? 0
+                           : std::pow(standard_deviation(sample), 2) * static_cast<double>(sample.size() - 1);
+}
+
+double confidence_at(int rounds, const Looks& looks, int comparisons) {
+  const auto look = std::ranges::lower_bound(looks.begin(), looks.end() - 1, rounds) - looks.begin();
+  const double one_sided =
+      k_speed_false_alarm_rate * (looks.front() == looks.back() ? 1 : k_look_shares.at(look)) / comparisons;
+  return 1 - (2 * one_sided);
+}
+
+std::optional<int> rounds_to_decide(const Sample& differences, double margin) {
+  constexpr double z = 2.33; // The normal quantile of the last look's confidence.
+  const double estimate = mean(differences);
+  const double edge = std::log(1 - margin);
+  const double room = estimate > edge ? estimate - edge : -estimate;
+  const double needed = std::ceil(std::pow(z * standard_deviation(differences) / room, 2)) + 3;
+  if (!(needed <= 1000)) {
+    return std::nullopt;
+  }
+  return std::max(static_cast<int>(needed), static_cast<int>(differences.size()) + 1);
+}
+
+} // namespace
+
+SpeedJudgement judge_speed(const std::vector<Round>& rounds, const Looks& looks, double margin,
+                           int comparisons) {
+  Sample differences;
+  Sample null_differences;
+  for (const Round& round : rounds) {
+    differences.push_back(gain_in(round));
+    null_differences.push_back(std::log(round.null / round.base));
+  }
+  SpeedJudgement result;
+  result.confidence = confidence_at(static_cast<int>(rounds.size()), looks, comparisons);
+  result.ratio = mean_interval(differences, result.confidence).exp();
+  result.null_ratio = mean_interval(null_differences, result.confidence).exp();
+
+  const Interval& null = result.null_ratio;
+  if ((null.low > 1 || null.high < 1) && std::abs(null.estimate - 1) > margin) {
+    result.finding = SpeedFinding::voided;
+  } else if (result.ratio.high < 1 && result.ratio.estimate < 1 - margin) {
+    result.finding = SpeedFinding::slower;
+  } else if (result.ratio.low > 1 - margin) {
+    result.finding = SpeedFinding::holds;
+  } else {
+    result.rounds_needed = rounds_to_decide(differences, margin);
+  }
+  return result;
+}
+
+bool is_plain_loss(const Interval& ratio, double margin) {
+  // The end of an interval that is twice as wide, since a few rounds can agree closely by chance.
+  return ratio.high * ratio.high / ratio.estimate < std::pow(1 - margin, 3);
+}
+
+Confirmation confirm_loss(const std::vector<Round>& found, const std::vector<Round>& fresh, double margin) {
+  if (fresh.empty()) {
+    return {};
+  }
+  const Sample before = gains_in(found);
+  const Sample after = gains_in(fresh);
+  const double loss = std::min(k_share_expected_again * mean(before), std::log(1 - margin));
+  const double variance = std::max(1e-12, (squares_about_mean(before) + squares_about_mean(after)) /
+                                              static_cast<double>(before.size() + after.size() - 2));
+  const double odds = static_cast<double>(after.size()) * loss * (mean(after) - (loss / 2)) / variance;
+  // One stall can carry the mean, but not the median.
+  return {fresh.size(), odds > k_least_odds && median(after) < 0,
+          std::ssize(fresh) >= k_least_confirming_rounds && std::abs(odds) > k_settling_odds};
+}
+
+std::array<int, 3> balanced_order(int round, int block) {
+  const int first = (round + block) % 3;
+  const int step = round % 2 == 0 ? 1 : 2;
+  return {first, (first + step) % 3, (first + (2 * step)) % 3};
+}
+
+std::vector<std::size_t> williams_order(std::size_t arms, std::size_t turn) {
+  std::vector<std::size_t> order;
+  order.reserve(arms);
+  for (std::size_t place = 0; place < arms; ++place) {
+    order.push_back(((place % 2 == 1 ? (place + 1) / 2 : arms - (place / 2)) + (turn / 2)) % arms);
+  }
+  if (turn % 2 == 1) {
+    std::ranges::reverse(order);
+  }
+  return order;
+}
+
+} // namespace assay::stats

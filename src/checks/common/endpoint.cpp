@@ -1,0 +1,68 @@
+#include "checks/common/endpoint.hpp"
+
+#include "generate/prose.hpp"
+
+namespace assay::checks {
+
+std::string Endpoint::name() const {
+  return fmt::format("{} {}", name_of(route), chat ? "chat" : "raw");
+}
+
+bool Endpoint::is_plainest(const Arm& arm) const {
+  return name() == endpoints_of(arm).front().name();
+}
+
+Request Endpoint::request(const std::string& text, int max_tokens) const {
+  return {.route = route,
+          .input = chat ? chat_prompt(text) : Prompt{text},
+          .max_tokens = max_tokens,
+          .options = chat ? Json::object({{"think", false}}) : Json::object()};
+}
+
+Request Endpoint::story(stats::Random& random, int max_tokens) const {
+  const std::string subject = nonce(random, 2);
+  return request(chat ? "Tell a long story about the " + subject + "."
+                      : "Near the " + subject + " there once lived a",
+                 max_tokens);
+}
+
+const std::vector<std::string>& Endpoint::options(const Arm& arm) const {
+  return route == Route::native ? arm.facts.native_options : arm.facts.openai_options;
+}
+
+bool Endpoint::is_penalised(const Arm& arm) const {
+  return has(arm.facts.native_options, "repeat_penalty") && !has(options(arm), "repeat_penalty");
+}
+
+std::vector<Endpoint> endpoints_of(const Arm& arm) {
+  std::vector<Endpoint> endpoints;
+  for (const Endpoint endpoint : {Endpoint{Route::native, false},
+                                  {Route::native, true},
+                                  {Route::openai, false},
+                                  {Route::openai, true}}) {
+    if (has(arm.facts.surfaces, endpoint.name()) && (endpoint.chat ? arm.chat : arm.raw).works) {
+      endpoints.push_back(endpoint);
+    }
+  }
+  return endpoints;
+}
+
+std::vector<Endpoint> outer_endpoints_of(const Arm& arm) {
+  std::vector<Endpoint> endpoints = endpoints_of(arm);
+  if (endpoints.size() > 2) {
+    endpoints.erase(endpoints.begin() + 1, endpoints.end() - 1);
+  }
+  return endpoints;
+}
+
+CaseList on_each_endpoint(Task<Finding> (*run)(Trial&, Endpoint)) {
+  return [run](const Arm& arm, const Context&) {
+    Cases cases;
+    for (const Endpoint endpoint : endpoints_of(arm)) {
+      cases.push_back({endpoint.name(), with(run, endpoint)});
+    }
+    return cases;
+  };
+}
+
+} // namespace assay::checks

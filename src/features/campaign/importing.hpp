@@ -1,0 +1,31 @@
+#pragma once
+
+#include "base/csv.hpp"
+#include "store/attempt.hpp"
+
+namespace assay::workflows {
+
+/// How another runner's table of trials becomes attempts. docs/campaigns.md describes its file.
+class TrialsMapping {
+public:
+  /// A file, or "gezel" for the one that is shipped. Throws UsageError.
+  explicit TrialsMapping(const std::string& name);
+
+  /// Throws UsageError if the file lacks a column that is mapped.
+  Csv open(const fs::path& path) const;
+
+  /// Throws UsageError, naming the line.
+  Attempts read(const Csv& table) const;
+
+private:
+  std::string text(const Csv& table, const Csv::Row& row, const std::string& role) const;
+  bool flag(const Csv& table, const Csv::Row& row, const std::string& role) const;
+  Attempt attempt_of(const Csv& table, const Csv::Row& row) const;
+
+  std::map<std::string, std::string> m_columns; ///< By role.
+  std::map<std::string, double> m_scales;
+  std::map<std::string, Blame> m_blames;
+  std::string m_score_version;
+};
+
+} // namespace assay::workflows

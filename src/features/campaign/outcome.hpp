@@ -1,0 +1,10 @@
+#pragma once
+
+#include "store/attempt.hpp"
+
+namespace assay::workflows {
+
+/// Sets an attempt's outcome, blame and score from its marks, events and measures, and from nothing else.
+void settle(Attempt& attempt, const Scenario& scenario);
+
+} // namespace assay::workflows

@@ -1,0 +1,85 @@
+#pragma once
+
+#include "protocol/reply.hpp"
+#include "protocol/request.hpp"
+#include "system/http.hpp"
+
+namespace assay {
+
+/// An arm's name with this after it names the same arm, launched apart.
+constexpr std::string_view k_null_suffix = ".null";
+
+/// Requests that go to one arm at once.
+struct Wave {
+  std::string arm;
+  std::vector<Request> requests;
+};
+ASSAY_RECORD(Wave, arm, requests)
+
+/// Waves that are carried out in order, with nothing between them, and stored all or not at all. So whatever
+/// depends on an engine's state, such as a cache hit, belongs in one probe.
+struct Probe {
+  std::vector<Wave> waves;
+
+  /// A timed probe launches each of its arms afresh, and keeps those that wait from using the processor. If
+  /// the arms do not fit in memory together, each takes all its waves in turn.
+  bool timed = false;
+
+  /// Traffic that a server in production should not get without consent.
+  bool disruptive = false;
+
+  /// Asked once a run, however many checks name it.
+  bool shared = false;
+
+  /// Carried out even when the budget is spent.
+  std::optional<bool> despite_budget;
+
+  /// One wave for each request.
+  static Probe in_turn(const std::string& arm, const std::vector<Request>& requests);
+
+  /// The names of its arms, in order of first use.
+  std::vector<std::string> arms() const;
+};
+ASSAY_RECORD(Probe, waves, timed, disruptive, shared, despite_budget)
+
+struct Observation {
+  std::vector<Reply> replies;    ///< One for each request, in the probe's order.
+  bool together = true;          ///< Whether the arms were loaded at once.
+  std::optional<bool> disturbed; ///< Whether other work took much of the machine, if it was timed.
+  Seconds launching{};           ///< The part of `took` that went on starting engines.
+  Seconds took{};
+  std::optional<Seconds> time_left; ///< Of the budget, afterwards.
+  std::string log;                  ///< The end of the log of an engine that died.
+};
+ASSAY_RECORD(Observation, replies, together, disturbed, launching, took, time_left, log)
+
+/// The bytes behind one Reply.
+struct Exchange {
+  std::string arm;
+  std::string path;
+  std::string request;
+  http::Response response;
+};
+
+/// A probe that was not carried out.
+struct Unanswered {
+  enum class Why {
+    budget,
+    consent,     ///< It is disruptive, and the arm is attached.
+    not_started, ///< The arm never came up.
+    not_working, ///< It came up, but crashed, hung or erred on its first request.
+
+    not_recorded, ///< The arm is a recording, which lacks it.
+    overdue,      ///< The budget ended while a reply was late, so the engine may have hung.
+  };
+
+  Why why = Why::budget;
+  std::string arm;
+  std::string message;
+  std::string log;
+};
+
+ASSAY_NAMES(Unanswered::Why, "budget", "consent", "not_started", "not_working", "not_recorded", "overdue")
+ASSAY_RECORD(Unanswered, why, arm, message, log)
+
+} // namespace assay

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "base/image/picture.hpp"
+#include "base/record.hpp"
+
+namespace assay {
+
+struct Message {
+  std::string role;
+  std::string content;
+};
+ASSAY_RECORD(Message, role, content)
+
+/// Raw text to continue, or a chat.
+struct Prompt {
+  std::string prompt;
+  std::vector<Message> messages;
+  std::vector<image::Picture> images; ///< They go with the last message.
+
+  bool is_chat() const { return !messages.empty(); }
+
+  /// The raw text, or the last message.
+  const std::string& text() const { return is_chat() ? messages.back().content : prompt; }
+
+  /// Of all its text.
+  std::size_t bytes() const;
+};
+ASSAY_RECORD(Prompt, prompt, messages, images)
+
+Prompt chat_prompt(std::string question);
+
+} // namespace assay

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "base/json.hpp"
+#include "gate/hardware.hpp"
+#include "system/process.hpp"
+
+#include <optional>
+
+namespace assay::host {
+
+std::string machine_name();
+
+/// The chip's generation and its Neural Accelerators under `system`, such as "macOS 26.2"; null for other
+/// chips.
+Json describe_apple(const gate::Hardware& hardware, const std::string& system);
+
+/// This machine's name, system, processor, memory and GPUs.
+Json describe_machine();
+
+/// Keeps the machine from sleeping while it lives, where the system has the program for that.
+class StayAwake {
+public:
+  StayAwake();
+
+private:
+  std::optional<Process> m_helper;
+};
+
+} // namespace assay::host

@@ -1,9 +1,0 @@
-#include "util/version.hpp"
-
-namespace assay {
-
-std::string_view version() {
-  return ASSAY_VERSION;
-}
-
-} // namespace assay
