@@ -5,10 +5,10 @@
 
 namespace assay {
 
-/// One Zstandard frame.
+/// Compresses `data` into one Zstandard frame.
 std::string compress(std::string_view data);
 
-/// Throws Error unless `frame` is what `compress` made.
+/// Reverses `compress`. Throws Error if the frame is damaged.
 std::string decompress(std::string_view frame);
 
 } // namespace assay

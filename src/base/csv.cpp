@@ -50,7 +50,7 @@ Parsed parse(std::string_view text, char separator) {
   return parsed;
 }
 
-/// Without the spaces or apostrophes that part its thousands. They count only between groups of three digits.
+/// Removes spaces or apostrophes that separate thousands. They count only between groups of three digits.
 std::string ungrouped(std::string cell) {
   static const Pattern grouped(
       Pattern::whole(R"([+-]?\d{1,3}([ '\x{a0}\x{2009}\x{202f}\x{2019}]\d{3})+([.,]\d+)?)"));
@@ -65,7 +65,7 @@ bool is_ambiguous(const std::string& cell) {
   return ambiguous.is_in(cell);
 }
 
-/// The decimal mark that the cell shows by itself, or zero.
+/// Returns the decimal mark if the cell alone makes it clear, or else zero.
 char mark_shown_by(const std::string& cell) {
   static const Pattern decimal_comma(Pattern::whole(R"([+-]?(\d+|\d{1,3}(\.\d{3})+),\d+([eE][+-]?\d+)?)"));
   if (is_ambiguous(cell) || cell.find_first_of(",.") == std::string::npos) {

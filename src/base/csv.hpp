@@ -9,8 +9,8 @@
 
 namespace assay {
 
-/// A table as a spreadsheet saves it: separated by commas, semicolons or tabs, perhaps with a title above its
-/// header and with empty rows. Column names match in any letter case, with spaces, `-` and `_` alike.
+/// Reads a table as spreadsheets save it: separated by commas, semicolons or tabs, perhaps with empty rows
+/// and a title above the header. Column names ignore letter case, and treat spaces, `-` and `_` alike.
 class Csv {
 public:
   struct Row {
@@ -23,7 +23,7 @@ public:
 
   const std::vector<Row>& rows() const { return m_rows; }
   std::string text(const Row& row, const std::string& column) const;
-  /// Absent for an empty cell. Throws UsageError, naming the line, for one that is not a number.
+  /// Returns nothing for an empty cell. Throws UsageError, naming the line, if the cell is not a number.
   std::optional<double> number(const Row& row, const std::string& column) const;
   [[noreturn]] void refuse(const Row& row, std::string_view cause) const;
 
@@ -33,7 +33,8 @@ private:
   fs::path m_path;
   std::vector<std::string> m_header;
   std::vector<Row> m_rows;
-  mutable std::map<std::string, char> m_decimal_marks; ///< What each column has shown, once it was searched.
+  /// Caches the decimal mark of each column that has been searched.
+  mutable std::map<std::string, char> m_decimal_marks;
 };
 
 } // namespace assay

@@ -7,7 +7,7 @@
 
 namespace assay {
 
-/// assay cannot continue. An engine's failure is data, and is never thrown as one of these.
+/// Thrown when assay cannot continue. An engine's failure is recorded as data, and is never thrown.
 class Error : public std::runtime_error {
 public:
   template <typename... Args>
@@ -15,7 +15,7 @@ public:
       : std::runtime_error(fmt::format(format, std::forward<Args>(args)...)) {}
 };
 
-/// Bad usage or input: the message names the place and the cause, and the exit code is 2.
+/// Thrown on bad usage or input. The message names the place and the cause, and the exit code is 2.
 class UsageError : public Error {
 public:
   using Error::Error;

@@ -10,26 +10,26 @@ namespace assay {
 
 namespace fs = std::filesystem;
 
-/// A file that the user wrote, without its byte order mark. Throws UsageError, naming the file and the line,
-/// if it cannot be read, is larger than `max_bytes` or is not UTF-8.
+/// Reads a file that the user wrote, and drops its byte order mark. Throws UsageError, naming the file and
+/// the line, if it cannot be read, is larger than `max_bytes` or is not UTF-8.
 std::string read_user_file(const fs::path& path, std::size_t max_bytes);
 
-/// The whole file, or nothing if it cannot be read.
+/// Returns the whole file, or an empty string if it cannot be read.
 std::string read_file_or_empty(const fs::path& path);
 
-/// The last `count` lines that are not blank.
+/// Returns the file's last `count` lines that are not blank.
 std::string last_lines(const fs::path& path, std::size_t count);
 
-/// Replaces the file in one step, making its folder if need be. Throws Error.
+/// Replaces the file atomically, creating its folder if needed. Throws Error.
 void write_file(const fs::path& path, std::string_view content);
 
-/// Its last `max_bytes` bytes; absent if it is no regular file that can be read.
+/// Returns the file's last `max_bytes` bytes, or nothing if it is not a readable regular file.
 std::optional<std::string> read_end_of_file(const fs::path& path, std::size_t max_bytes);
 
-/// `folder`/STEM-N`ending`, for the first N from 1 at which nothing exists.
+/// Returns the first unused path `folder`/`stem`-N`ending`, counting N from 1.
 fs::path unused_path(const fs::path& folder, const std::string& stem, std::string_view ending);
 
-/// A new folder that only this user can read, removed with all that it holds.
+/// Creates a folder that only this user can read. The destructor removes it with its contents.
 class TemporaryFolder {
 public:
   TemporaryFolder();
@@ -43,10 +43,10 @@ private:
   fs::path m_path;
 };
 
-/// An exclusive lock on a file that exists, which ends with this object or its process.
+/// Holds an exclusive lock on an existing file until this object is destroyed or the process ends.
 class FileLock {
 public:
-  /// Waits for it, calling `waiting` now and then. Throws Error and Interrupted.
+  /// Blocks until the lock is free, calling `waiting` periodically. Throws Error and Interrupted.
   explicit FileLock(const fs::path& path, const std::function<void()>& waiting = {});
   FileLock(const FileLock&) = delete;
   FileLock& operator=(const FileLock&) = delete;

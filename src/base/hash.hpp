@@ -8,10 +8,10 @@
 
 namespace assay {
 
-/// In hexadecimal.
+/// Returns the digest in hexadecimal.
 std::string sha256(std::string_view data);
 
-/// Of the files' contents one after another; empty if one cannot be read.
+/// Hashes the concatenated contents of the files. Returns an empty string if one cannot be read.
 std::string sha256_of_files(const std::vector<fs::path>& paths);
 
 std::string base64(std::string_view data);

@@ -14,7 +14,7 @@ volatile std::sig_atomic_t signalled = 0;
 
 void catch_interrupts() {
   for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
-    // nohup ignores SIGHUP on the user's behalf, and that must hold.
+    // If SIGHUP was already ignored, as under nohup, it must stay ignored.
     if (std::signal(signal, [](int) { signalled = 1; }) == SIG_IGN && signal == SIGHUP) {
       std::signal(signal, SIG_IGN);
     }

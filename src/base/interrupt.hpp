@@ -4,17 +4,17 @@
 
 namespace assay {
 
-/// The user asked assay to stop. Not an Error, so that it unwinds through every handler of those.
+/// Thrown when the user asks assay to stop. It is not an Error, so handlers of Error do not catch it.
 struct Interrupted {};
 
-/// From now on SIGINT, SIGTERM and SIGHUP are noted instead of ending the process, and SIGPIPE is ignored.
+/// Makes SIGINT, SIGTERM and SIGHUP set a flag instead of ending the process, and ignores SIGPIPE.
 void catch_interrupts();
 
 bool interrupted();
 
 void throw_if_interrupted();
 
-/// Sleeps. Throws Interrupted.
+/// Sleeps for `duration`. Throws Interrupted if a signal arrives.
 void pause_for(Seconds duration);
 
 } // namespace assay

@@ -28,7 +28,7 @@ struct Json::Access {
     return json;
   }
 
-  /// A view of `child` that keeps its document alive.
+  /// Returns a view of `child` that keeps its document alive.
   static Json view(const Json& parent, const Node& child) {
     Json json;
     json.m_node = std::shared_ptr<void>(parent.m_node, const_cast<Node*>(&child));
@@ -38,7 +38,7 @@ struct Json::Access {
 
 namespace {
 
-/// Copying and printing recurse, so depth is bounded before anything is built.
+/// Copying and printing are recursive, so the depth is checked before anything is built.
 bool nests_too_deep(std::string_view text) {
   int depth = 0;
   bool in_string = false;
@@ -74,7 +74,7 @@ std::optional<Tree> parsed(std::string_view text, std::string* error) {
   return std::nullopt;
 }
 
-/// An ordered object searches all its keys on each insertion, which keys known to differ can do without.
+/// Converts to an ordered tree. Normal insertion searches all keys, which is skipped as they are distinct.
 Node in_order(const nlohmann::json& tree) {
   if (!tree.is_structured()) {
     return tree;

@@ -12,8 +12,8 @@
 
 namespace assay {
 
-/// A JSON value that keeps its keys' order and is cheap to copy. Reading never throws, since engines send
-/// anything: what is missing reads as null, and what has another type as absent or empty.
+/// A JSON value that keeps its key order and is cheap to copy. Reading never throws, because engines may send
+/// anything: a missing member reads as null, and a value of another type as absent or empty.
 class Json {
 public:
   using Member = std::pair<std::string, Json>;
@@ -43,13 +43,13 @@ public:
   static Json object(std::initializer_list<Member> members = {});
   static Json array(std::initializer_list<Json> items = {});
 
-  /// Absent, with the cause in `error`, if `text` is not JSON or nests deeper than `k_max_depth`.
+  /// Returns nothing, and sets `error`, if `text` is not JSON or nests deeper than `k_max_depth`.
   static std::optional<Json> parse(std::string_view text, std::string* error = nullptr);
 
-  /// The same with each object's keys sorted, which stays quick for an object of very many.
+  /// Like `parse`, but sorts each object's keys, which is much faster for very large objects.
   static std::optional<Json> parse_sorted(std::string_view text, std::string* error = nullptr);
 
-  /// "null", "boolean", "number", "string", "array" or "object".
+  /// Returns "null", "boolean", "number", "string", "array" or "object".
   std::string_view type() const;
   bool is_null() const { return type() == "null"; }
   bool is_string() const { return type() == "string"; }
@@ -59,7 +59,7 @@ public:
 
   std::optional<double> number() const;
   std::optional<std::int64_t> integer() const;
-  /// An integer from zero to the largest `int`.
+  /// Returns the value if it is a non-negative integer that fits an `int`.
   std::optional<int> count() const;
   std::string text() const;
 
@@ -71,10 +71,10 @@ public:
 
   Json& set(std::string_view key, const Json& value);
   Json& push(const Json& value);
-  /// Sets each member of `other`.
+  /// Copies each member of `other` into this object.
   Json& update(const Json& other);
 
-  /// On one line, unless `indent` is given. Invalid UTF-8 becomes U+FFFD.
+  /// Writes one line unless `indent` is given. Invalid UTF-8 becomes U+FFFD.
   std::string dump(int indent = -1) const;
 
   /// The order of keys does not matter.

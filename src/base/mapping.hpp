@@ -6,7 +6,7 @@
 
 namespace assay {
 
-/// A regular file's bytes, read on demand. They stay valid while any copy of this lives.
+/// Maps a regular file into memory. The bytes stay valid while any copy of this object exists.
 class Mapping {
 public:
   /// Throws UsageError, naming the file.

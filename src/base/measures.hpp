@@ -1,24 +1,24 @@
 #pragma once
 
-// Summaries of many observations that can be added to one another.
+// These types summarize many observations, and two summaries can be merged.
 
 #include "base/record.hpp"
 
 namespace assay {
 
-/// Durations from a microsecond up, each kept to 1%.
+/// Counts durations of a microsecond or more with a resolution of 1%.
 struct Histogram {
   std::vector<std::int64_t> counts;
 
   void add(Seconds duration, std::int64_t times = 1);
   void add(const Histogram& other);
   std::int64_t total() const;
-  /// Absent if it is empty.
+  /// Returns nothing if the histogram is empty.
   std::optional<Seconds> quantile(double share) const;
 };
 ASSAY_RECORD(Histogram, counts)
 
-/// A level that was looked at now and then.
+/// A level that is sampled periodically, such as memory in use.
 struct Gauge {
   double sum = 0;
   double peak = 0;
@@ -26,14 +26,14 @@ struct Gauge {
 };
 ASSAY_RECORD(Gauge, sum, peak, samples)
 
-/// An amount that was counted from the start of a span to its end.
+/// An amount that accumulates between the start and the end of a span of time.
 struct Counter {
   double total = 0;
   Seconds covered{};
 };
 ASSAY_RECORD(Counter, total, covered)
 
-/// What a machine did during some spans of time. What could not be read is not there.
+/// A machine's gauges and counters over one or more spans of time. Unreadable ones are omitted.
 struct Telemetry {
   Seconds span{};
   int looks = 0;
@@ -41,10 +41,10 @@ struct Telemetry {
   std::map<std::string, Counter> counters;
 
   void add(const Telemetry& other);
-  /// A counter's amount a second.
+  /// Returns a counter's increase per second.
   std::optional<double> rate(const std::string& name) const;
   std::optional<double> peak(const std::string& name) const;
-  /// Each gauge's mean and peak, and each counter's total and rate, with the share that it covers.
+  /// Lists each gauge's mean and peak and each counter's total and rate, with the share of time it covers.
   Json summary() const;
 };
 ASSAY_RECORD(Telemetry, span, looks, gauges, counters)

@@ -14,7 +14,7 @@ public:
   struct Match {
     std::size_t begin = 0;
     std::size_t end = 0;
-    std::string captured; ///< The first group that took part, or else the whole match.
+    std::string captured; ///< The first group that matched, or else the whole match.
   };
 
   /// Throws UsageError.
@@ -25,9 +25,9 @@ public:
   std::vector<Match> find_all(std::string_view text) const;
   bool is_in(std::string_view text) const { return find(text).has_value(); }
 
-  /// The expression that matches just this text.
+  /// Returns an expression that matches `text` literally.
   static std::string literal(std::string_view text);
-  /// The expression that matches what `expression` does, but only as the whole text.
+  /// Anchors `expression`, so that it must match the whole text.
   static std::string whole(std::string_view expression);
 
 private:
@@ -35,7 +35,7 @@ private:
   std::shared_ptr<void> m_code;
 };
 
-/// The line of `text` that holds the byte at `offset`.
+/// Returns the line of `text` that holds the byte at `offset`.
 std::string_view line_at(std::string_view text, std::size_t offset);
 
 } // namespace assay

@@ -1,8 +1,8 @@
 #pragma once
 
-// JSON for plain structs. ASSAY_RECORD and ASSAY_NAMES list a struct's fields and an enum's names, beside the
-// type; those names are the stored format. A missing field reads as its default, so fields can be added.
-// A field that is listed as `group.name` is stored as `name`, so fields can be grouped in memory alone.
+// Converts plain structs to and from JSON. ASSAY_RECORD lists a struct's fields and ASSAY_NAMES an enum's
+// names, and those names are the stored format. A missing field reads as its default, so fields can be added.
+// A field listed as `group.name` is stored as `name`, so grouping fields does not change the format.
 
 #include "base/error.hpp"
 #include "base/json.hpp"
@@ -53,7 +53,7 @@ std::optional<Enum> enum_named(std::string_view name) {
   return found == names.end() ? std::nullopt : std::optional(static_cast<Enum>(found - names.begin()));
 }
 
-/// For what a user typed: any letter case will do. Throws UsageError.
+/// Parses an enum's name as a user typed it, in any letter case. Throws UsageError.
 template <typename Enum>
 Enum parse_enum(std::string_view text) {
   if (const auto value = enum_named<Enum>(lower(trim(text)))) {

@@ -10,7 +10,7 @@ namespace assay {
 /// expanded. Throws UsageError on an open quote, or on an operator such as `|` that would need a shell.
 std::vector<std::string> split_words(std::string_view text);
 
-/// `word` as a shell must be given it to read it back unchanged.
+/// Quotes `word` so that a shell reads it back unchanged.
 std::string shell_quote(std::string_view word);
 
 std::string join_words(const std::vector<std::string>& words);

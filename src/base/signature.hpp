@@ -5,10 +5,10 @@
 
 namespace assay {
 
-/// An Ed25519 key. Its signatures are deterministic, and `openssl pkeyutl -rawin` checks them too.
+/// An Ed25519 key. Its signatures are deterministic, and `openssl pkeyutl -rawin` can verify them.
 class SigningKey {
 public:
-  /// From PEM: a private key with no passphrase, or a public one. Absent for anything else.
+  /// Parses a PEM public key, or a private key with no passphrase. Returns nothing for anything else.
   static std::optional<SigningKey> parse(std::string_view pem);
 
   /// Throws UsageError, naming the file.

@@ -7,7 +7,7 @@
 
 namespace assay {
 
-/// A coroutine that yields one `T`. It starts when awaited, or at `start`, and passes exceptions to its
+/// A coroutine that returns one `T`. It starts when awaited, or at `start`, and passes exceptions to its
 /// awaiter. It may take references, as long as it is awaited in the expression that calls it.
 template <typename T>
 class [[nodiscard]] Task {
@@ -41,7 +41,7 @@ public:
   void start() { m_handle.resume(); }
   bool done() const { return m_handle.done(); }
 
-  /// Only once `done`.
+  /// Returns the value or rethrows the exception. Call it only after `done` is true.
   T result() {
     if (m_handle.promise().exception) {
       std::rethrow_exception(m_handle.promise().exception);

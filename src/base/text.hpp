@@ -28,28 +28,28 @@ std::string replace_all(std::string text, std::string_view from, std::string_vie
 std::vector<std::string> split(std::string_view text, char separator);
 std::string join(const std::vector<std::string>& parts, std::string_view separator);
 
-/// The whole of `text` as a finite number.
+/// Returns nothing unless the whole of `text` is a finite number.
 std::optional<double> parse_number(std::string_view text);
 
-/// "1 prompt", "2 prompts".
+/// Formats a count with its noun, such as "1 prompt" or "2 prompts".
 std::string count_of(std::size_t count, std::string_view noun);
 
-/// The longest start of `text` that has at most `bytes` bytes and cuts no character in two.
+/// Returns the longest prefix of `text` that has at most `bytes` bytes and splits no character.
 std::string_view head(std::string_view text, std::size_t bytes);
 
-/// `text` on one line and safe for a terminal: controls and invalid UTF-8 become backslash escapes.
+/// Makes `text` one line that is safe for a terminal, by escaping control characters and invalid UTF-8.
 std::string printable(std::string_view text);
 
-/// `text` as printable, between double quotes, and cut with "..." past `limit` bytes.
+/// Returns `printable(text)` in double quotes, truncated with "..." after `limit` bytes.
 std::string in_quotes(std::string_view text, std::size_t limit = 80);
 
-/// `; did you mean "x"?` for the candidate nearest to a misspelt word, or else the list of candidates.
+/// Returns `; did you mean "x"?` if a candidate is close to the misspelt word, or else lists the candidates.
 std::string suggestion(std::string_view word, const std::vector<std::string>& candidates);
 
-/// The last `count` lines that are not blank, within the last 8 KiB.
+/// Returns the last `count` lines that are not blank, looking only at the last 8 KiB.
 std::string last_lines_of(std::string_view text, std::size_t count);
 
-/// `text` in lower case and fit for a file's name, with at most 120 bytes.
+/// Converts `text` to a lower-case file name of at most 120 bytes.
 std::string slug(std::string_view text);
 
 } // namespace assay

@@ -29,7 +29,7 @@ double parse_quantity(std::string_view text, const std::vector<Unit>& units, std
     const auto number = parse_number(take_while(rest, "0123456789."));
     const std::string_view spelling = take_while(rest, "abcdefghijklmnopqrstuvwxyz%");
     const auto unit = std::ranges::find_if(units, [&](const Unit& u) { return has(u.spellings, spelling); });
-    // "1m30" could mean seconds or a slip, so only a lone number may go without its unit.
+    // "1m30" could mean seconds or be a typo, so only a lone number may omit its unit.
     if (!number || unit == units.end() || (spelling.empty() && (total > 0 || !rest.empty()))) {
       total = 0;
       break;

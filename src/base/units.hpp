@@ -8,7 +8,7 @@
 namespace assay {
 
 struct Unit {
-  std::vector<std::string_view> spellings; ///< In lower case; "" is the unit of a bare number.
+  std::vector<std::string_view> spellings; ///< These are in lower case. "" matches a bare number.
   double scale;
 };
 
@@ -16,10 +16,10 @@ struct Unit {
 /// whole text is such terms and their sum is above zero.
 double parse_quantity(std::string_view text, const std::vector<Unit>& units, std::string_view expected);
 
-/// Reads "512M", "8 GiB".
+/// Parses a size such as "512M" or "8 GiB".
 std::int64_t parse_bytes(std::string_view text);
 
-/// "138 MiB", "23.5 GiB".
+/// Returns text such as "138 MiB" or "23.5 GiB".
 std::string format_bytes(std::int64_t bytes);
 
 } // namespace assay

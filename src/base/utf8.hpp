@@ -16,12 +16,12 @@ struct Character {
 
 std::vector<Character> characters(std::string_view text);
 
-/// The offset of the first byte that is not valid UTF-8.
+/// Returns the offset of the first byte that is not valid UTF-8.
 std::optional<std::size_t> find_invalid_utf8(std::string_view text);
 
 std::string utf8_of(char32_t code);
 
-/// Unicode's NFD, or with `composed` its NFC; `compatible` makes them NFKD and NFKC. Needs valid UTF-8.
+/// Normalizes valid UTF-8 to NFD, or to NFC if `composed`. With `compatible` the forms are NFKD and NFKC.
 std::string normal_form(std::string_view text, bool composed, bool compatible);
 
 } // namespace assay

@@ -7,11 +7,11 @@
 namespace assay::gate {
 
 struct AmdDevice {
-  std::string name; ///< Its product name or, where the driver has none, its PCI id.
+  std::string name; ///< The product name, or the PCI id if the driver gives no name.
   std::filesystem::path folder;
 };
 
-/// The cards of the amdgpu driver, from sysfs.
+/// Lists the amdgpu driver's cards from sysfs.
 std::vector<AmdDevice> amd_devices(const std::filesystem::path& cards = "/sys/class/drm");
 
 } // namespace assay::gate

@@ -28,8 +28,8 @@ struct assay_gate_hardware {
   const char* gpu; /* a discrete one, such as "NVIDIA H200", or NULL */
 };
 
-/* The decision alone: it reads nothing but its arguments. `environment` is as `environ`, or NULL. `set` is
- * called for each variable that applies. */
+/* Decides without changing the environment, and reads nothing but its arguments. `environment` has the form
+ * of `environ`, or is NULL. `set` is called for each variable that applies. */
 int assay_gate_decide(const char* rules, const struct assay_gate_hardware* hardware, const char* engine,
                       const char* family, const char* const* environment,
                       void (*set)(const char* name, const char* value, void* context), void* context,

@@ -13,7 +13,7 @@ std::string text_of(const char* text) {
   return text == nullptr ? "" : text;
 }
 
-/// No exception may reach C.
+/// Catches exceptions, because they must not reach the C caller.
 template <typename MakeSituation, typename Set>
 int decide_and_set(const char* text, MakeSituation situation_for, Set set, char* message,
                    std::size_t size) noexcept {
@@ -39,7 +39,8 @@ int decide_and_set(const char* text, MakeSituation situation_for, Set set, char*
   }
 }
 
-/// Of the names that the rules mention, since a shared library has no portable `environ`.
+/// Returns the variables that are set, among those that the rules mention. It cannot list them all, because a
+/// shared library has no portable `environ`.
 std::vector<std::string> variables_set(const std::vector<Rule>& rules) {
   std::vector<std::string> names;
   for (const Rule& rule : rules) {

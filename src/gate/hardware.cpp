@@ -32,12 +32,12 @@ std::optional<int> whole_number(std::string_view text) {
   return error == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
 }
 
-/// 4 for "m4".
+/// Returns 4 for "m4".
 std::optional<int> generation_named(std::string_view word) {
   return word.starts_with('m') ? whole_number(word.substr(1)) : std::nullopt;
 }
 
-/// Absent if the words are not about Apple's chips.
+/// Returns nothing if the words are not about Apple's chips.
 std::optional<bool> is_apple_chip(const Hardware& hardware, Words words) {
   std::erase(words, "apple");
   const auto own = hardware.apple_generation();
@@ -138,7 +138,7 @@ bool is_hardware(const Hardware& hardware, std::string_view term) {
 }
 
 bool is_hardware(const Hardware& hardware, const std::vector<std::string>& terms) {
-  // Counted, so that a mistake in a later term is found on every machine.
+  // Every term is evaluated, so that a mistake in a later term is reported on every machine.
   return std::ranges::count_if(terms, [&](const std::string& term) {
            return is_hardware(hardware, std::string_view(term));
          }) == std::ssize(terms);

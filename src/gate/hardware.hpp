@@ -1,7 +1,7 @@
 #pragma once
 
-// What a machine is, as far as a choice between machines needs. This folder is also a library for engines to
-// link, so it uses nothing but the standard library, and reports bad input as std::invalid_argument.
+// Describes a machine in enough detail to choose defaults for it. Engines link this folder as a library, so
+// it uses only the standard library, and reports bad input as std::invalid_argument.
 
 #include <optional>
 #include <string>
@@ -15,32 +15,31 @@ struct Hardware {
   std::string architecture; ///< "x86_64" or "arm64".
   std::string cpu;
   int cores = 0;
-  std::vector<std::string> gpus; ///< Discrete ones. Each name opens with "NVIDIA" or "AMD".
+  std::vector<std::string> gpus; ///< Discrete GPUs only. Each name starts with "NVIDIA" or "AMD".
 
-  /// 4 for any M4, and so on for chips that are yet to come.
+  /// Returns N for any Apple MN chip, including future ones.
   std::optional<int> apple_generation() const;
-  /// "metal", "cuda", "rocm" or "cpu".
+  /// Returns "metal", "cuda", "rocm" or "cpu".
   std::string accelerator() const;
 };
 
-/// This machine.
 Hardware detect_hardware();
 
-/// The name of the processor. linux.cpp and macos.cpp each define it.
+/// Returns the processor's name. It is defined in linux.cpp and macos.cpp.
 std::string cpu_name();
-/// Likewise, the names of the AMD devices that can compute.
+/// Returns the names of the AMD GPUs that can compute. It is defined in linux.cpp and macos.cpp.
 std::vector<std::string> amd_gpu_names();
 
-/// Whether the hardware is what `term` says. docs/plans.md lists the terms. Throws std::invalid_argument.
+/// True if the hardware matches `term`. docs/plans.md lists the terms. Throws std::invalid_argument.
 bool is_hardware(const Hardware& hardware, std::string_view term);
 
-/// Whether it is what all of them say.
+/// True if the hardware matches every term.
 bool is_hardware(const Hardware& hardware, const std::vector<std::string>& terms);
 
-/// The terms that only this very hardware meets.
+/// Returns terms that together match only this exact hardware.
 std::vector<std::string> terms_of(const Hardware& hardware);
 
-/// In lower case, with one space between words.
+/// Converts `text` to lower case, with one space between words.
 std::string plain(std::string_view text);
 
 } // namespace assay::gate

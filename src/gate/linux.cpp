@@ -23,7 +23,7 @@ std::string cpu_name() {
 
 std::vector<std::string> amd_gpu_names() {
   std::vector<std::string> names;
-  // Without this device there is a display adapter at most.
+  // Without /dev/kfd, an AMD card can only drive a display.
   if (std::error_code ignored; std::filesystem::exists("/dev/kfd", ignored)) {
     for (const AmdDevice& device : amd_devices()) {
       names.push_back(device.name);

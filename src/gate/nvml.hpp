@@ -5,7 +5,7 @@
 
 namespace assay::gate {
 
-/// NVIDIA's management library, loaded if the driver is installed. Without it there are no devices.
+/// Loads NVIDIA's management library if the driver is installed. Otherwise it reports no devices.
 class Nvml {
 public:
   using Device = void*;
@@ -18,7 +18,8 @@ public:
   std::vector<Device> devices() const;
   std::string name(Device device) const;
 
-  /// Whether the library has this function and it succeeded. The arguments must have its exact types.
+  /// Calls a library function, and returns true if it exists and succeeded. The arguments must have the
+  /// function's exact types.
   template <typename... Arguments>
   bool call(const char* function, Arguments... arguments) const {
     void* address = find(function);

@@ -16,7 +16,7 @@ std::string joined(const std::vector<std::string>& parts) {
   return text;
 }
 
-/// Empty if the rule is for this situation.
+/// Returns why the rule does not match the situation, or an empty string if it does.
 std::string mismatch(const Rule& rule, const Situation& situation) {
   for (const std::string& term : rule.hardware) {
     if (!is_hardware(situation.hardware, std::string_view(term))) {
@@ -49,14 +49,14 @@ bool is_extrapolated(const Rule& rule, const Situation& situation) {
          (rule.measured_on.empty() || !is_hardware(situation.hardware, rule.measured_on));
 }
 
-/// A measured rule is over an extrapolated one, a narrower over a wider, and a later over an earlier.
+/// A measured rule outranks an extrapolated one, then a narrower rule a wider, then a later rule an earlier.
 auto rank_of(const Rule& rule, const Situation& situation) {
   return std::tuple(!is_extrapolated(rule, situation), !rule.families.empty(), !rule.engine.empty(), &rule);
 }
 
-/// Empty if the setting applies.
-std::string obstacle(const std::vector<Rule>& rules, const Rule& rule, const std::string& name,
-                     const Situation& situation) {
+/// Returns why the setting does not apply, or an empty string if it does.
+std::string why_not_applied(const std::vector<Rule>& rules, const Rule& rule, const std::string& name,
+                            const Situation& situation) {
   if (std::string why = mismatch(rule, situation); !why.empty()) {
     return why;
   }
@@ -85,7 +85,7 @@ std::vector<Decision> decide(const std::vector<Rule>& rules, const Situation& si
   std::vector<Decision> decisions;
   for (const Rule& rule : rules) {
     for (const auto& [name, value] : rule.settings) {
-      const std::string against = obstacle(rules, rule, name, situation);
+      const std::string against = why_not_applied(rules, rule, name, situation);
       std::string why = rule.place + ": ";
       why += against.empty() ? "this is " + joined(rule.hardware) : against;
       if (against.empty() && is_extrapolated(rule, situation)) {
@@ -127,7 +127,7 @@ std::pair<std::string, std::size_t> engine_in(const std::vector<std::string>& co
                                                                             : std::string(found->second),
               i};
     }
-    // What follows names a model, which may be called anything. Only Python's -m names a program.
+    // The next word names a model, which could look like an engine's name. Only Python's -m names a program.
     if (i > 0 && (command[i] == "--model" ||
                   (command[i] == "-m" && !file_name(command[i - 1]).starts_with("python")))) {
       break;

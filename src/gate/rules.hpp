@@ -1,6 +1,6 @@
 #pragma once
 
-// Defaults that depend on the hardware. docs/defaults.md describes the file.
+// Rules give defaults that depend on the hardware. docs/defaults.md describes their file.
 
 #include "gate/hardware.hpp"
 
@@ -13,11 +13,12 @@ struct Rule {
   std::vector<std::string> hardware;
   std::string engine;
   std::vector<std::string> families;
-  std::vector<std::pair<std::string, std::string>> settings; ///< Variables, and flags, which open with `-`.
-  std::map<std::string, std::vector<std::string>> also;      ///< The other names that set the same thing.
+  std::vector<std::pair<std::string, std::string>> settings; ///< Variables and flags. A flag starts with `-`.
+  /// Maps a setting to the other names that set the same thing.
+  std::map<std::string, std::vector<std::string>> also;
   bool extrapolated = false;
   std::vector<std::string> measured_on;
-  std::string evidence; ///< Its gain and its run, in words.
+  std::string evidence; ///< Describes the measured gain and the run that found it.
 };
 
 /// Throws std::invalid_argument, naming the file and the line.
@@ -25,9 +26,9 @@ std::vector<Rule> parse_rules(std::string_view text, const std::string& file);
 
 struct Situation {
   Hardware hardware;
-  std::string engine;                 ///< Empty if it is not known, and then only rules for any engine apply.
-  std::string family;                 ///< Likewise.
-  std::vector<std::string> variables; ///< The names of those that the operator has set, to anything.
+  std::string engine;                 ///< If this is empty, only rules that name no engine apply.
+  std::string family;                 ///< If this is empty, only rules that name no family apply.
+  std::vector<std::string> variables; ///< The variables that the operator has set, to any value.
   std::vector<std::string> arguments;
 };
 
@@ -38,14 +39,14 @@ struct Decision {
   std::string why;
 };
 
-/// What becomes of each setting of each rule, in their order. This reads nothing but its arguments.
+/// Decides whether each setting of each rule applies, in order. It reads nothing but its arguments.
 std::vector<Decision> decide(const std::vector<Rule>& rules, const Situation& situation);
 
-/// One line for each.
+/// Returns one line for each decision.
 std::string explain(const std::vector<Decision>& decisions);
 
-/// The engine that a command starts, and which of its words names it: a known one anywhere before the
-/// model, or else the first word's.
+/// Returns the engine that a command starts, and the index of the word that names it. That is the first known
+/// engine before the model argument, or else the first word.
 std::pair<std::string, std::size_t> engine_in(const std::vector<std::string>& command);
 
 } // namespace assay::gate

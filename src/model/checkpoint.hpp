@@ -9,7 +9,7 @@
 
 namespace assay::model {
 
-/// A model's files are sound, but hold something that assay does not know. The message names it.
+/// Thrown when a model's files are valid but use a feature that assay lacks. The message names the feature.
 class Unsupported : public Error {
 public:
   using Error::Error;
@@ -18,10 +18,11 @@ public:
 using Shape = std::vector<Index>;
 
 struct Tensor {
-  Shape shape;      ///< Of the weights, the slowest dimension first.
-  Matrix matrix;    ///< With every dimension but the last as its rows. Empty if the type is not known.
-  std::string type; ///< As the file's format calls it.
-  std::vector<std::string_view> bytes; ///< Its data, scales and biases.
+  Shape shape; ///< The shape of the decoded weights, outermost dimension first.
+  /// All dimensions but the last are flattened into rows. It is empty if the type is unknown.
+  Matrix matrix;
+  std::string type;                    ///< The type's name in the file format.
+  std::vector<std::string_view> bytes; ///< The byte ranges of the data, scales and biases.
 };
 
 using Tensors = std::map<std::string, Tensor>;
@@ -35,14 +36,14 @@ struct Checkpoint {
   std::vector<Mapping> files;
 };
 
-/// Opens a GGUF file with its other parts, or a folder of safetensors. Throws UsageError, naming the file and
-/// the place, and Unsupported.
+/// Opens a GGUF file, with its other parts if it is split, or a folder of safetensors. Throws Unsupported,
+/// and UsageError naming the file and the place.
 Checkpoint open_checkpoint(const fs::path& path);
 
-/// A JSON file of a model's folder; null if there is none. Throws UsageError.
+/// Reads a JSON file of a model's folder, or returns null if it does not exist. Throws UsageError.
 Json read_json_file(const fs::path& path);
 
-/// How many weights a shape holds; absent if a dimension is not positive or there are over 2^40.
+/// Returns the number of weights in a shape, or nothing if a dimension is not positive or it exceeds 2^40.
 std::optional<Index> count_weights(const Shape& shape);
 
 } // namespace assay::model

@@ -1,10 +1,9 @@
 #pragma once
 
-// Every weight format, decoded a run of 32 weights at a time. Each result is exact in float32, unless the
+// Decodes every weight format, one run of 32 weights at a time. Each result is exact in float32, unless the
 // file's own scales are float32.
-//
-// A run is the same simple expression of 32 indices, so that a processor makes vectors of it and a GPU gives
-// it to a warp: `emit(f)` is handed the function from an index in the run to its weight.
+// A decoder passes `emit` a function from an index in the run to its weight. All 32 indices use the same
+// simple expression, so a CPU compiler can vectorize it and a GPU can give the run to one warp.
 
 #include "model/matrix.hpp"
 
@@ -21,7 +20,7 @@ ASSAY_PORTABLE To same_bits(From value) {
   return result;
 }
 
-/// Files promise no alignment, except that on a GPU each tensor is copied to an aligned start.
+/// Reads a value that may be unaligned. On a GPU it is aligned, as each tensor is copied to an aligned start.
 template <typename T>
 ASSAY_PORTABLE T load(const Byte* bytes) {
 #ifdef __CUDA_ARCH__
@@ -33,7 +32,7 @@ ASSAY_PORTABLE T load(const Byte* bytes) {
 #endif
 }
 
-/// A small binary float, given its magnitude's bits.
+/// Converts a narrow floating-point number to float32, given its sign and the bits of its magnitude.
 template <int Fraction, int Bias>
 ASSAY_PORTABLE float widened(std::int32_t magnitude, bool negative) {
   const auto normal = same_bits<float>((magnitude << (23 - Fraction)) + ((127 - Bias) << 23));
@@ -64,7 +63,7 @@ ASSAY_PORTABLE float half_at(const Byte* bytes) {
   return from_f16(load<std::uint16_t>(bytes));
 }
 
-ASSAY_PORTABLE float brain_at(const Byte* bytes) {
+ASSAY_PORTABLE float bf16_at(const Byte* bytes) {
   return same_bits<float>(std::uint32_t{load<std::uint16_t>(bytes)} << 16U);
 }
 
@@ -72,17 +71,18 @@ ASSAY_PORTABLE float plain_at(Format format, const Byte* bytes, Index index) {
   if (format == Format::f32) {
     return load<float>(bytes + (4 * index));
   }
-  return format == Format::f16 ? half_at(bytes + (2 * index)) : brain_at(bytes + (2 * index));
+  return format == Format::f16 ? half_at(bytes + (2 * index)) : bf16_at(bytes + (2 * index));
 }
 
-/// The 16 levels of IQ4, from -127 to 113, each stored as a byte 128 higher.
+/// Looks up one of IQ4's 16 levels, from -127 to 113. The constants hold each level plus 128, as a byte.
 ASSAY_PORTABLE float iq4_level(int code) {
   const std::uint32_t low = code < 4 ? 0x3f2d1801U : 0x766a5d4fU;
   const std::uint32_t high = code < 12 ? 0xa6998d81U : 0xf1d9c5b5U;
   return static_cast<float>(static_cast<int>(((code < 8 ? low : high) >> (8 * (code & 3))) & 0xffU) - 128);
 }
 
-/// A run whose first half lies in the low nibbles of 16 bytes: `level` takes a nibble and its index.
+/// Decodes a run stored in 16 bytes, with its first half in the low nibbles and its second in the high ones.
+/// `level` takes a nibble and its index.
 template <typename Emit, typename Level>
 ASSAY_PORTABLE void emit_halves(Emit& emit, const Byte* nibbles, Level level) {
   emit.halves([=](int half, int i) { return level((nibbles[i] >> (4 * half)) & 15, (16 * half) + i); });
@@ -181,7 +181,7 @@ ASSAY_PORTABLE void decode_large_block(Format format, const Byte* row, Index run
   }
 }
 
-/// A run whose codes of `bits` each follow one another from the lowest bit up.
+/// Decodes a run of `bits`-bit codes that are packed consecutively from the lowest bit up.
 template <typename Emit, typename Level>
 ASSAY_PORTABLE void emit_packed(Emit& emit, const Byte* packed, int bits, Level level) {
   if (bits == 8) {
@@ -219,8 +219,9 @@ ASSAY_PORTABLE void decode_mlx(const Matrix& matrix, Index row, Index run, Emit&
   }
 }
 
-/// `Emit` has three ways to walk a run: `emit(f(i))`, `emit.halves(f(half, i))` and
-/// `emit.pairs(f(pair, odd))`; and `emit.first(count, f(i))` for the short last run of a plain row.
+/// Decodes one run. `Emit` must offer three ways to visit it: `emit(f(i))`, `emit.halves(f(half, i))` and
+/// `emit.pairs(f(pair, odd))`. It also needs `emit.first(count, f(i))` for an unquantized row's short last
+/// run.
 template <typename Emit>
 ASSAY_PORTABLE void decode_run(const Matrix& matrix, Index row, Index run, Emit emit) {
   const Byte* start = matrix.data + (row * matrix.row_bytes);
@@ -240,7 +241,7 @@ ASSAY_PORTABLE void decode_run(const Matrix& matrix, Index row, Index run, Emit 
   } else if (format == Format::f16) {
     emit([=](int i) { return half_at(start + (2 * (first + i))); });
   } else {
-    emit([=](int i) { return brain_at(start + (2 * (first + i))); });
+    emit([=](int i) { return bf16_at(start + (2 * (first + i))); });
   }
 }
 

@@ -45,7 +45,7 @@ constexpr auto k_tensor_types = std::to_array<TensorType>({
     {20, "IQ4_NL", Format::iq4_nl, 32, 18},
     {23, "IQ4_XS", Format::iq4_xs, 256, 136},
     {39, "MXFP4", Format::mxfp4, 32, 17},
-    // Named only so that a refusal can say which it is.
+    // These types are unsupported. They are listed so that the error can name them.
     {16, "IQ2_XXS"},
     {17, "IQ2_XS"},
     {18, "IQ3_XXS"},
@@ -75,7 +75,7 @@ public:
     return pairs;
   }
 
-  /// After `settings`.
+  /// Call this after `settings`.
   Tensors tensors(const Json& pairs) {
     const Json stated = pairs["general.alignment"];
     const std::uint64_t alignment = stated.is_null() ? k_default_alignment : stated.count().value_or(0);

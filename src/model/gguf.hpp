@@ -4,13 +4,13 @@
 
 namespace assay::model {
 
-/// The key-value pairs that open a GGUF file. Throws UsageError, naming the file and the offset.
+/// Reads the key-value pairs at the start of a GGUF file. Throws UsageError, naming the file and the offset.
 Json read_gguf_header(const fs::path& path);
 
-/// The settings and tensors of one file, which point into `bytes`. Throws UsageError.
+/// Parses the settings and tensors of one file. The tensors point into `bytes`. Throws UsageError.
 Checkpoint parse_gguf(std::string_view bytes, const fs::path& path);
 
-/// With its other parts, if it is split. Throws UsageError.
+/// Opens a GGUF file, with its other parts if it is split. Throws UsageError.
 Checkpoint open_gguf(const fs::path& path);
 
 } // namespace assay::model

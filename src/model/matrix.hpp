@@ -1,6 +1,6 @@
 #pragma once
 
-// Weights as they lie in a file. This header and decoding.hpp are also compiled for GPUs.
+// Describes weights as they are stored in a file. This header and decoding.hpp are also compiled for GPUs.
 
 #include <cstdint>
 
@@ -20,7 +20,7 @@ enum class Format : std::uint8_t {
   f16,
   bf16,
 
-  // GGUF's: blocks of 32 or 256 weights that hold their own scales.
+  // GGUF formats store blocks of 32 or 256 weights, each with its own scales.
   q4_0,
   q4_1,
   q5_0,
@@ -35,21 +35,21 @@ enum class Format : std::uint8_t {
   q6_k,
   iq4_xs,
 
-  // MLX's: packed weights, with the scales in tensors of their own.
+  // MLX formats store packed weights, with the scales in separate tensors.
   mlx_affine,
   mlx_mxfp4,
   mlx_mxfp8,
   mlx_nvfp4,
 };
 
-/// A view of rows of weights. One with no rows stands for a tensor that a model does not have.
+/// A view of rows of weights. A matrix with no rows stands for a tensor that the model does not have.
 struct Matrix {
   Format format = Format::f32;
   Index rows = 0;
   Index columns = 0;
   const Byte* data = nullptr;
   Index row_bytes = 0;
-  Index column_step = 1; ///< Above 1 only in a view of unquantized weights.
+  Index column_step = 1; ///< This exceeds 1 only in a strided view of unquantized weights.
 
   const Byte* scales = nullptr;
   const Byte* biases = nullptr;
@@ -74,7 +74,7 @@ struct Matrix {
     return view;
   }
 
-  /// Of plain weights that are no view.
+  /// The weights must be unquantized and contiguous.
   Matrix transposed() const {
     return {.format = format,
             .rows = columns,
@@ -84,7 +84,7 @@ struct Matrix {
             .column_step = columns};
   }
 
-  /// Of plain weights: the even or the odd columns.
+  /// Returns the even or the odd columns. The weights must be unquantized.
   Matrix alternate_columns(Index first) const {
     Matrix view = *this;
     view.columns /= 2;

@@ -14,7 +14,7 @@ std::optional<bool> boolean(const Json& json) {
   return json.type() == "boolean" ? std::optional(json.is_true()) : std::nullopt;
 }
 
-/// Many Gemma 4 files deny the BOS that the model needs, and llama.cpp adds it regardless.
+/// Many Gemma 4 files say not to add a BOS, but the model needs one and llama.cpp always adds it.
 std::optional<bool> adds_bos(const Json& header) {
   const bool is_gemma4 =
       header["tokenizer.ggml.model"].text() == "gemma4" || header["tokenizer.ggml.pre"].text() == "gemma4";

@@ -5,7 +5,7 @@
 
 namespace assay::model {
 
-/// What a model's files say of it. What they do not say is absent or empty.
+/// Facts read from a model's files. A field is absent or empty if the files do not state it.
 struct Metadata {
   std::string family; ///< Its architecture, such as "llama".
   std::optional<int> window;
@@ -14,14 +14,14 @@ struct Metadata {
   std::optional<int> eos_id;
   std::vector<std::string> special_tokens;
   std::string chat_template;
-  Json sampling = Json::object(); ///< Defaults, by llama-server's names.
+  Json sampling = Json::object(); ///< Default sampling options, under llama-server's names.
 
-  // Of a vision projector.
-  std::optional<int> image_stride; ///< The pixels on a side of one token.
+  // These fields come from a vision projector.
+  std::optional<int> image_stride; ///< The side of one image token, in pixels.
   std::vector<std::string> image_limits;
 };
 
-/// From a GGUF file or a Hugging Face folder. Throws Error, naming the file, if a GGUF's header is damaged.
+/// Reads a GGUF file or a Hugging Face folder. Throws Error, naming the file, if a GGUF header is damaged.
 Metadata read_metadata(const fs::path& path);
 
 } // namespace assay::model

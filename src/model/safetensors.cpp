@@ -64,7 +64,7 @@ struct Packing {
   int group = 0;
 };
 
-/// MLX's config names the packing of the whole model, and of each module that departs from it.
+/// MLX's config gives the packing of the whole model, and overrides it for individual modules.
 Packing packing_of(const Json& config, const std::string& module) {
   const Json all = config.has("quantization") ? config["quantization"] : config["quantization_config"];
   const Json own = all[module].is_object() ? all[module] : all;
@@ -130,14 +130,14 @@ Tensor joined(const Tensor& packed, const Tensor& scales, const Tensor* biases, 
   return whole;
 }
 
-/// Those that the index names, or else those that an engine would load.
+/// Returns the shards that the index names, or else those that an engine would load.
 std::set<fs::path> shards_of(const fs::path& folder) {
   std::set<fs::path> shards;
   const fs::path index = folder / "model.safetensors.index.json";
   for (const auto& [tensor, file] : read_json_file(index)["weight_map"].members()) {
     shards.insert(folder / fs::path(file.text()).filename());
   }
-  // Converters copy the index of the original beside shards of their own.
+  // The index may be stale, because converters copy the original's index next to their own shards.
   if (std::ranges::any_of(shards, [](const fs::path& shard) { return fs::exists(shard); })) {
     return shards;
   }

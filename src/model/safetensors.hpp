@@ -4,14 +4,14 @@
 
 namespace assay::model {
 
-/// The tensors of one file as they are stored, which point into `bytes`. Throws UsageError.
+/// Parses the tensors of one file as they are stored. They point into `bytes`. Throws UsageError.
 Tensors parse_safetensors(std::string_view bytes, const fs::path& path);
 
-/// Makes one tensor of each set of packed weights, scales and biases, as `checkpoint.settings` describe them.
-/// Throws UsageError and Unsupported.
+/// Combines each set of packed weights, scales and biases into one tensor, as `checkpoint.settings`
+/// describes. Throws UsageError and Unsupported.
 void join_quantized(Checkpoint& checkpoint);
 
-/// A folder with a config.json and one file of tensors, or shards. Throws UsageError and Unsupported.
+/// Opens a folder with a config.json and one or more safetensors files. Throws UsageError and Unsupported.
 Checkpoint open_safetensors(const fs::path& folder);
 
 } // namespace assay::model

@@ -1,4 +1,4 @@
-// The forward pass.
+// Implements the forward pass.
 
 #include "reference/batch.hpp"
 
@@ -15,7 +15,7 @@ using model::Format;
 constexpr Cut k_float16{10};
 constexpr Cut k_bfloat16{7};
 
-/// What ggml makes of the activations that meet weights of this format.
+/// Returns how ggml rounds the activations that it multiplies by weights of this format.
 std::optional<Cut> cut_before(Format format) {
   if (format <= Format::bf16) {
     return format == Format::f32 ? std::nullopt
@@ -29,7 +29,7 @@ struct Assignment {
   std::vector<double> weights;
 };
 
-/// For each expert, the rows that chose it. `scales` may be empty.
+/// Returns, for each expert, the rows that chose it. `scales` may be empty.
 std::vector<Assignment> route(const std::vector<double>& logits, const Mixture& mixture,
                               const std::vector<double>& scales) {
   const std::size_t count = mixture.experts.size();
@@ -106,23 +106,23 @@ Batch::Batch(const Network& network, Operations& operations, const Variant& vari
   }
 }
 
-/// A result as the engine would store it.
-Values Batch::kept(Values x) {
+/// Rounds a result as the engine would when storing it.
+Values Batch::rounded_result(Values x) {
   if (const auto cut = cut_of_results(m_variant.rounding)) {
     m_operations.round(x, *cut);
   }
   return x;
 }
 
-Values Batch::cached(Values x) {
+Values Batch::rounded_for_cache(Values x) {
   if (m_variant.rounding == Rounding::ggml) {
     m_operations.round(x, k_float16);
   }
   return x;
 }
 
-/// ggml's flash attention adds up its values in float16, and so loses a bit each time the keys quadruple.
-Values Batch::summed(Values x) {
+/// ggml's flash attention sums its values in float16, so it loses one bit each time the key count quadruples.
+Values Batch::rounded_attention(Values x) {
   for (std::size_t i = 1; i < m_starts.size() && m_variant.rounding == Rounding::ggml; ++i) {
     Values rows = x.some_rows(m_starts[i - 1], m_starts[i] - m_starts[i - 1]);
     const auto lost = static_cast<int>(std::log2(std::min<Index>(rows.rows, 1024)) / 2);
@@ -131,7 +131,7 @@ Values Batch::summed(Values x) {
   return x;
 }
 
-Values Batch::entering(const Values& x, const Matrix& weights) {
+Values Batch::rounded_input(const Values& x, const Matrix& weights) {
   const auto cut = m_variant.rounding == Rounding::ggml ? cut_before(weights.format) : std::nullopt;
   if (!cut) {
     return x;
@@ -142,30 +142,30 @@ Values Batch::entering(const Values& x, const Matrix& weights) {
 }
 
 Values Batch::project(const Values& x, const Linear& linear) {
-  const Values y = m_operations.product(entering(x, linear.weight), linear.weight);
-  return linear.bias ? blended(y, m_operations.decode(linear.bias)) : kept(y);
+  const Values y = m_operations.product(rounded_input(x, linear.weight), linear.weight);
+  return linear.bias ? blended(y, m_operations.decode(linear.bias)) : rounded_result(y);
 }
 
 double Batch::epsilon() const {
   return m_network.norm_epsilon * m_variant.factor_on(Mistake::norm_epsilon);
 }
 
-/// `x` itself if there is no such norm.
+/// Returns `x` unchanged if the model has no such norm.
 Values Batch::normed(const Values& x, const Norm& norm) {
-  return norm ? kept(m_operations.norm(x, norm.weight.columns, m_operations.decode(norm.weight), norm.offset,
-                                       epsilon()))
+  return norm ? rounded_result(m_operations.norm(x, norm.weight.columns, m_operations.decode(norm.weight),
+                                                 norm.offset, epsilon()))
               : x;
 }
 
-/// In place.
+/// Modifies `x` in place.
 Values Batch::blended(Values x, const Values& y, Blend how) {
   m_operations.blend(x, y, how);
-  return kept(x);
+  return rounded_result(x);
 }
 
-/// In place.
+/// Modifies `x` in place.
 Values Batch::scaled(const Values& x, double factor) {
-  return factor == 1 ? kept(x) : blended(x, x, {.a = factor, .b = 0});
+  return factor == 1 ? rounded_result(x) : blended(x, x, {.a = factor, .b = 0});
 }
 
 Values Batch::rotated(Values x, const Attention& attention) {
@@ -184,7 +184,7 @@ Values Batch::rotated(Values x, const Attention& attention) {
                             m_operations.turns(m_positions, frequencies, rope.magnitude()));
   }
   m_operations.rotate(x, std::get<Values>(*known), attention.head_size, attention.rope.adjacent);
-  return cached(kept(x));
+  return rounded_for_cache(rounded_result(x));
 }
 
 int Batch::window_of(const Attention& attention) const {
@@ -193,28 +193,29 @@ int Batch::window_of(const Attention& attention) const {
   return mistaken ? static_cast<int>(m_variant.value) : attention.window;
 }
 
-Batch::Memory Batch::remember(const Values& x, const Attention& attention) {
+Batch::KeyValues Batch::keys_and_values(const Values& x, const Attention& attention) {
   const Values keys = project(x, attention.key);
   Values values = attention.value.weight ? project(x, attention.value) : keys;
   if (attention.norms_values) {
-    values = kept(m_operations.norm(values, attention.head_size, {}, 0, epsilon()));
+    values = rounded_result(m_operations.norm(values, attention.head_size, {}, 0, epsilon()));
   }
-  return {rotated(normed(keys, attention.key_norm), attention), cached(values)};
+  return {rotated(normed(keys, attention.key_norm), attention), rounded_for_cache(values)};
 }
 
 Values Batch::attend(const Values& x, const Attention& attention, std::size_t layer) {
   const Index size = attention.head_size;
   const Values projected = project(x, attention.query);
   const Values queries = attention.gated ? m_operations.columns(projected, 0, size, 2 * size) : projected;
-  const Memory memory = attention.borrows_from ? m_lent.at(*attention.borrows_from) : remember(x, attention);
+  const KeyValues memory =
+      attention.borrows_from ? m_shared_keys.at(*attention.borrows_from) : keys_and_values(x, attention);
   if (attention.lends) {
-    m_lent[layer] = memory;
+    m_shared_keys[layer] = memory;
   }
   const Attending how{attention.head_size, attention.scale * m_variant.factor_on(Mistake::attention_scale),
                       window_of(attention),
                       attention.sinks ? m_operations.decode(attention.sinks) : Values()};
-  Values mixed = summed(kept(m_operations.attend(rotated(normed(queries, attention.query_norm), attention),
-                                                 memory.keys, memory.values, m_starts, how)));
+  Values mixed = rounded_attention(rounded_result(m_operations.attend(
+      rotated(normed(queries, attention.query_norm), attention), memory.keys, memory.values, m_starts, how)));
   if (attention.gated) {
     mixed =
         blended(mixed, m_operations.columns(projected, size, size, 2 * size), {Blend::Kind::sigmoid_gate});
@@ -224,10 +225,10 @@ Values Batch::attend(const Values& x, const Attention& attention, std::size_t la
 
 Values Batch::recur(const Values& x, const DeltaNet& net) {
   const RecurrenceInputs inputs{
-      kept(m_operations.convolve(project(x, net.mixed), m_operations.decode(net.taps), m_starts)),
+      rounded_result(m_operations.convolve(project(x, net.mixed), m_operations.decode(net.taps), m_starts)),
       project(x, net.strength), blended(project(x, net.decay), m_operations.decode(net.decay_bias)),
       m_operations.decode(net.decay_rate)};
-  const Values recalled = normed(kept(m_operations.recur(inputs, m_starts, net.shape)), net.norm);
+  const Values recalled = normed(rounded_result(m_operations.recur(inputs, m_starts, net.shape)), net.norm);
   return project(blended(project(x, net.gate), recalled, {Blend::Kind::silu_gate}), net.output);
 }
 
@@ -236,7 +237,7 @@ Values Batch::feed(const Values& x, const Mlp& mlp) {
   return project(gated, mlp.down);
 }
 
-Values Batch::consult_experts(const Values& x, const Values& routed, const Mixture& mixture) {
+Values Batch::run_experts(const Values& x, const Values& routed, const Mixture& mixture) {
   const auto scales = mixture.expert_scales ? m_operations.to_host(m_operations.decode(mixture.expert_scales))
                                             : std::vector<double>();
   const auto assignments = route(m_operations.to_host(project(routed, mixture.router)), mixture, scales);
@@ -246,7 +247,7 @@ Values Batch::consult_experts(const Values& x, const Values& routed, const Mixtu
       m_operations.scatter(sum, feed(m_operations.gather(x, rows), mixture.experts[expert]), rows, weights);
     }
   }
-  return kept(sum);
+  return rounded_result(sum);
 }
 
 Values Batch::feed_forward(const Values& stream, const Layer& layer) {
@@ -257,11 +258,11 @@ Values Batch::feed_forward(const Values& stream, const Layer& layer) {
   const Mixture& mixture = *layer.mixture;
   Values sparse =
       mixture.router_norm
-          ? normed(consult_experts(normed(stream, mixture.input_norm),
-                                   scaled(normed(stream, mixture.router_norm), 1 / m_network.embedding_scale),
-                                   mixture),
+          ? normed(run_experts(normed(stream, mixture.input_norm),
+                               scaled(normed(stream, mixture.router_norm), 1 / m_network.embedding_scale),
+                               mixture),
                    mixture.output_norm)
-          : consult_experts(x, x, mixture);
+          : run_experts(x, x, mixture);
   if (!layer.dense) {
     return sparse;
   }
@@ -278,7 +279,7 @@ void Batch::apply_layer(std::size_t index) {
     return attention != nullptr ? attend(x, *attention, index) : recur(x, std::get<DeltaNet>(layer.mixer));
   };
   blended(m_stream, normed(mixed(normed(m_stream, layer.mixer_norm)), layer.mixer_output_norm));
-  // One long sequence can make a batch of more rows than the wide middle of an MLP should have.
+  // The MLP runs in slices, because one long sequence can have too many rows for its wide hidden layer.
   for (Index first = 0, step = m_operations.rows_at_once(); first < m_stream.rows; first += step) {
     const Values rows = m_stream.some_rows(first, std::min(step, m_stream.rows - first));
     blended(rows, normed(feed_forward(rows, layer), layer.mlp_output_norm));
@@ -303,8 +304,8 @@ Values Batch::finish() {
       rows.push_back(row);
     }
   }
-  return entering(normed(m_operations.gather(std::exchange(m_stream, {}), rows), m_network.output_norm),
-                  m_network.output);
+  return rounded_input(normed(m_operations.gather(std::exchange(m_stream, {}), rows), m_network.output_norm),
+                       m_network.output);
 }
 
 } // namespace assay::reference

@@ -5,31 +5,32 @@
 
 namespace assay::reference {
 
-/// Some sequences on their way through a network, computed in one way.
+/// Runs some sequences through a network, one layer at a time, in one variant.
 class Batch {
 public:
-  /// Embeds them.
+  /// The constructor embeds the tokens.
   Batch(const Network& network, Operations& operations, const Variant& variant,
         std::vector<Sequence> sequences);
 
   void apply_layer(std::size_t index);
 
-  /// After the last layer: the rows that the sequences ask about, as the output matrix takes them.
+  /// Returns the rows that the sequences ask about, ready for the output matrix. Call it after the last
+  /// layer.
   Values finish();
 
   const Variant& variant() const { return m_variant; }
   const std::vector<Sequence>& sequences() const { return m_sequences; }
 
 private:
-  struct Memory {
+  struct KeyValues {
     Values keys;
     Values values;
   };
 
-  Values kept(Values x);
-  Values cached(Values x);
-  Values summed(Values x);
-  Values entering(const Values& x, const Matrix& weights);
+  Values rounded_result(Values x);
+  Values rounded_for_cache(Values x);
+  Values rounded_attention(Values x);
+  Values rounded_input(const Values& x, const Matrix& weights);
   Values project(const Values& x, const Linear& linear);
   Values normed(const Values& x, const Norm& norm);
   Values blended(Values x, const Values& y, Blend how = {});
@@ -38,11 +39,11 @@ private:
   double epsilon() const;
   int window_of(const Attention& attention) const;
 
-  Memory remember(const Values& x, const Attention& attention);
+  KeyValues keys_and_values(const Values& x, const Attention& attention);
   Values attend(const Values& x, const Attention& attention, std::size_t layer);
   Values recur(const Values& x, const DeltaNet& net);
   Values feed(const Values& x, const Mlp& mlp);
-  Values consult_experts(const Values& x, const Values& routed, const Mixture& mixture);
+  Values run_experts(const Values& x, const Values& routed, const Mixture& mixture);
   Values feed_forward(const Values& stream, const Layer& layer);
 
   const Network& m_network;
@@ -53,14 +54,14 @@ private:
   std::vector<int> m_positions;
   Values m_stream;
   Values m_layer_inputs;
-  std::map<std::size_t, Memory> m_lent;
-  std::vector<std::tuple<Rope, int, Values>> m_turns; ///< For each RoPE and size of head.
+  std::map<std::size_t, KeyValues> m_shared_keys;
+  std::vector<std::tuple<Rope, int, Values>> m_turns; ///< Caches the rotations for each RoPE and head size.
 };
 
-/// Rows of a matrix, decoded. Only they are read, however large the rest is.
+/// Decodes the given rows of a matrix, without reading the rest.
 Values pick_rows(Operations& operations, const Matrix& matrix, std::span<const int> rows);
 
-/// What a variant rounds every result to, if it does.
+/// Returns the format that `rounding` rounds every result to, if it does so.
 std::optional<Cut> cut_of_results(Rounding rounding);
 
 } // namespace assay::reference

@@ -4,11 +4,11 @@
 
 namespace assay::reference {
 
-/// The operations, made of the shared kernels and of what a `Device` does in its own way:
-///   name(), rows_at_once() and expect(next), as Operations has them;
-///   allocate(bytes), upload(data, bytes) and download(to, from, bytes);
-///   place(matrix), the same matrix with its bytes on the device;
-///   run(items, kernel), product(x, rows, matrix, out) and attend(queries, keys, values, starts, how, out).
+/// Implements Operations with the shared kernels. A `Device` supplies the rest:
+/// - name(), rows_at_once() and expect(next), as in Operations;
+/// - allocate(bytes), upload(data, bytes) and download(to, from, bytes);
+/// - place(matrix), which returns the matrix with its bytes on the device;
+/// - run(items, kernel), product(x, rows, matrix, out) and attend(queries, keys, values, starts, how, out).
 template <typename Real, typename Device>
 class DeviceOperations final : public Operations {
 public:

@@ -8,7 +8,7 @@ namespace assay::reference {
 
 namespace {
 
-/// The back end is a library of its own, which needs NVIDIA's, so that the program starts without them.
+/// The CUDA back end is a separate library, so that assay starts without NVIDIA's libraries installed.
 std::unique_ptr<Operations> cuda_operations(Precision precision) {
   void* library = ::dlopen("libassay_cuda.so", RTLD_NOW | RTLD_LOCAL);
   void* entry = library == nullptr ? nullptr : ::dlsym(library, "assay_cuda_operations");

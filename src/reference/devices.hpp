@@ -7,7 +7,7 @@
 
 namespace assay::reference {
 
-/// CUDA was asked for by name, and cannot be had.
+/// Thrown when CUDA was requested explicitly and is not available.
 class DeviceRefused : public UsageError {
 public:
   using UsageError::UsageError;
@@ -18,8 +18,8 @@ struct DeviceUsed {
   std::string passed_over; ///< Why `auto` did not use a GPU.
 };
 
-/// Runs `work` on the device. With `auto` that is a GPU if there is one, and the CPU if there is none or the
-/// work does not fit it. Throws DeviceRefused.
+/// Runs `work` on the device. `auto` tries a GPU, and falls back to the CPU if there is none or the work does
+/// not fit. Throws DeviceRefused.
 DeviceUsed on_device(Device device, Precision precision, const std::function<void(Operations&)>& work);
 
 } // namespace assay::reference

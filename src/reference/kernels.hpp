@@ -1,9 +1,11 @@
 #pragma once
 
-// The operations that every device computes alike. A kernel does one item, mostly a row, with a team: one
-// thread with its vectors, or one warp. A team has
-//   each(n, f), sum(n, f) and largest(n, f), over indices below n, of which each member always gets the same;
-//   once(f), which one member runs and all wait for; and writer(out), for model::decode_run.
+// These kernels are shared by every device. A kernel processes one item, usually a row, with a team, which is
+// one vectorized thread or one warp. A team provides:
+// - each(n, f), sum(n, f) and largest(n, f) over the indices below n, where a member always gets the same
+// ones;
+// - once(f), which one member runs while the others wait;
+// - writer(out), for model::decode_run.
 
 #include "model/decoding.hpp"
 #include "reference/operations.hpp"
@@ -22,8 +24,8 @@ ASSAY_PORTABLE Real clamped(Real x, Real least, Real most) {
   return raised > most ? most : raised;
 }
 
-/// Within 2 units in the last place from -87 to 88, and constant beyond. Compilers make vectors of it, which
-/// they cannot of the library's.
+/// Computes exp(x) to within 2 units in the last place from -87 to 88, and clamps x outside that range.
+/// Compilers can vectorize it, unlike the standard library's.
 ASSAY_PORTABLE float exponential(float x) {
   constexpr float shifter = 12582912.0F; // Adding 1.5 * 2^23 leaves the nearest integer in the low bits.
   x = clamped(x, -87.0F, 88.0F);
@@ -44,7 +46,7 @@ ASSAY_PORTABLE Real sigmoid(Real x) {
   return 1 / (1 + exponential(-x));
 }
 
-/// To the nearest float with this many bits of fraction, whatever its exponent.
+/// Rounds to the nearest float with this many fraction bits, without limiting the exponent.
 ASSAY_PORTABLE float shortened(float x, int fraction_bits) {
   const int dropped = 23 - fraction_bits;
   const auto bits = model::same_bits<std::uint32_t>(x);
@@ -111,7 +113,7 @@ struct Mix {
     case Blend::Kind::silu_gate:
       return apply([](Real p, Real q) { return p * sigmoid(p) * q; });
     case Blend::Kind::gelu_gate:
-      // (1 + tanh z) / 2 is sigmoid 2z, and the constant is twice the root of 2 / pi.
+      // (1 + tanh z) / 2 equals sigmoid(2z), and the constant is 2 sqrt(2 / pi).
       return apply([](Real p, Real q) {
         return p * sigmoid(Real(1.5957691216057308) * p * (1 + (Real(0.044715) * p * p))) * q;
       });
@@ -171,7 +173,7 @@ template <typename Real>
 struct Copy {
   Rows<Real> from;
   Rows<Real> out;
-  const int* rows; ///< Null for all in order.
+  const int* rows; ///< If this is null, all rows are copied in order.
 
   template <typename Team>
   ASSAY_PORTABLE void operator()(Index row, Team team) const {
@@ -208,7 +210,7 @@ struct Dot {
   }
 };
 
-/// Angles are taken in float64, since in float32 they lose a bit each time that the position doubles.
+/// Angles are computed in float64, because float32 loses one bit each time the position doubles.
 template <typename Real>
 struct Turns {
   const int* positions;
@@ -251,7 +253,7 @@ struct Rotate {
   }
 };
 
-/// Makes the scores of a block of queries, head after head, the weights of the keys that each may see.
+/// Converts the scores of a block of queries, stored head by head, to weights on the keys that each may see.
 template <typename Real>
 struct Softmax {
   Rows<Real> scores;
@@ -272,7 +274,7 @@ struct Softmax {
     const Real most =
         clamped(by * team.largest(count, [=](Index i) { return seen[i]; }), sink, -k_lowest<Real>);
     const Real sum = team.sum(count, [=](Index i) {
-      // Far smaller weights would be subnormal in their products, which is slow.
+      // The clamp avoids weights so small that their products are subnormal, which is slow.
       seen[i] = exponential(clamped((by * seen[i]) - most, Real(-60), Real(1)));
       return seen[i];
     });
@@ -330,7 +332,7 @@ struct PrepareRecurrence {
   }
 };
 
-/// One column of one sequence's values, whose part of the state depends on no other.
+/// Computes one value column of one sequence. Each column's part of the state is independent of the others.
 template <typename Real>
 struct Recur {
   Rows<Real> mixed;

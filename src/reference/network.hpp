@@ -1,6 +1,6 @@
 #pragma once
 
-// A language model as data: which weights go into which of the shared operations.
+// Describes a language model as data: which weights go into which of the shared operations.
 
 #include "model/checkpoint.hpp"
 #include "reference/operations.hpp"
@@ -26,7 +26,7 @@ struct Norm {
 struct Attention {
   Linear query;
   Linear key;
-  Linear value; ///< Without one, the keys serve.
+  Linear value; ///< If this is empty, the keys are used as values.
   Linear output;
   Norm query_norm;
   Norm key_norm;
@@ -37,13 +37,13 @@ struct Attention {
   double scale = 0;
   int window = 0;
   Rope rope;
-  std::optional<std::size_t> borrows_from; ///< The layer whose keys and values it uses.
+  std::optional<std::size_t> borrows_from; ///< The earlier layer whose keys and values this one uses.
   bool lends = false;
 };
 
 /// Linear attention by the gated delta rule.
 struct DeltaNet {
-  Linear mixed; ///< Queries, keys and values.
+  Linear mixed; ///< Projects to queries, keys and values together.
   Linear gate;
   Linear strength;
   Linear decay;
@@ -66,7 +66,7 @@ struct Mixture {
   std::vector<Mlp> experts;
   int used = 0;
   bool normalizes = true; ///< The chosen experts' weights are made to sum to one.
-  Linear dense_gate;      ///< On the layer's dense MLP, which then runs beside the experts.
+  Linear dense_gate;      ///< Gates the layer's dense MLP, which then runs beside the experts.
 
   // Gemma 4 gives the router, the experts and the dense MLP norms of their own.
   Norm router_norm;
@@ -93,7 +93,7 @@ struct Layer {
   Norm mlp_output_norm;
   std::optional<LayerInput> input;
   Matrix output_scale;
-  Bytes bytes; ///< Of all its weights.
+  Bytes bytes; ///< The byte ranges of all the layer's weights.
 };
 
 struct Network {
@@ -112,13 +112,13 @@ struct Network {
   Bytes output_bytes;
   double logit_cap = 0;
 
-  int window = 0;               ///< Of the layers that have one.
-  Rope rope;                    ///< The main one.
-  double weights_per_token = 0; ///< That a token is multiplied by.
+  int window = 0;               ///< The window size of the sliding layers.
+  Rope rope;                    ///< The model's main RoPE.
+  double weights_per_token = 0; ///< How many weights each token is multiplied by.
 };
 
-/// Its matrices point into the checkpoint's files. Throws model::Unsupported for any architecture, setting or
-/// tensor that is not known, and UsageError where the files contradict themselves.
+/// Builds the network, whose matrices point into the checkpoint's files. Throws model::Unsupported for an
+/// unknown architecture, setting or tensor, and UsageError if the files contradict themselves.
 Network network_of(const model::Checkpoint& checkpoint);
 
 } // namespace assay::reference

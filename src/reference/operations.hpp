@@ -1,6 +1,6 @@
 #pragma once
 
-// All that the forward pass asks of a device.
+// This is the interface between the forward pass and a device.
 
 #include "model/matrix.hpp"
 
@@ -18,16 +18,16 @@ using model::Matrix;
 
 using Bytes = std::vector<std::string_view>;
 
-/// Where each sequence begins among some rows, and after those where the last one ends.
+/// Holds the first row of each sequence, followed by the end of the last one.
 using Starts = std::vector<int>;
 
-/// The device is absent, full or failing. Another may still serve.
+/// Thrown when the device is absent, full or failing. Another device may still work.
 class DeviceError : public std::runtime_error {
 public:
   using std::runtime_error::runtime_error;
 };
 
-/// Rows of numbers on a device, in its precision. Copies share them, and none may outlive its Operations.
+/// Rows of numbers on a device, in its precision. Copies share the data, and must not outlive the Operations.
 struct Values {
   std::shared_ptr<void> data;
   Index rows = 0;
@@ -44,7 +44,7 @@ struct Values {
   }
 };
 
-/// What becomes of each x, given its y.
+/// An element-wise function that replaces each x, given the matching y.
 struct Blend {
   enum class Kind : std::uint8_t {
     sum,          ///< a x + b y
@@ -60,7 +60,8 @@ struct Blend {
   double b = 1;
 };
 
-/// A rounding: to floats with this many bits of fraction or, given a block, to 8 bits and a scale a block.
+/// Rounds to floats with `fraction_bits` bits of fraction. If `block` is set, it rounds to 8-bit integers
+/// with one scale for each block.
 struct Cut {
   int fraction_bits = 0;
   int block = 0;
@@ -71,8 +72,8 @@ struct Cut {
 struct Attending {
   int head_size = 0;
   double scale = 0;
-  int window = 0; ///< How many positions a query sees, its own among them; 0 for all.
-  Values sinks;   ///< A logit for each head that takes its share and adds nothing.
+  int window = 0; ///< How many positions a query sees, including its own. 0 means all.
+  Values sinks;   ///< One extra logit for each head, which joins the softmax but has no value vector.
 };
 
 struct Recurrence {
@@ -80,12 +81,13 @@ struct Recurrence {
   int key_size = 0;
   int value_heads = 0;
   int value_size = 0;
-  bool keys_cycle = false;        ///< Value heads take the key heads in turn, and not in groups.
-  bool rate_is_logarithm = false; ///< Of the rate of decay, which is otherwise stored negated.
+  bool keys_cycle = false; ///< Value heads use the key heads round-robin, instead of in groups.
+  /// The decay rate is stored as a logarithm. Otherwise it is stored negated.
+  bool rate_is_logarithm = false;
 };
 
 struct RecurrenceInputs {
-  Values mixed; ///< Queries, keys and values.
+  Values mixed; ///< Holds queries, keys and values together.
   Values strength;
   Values decay;
   Values decay_rate;
@@ -98,58 +100,58 @@ public:
   Operations& operator=(const Operations&) = delete;
   virtual ~Operations() = default;
 
-  /// Such as "CPU (AVX3, 16 threads)".
+  /// Returns a description such as "CPU (AVX3, 16 threads)".
   virtual std::string device() const = 0;
 
-  /// How many rows are worth taking through a layer together, and fit.
+  /// Returns how many rows to take through a layer together, to be efficient and fit in memory.
   virtual Index rows_at_once() const = 0;
 
-  /// Names the weights of the step after the one that now begins. Those of earlier steps may go.
+  /// Announces the weights of the step after the one now starting. Those of earlier steps may be freed.
   virtual void expect(const Bytes& next) = 0;
 
   virtual Values zeros(Index rows, Index columns) = 0;
   virtual std::vector<double> to_host(const Values& x) = 0;
   virtual Values decode(const Matrix& weights) = 0;
 
-  /// `x` times the transpose of `weights`.
+  /// Returns `x` times the transpose of `weights`.
   virtual Values product(const Values& x, const Matrix& weights) = 0;
 
-  /// In place. A `y` of one row or one column stands for them all.
+  /// Updates `x` in place. A `y` of one row or one column is broadcast.
   virtual void blend(Values& x, const Values& y, Blend how) = 0;
   virtual void round(Values& x, Cut cut) = 0;
 
-  /// Norms each `group` of columns, and multiplies it by `offset` + `weight`, if there is one.
+  /// Normalizes each `group` of columns, and multiplies by `offset` + `weight` if a weight is given.
   virtual Values norm(const Values& x, Index group, const Values& weight, double offset, double epsilon) = 0;
 
-  /// The `width` columns from `first` on, of each `period` of them.
+  /// Returns `width` columns, starting at `first`, out of every `period` columns.
   virtual Values columns(const Values& x, Index first, Index width, Index period) = 0;
   virtual Values gather(const Values& x, std::span<const int> rows) = 0;
 
-  /// Adds each row of `y`, times its weight, to its own one of these distinct rows of `x`.
+  /// Adds row i of `y`, times `weights[i]`, to row `rows[i]` of `x`. The rows must be distinct.
   virtual void scatter(Values& x, const Values& y, std::span<const int> rows,
                        std::span<const double> weights) = 0;
 
-  /// The product of each row of `y` with its own one of these rows of `x`.
+  /// Returns the dot product of each row i of `y` with row `rows[i]` of `x`.
   virtual Values dots(const Values& x, const Values& y, std::span<const int> rows) = 0;
 
-  /// For each position, the cosines of its angles and then their sines, times `magnitude`.
+  /// Returns, for each position, the cosines of its angles and then their sines, times `magnitude`.
   virtual Values turns(std::span<const int> positions, std::span<const double> frequencies,
                        double magnitude) = 0;
   virtual void rotate(Values& x, const Values& turns, int head_size, bool adjacent) = 0;
 
-  /// Causal attention within each sequence.
+  /// Computes causal attention within each sequence.
   virtual Values attend(const Values& queries, const Values& keys, const Values& values, const Starts& starts,
                         const Attending& how) = 0;
 
-  /// SiLU of a causal convolution of each column with its own row of `taps`.
+  /// Convolves each column causally with its own row of `taps`, and applies SiLU.
   virtual Values convolve(const Values& x, const Values& taps, const Starts& starts) = 0;
 
-  /// The gated delta rule.
+  /// Applies the gated delta rule.
   virtual Values recur(const RecurrenceInputs& inputs, const Starts& starts, const Recurrence& shape) = 0;
 
-  /// Takes a block of logits, which it spoils, into a tally that began as zeros with 2 + 2k columns: the
-  /// largest logit, the sum of exponentials relative to it, the k largest, and their ids. `cap` is 0 for
-  /// none.
+  /// Adds a block of logits to a running tally, and overwrites the logits. The tally starts as zeros and has
+  /// 2 + 2k columns: the largest logit, the sum of exponentials relative to it, the k largest logits, and
+  /// their ids. A `cap` of 0 means no cap.
   virtual void tally(Values& tally, Values& logits, Index first_id, double cap) = 0;
 };
 

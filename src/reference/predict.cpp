@@ -1,4 +1,4 @@
-// Batches the sequences, and turns the last layer's rows into log-probabilities.
+// Batches the sequences, and converts the last layer's rows to log-probabilities.
 
 #include "reference/predict.hpp"
 
@@ -11,7 +11,7 @@ namespace assay::reference {
 
 namespace {
 
-/// This many batches go through the layers together. Beyond it the weights are read again, so that memory
+/// This many batches go through the layers together. Further batches read the weights again, so that memory
 /// does not grow with the text.
 constexpr std::size_t k_batches_at_once = 16;
 
@@ -68,7 +68,7 @@ public:
         m_top(m_normalizes ? std::min<Index>(top, network.output.rows) : 0),
         m_cut(cut_of_results(variant.rounding)) {}
 
-  /// One for each row of `x`, and for each entry of `asked`.
+  /// Returns one prediction for each row of `x`. `asked` has one entry for each row.
   std::vector<Prediction> read(const Values& x, std::span<const std::vector<int>> asked) {
     const std::vector<double> tallies = m_normalizes ? tally(x) : std::vector<double>();
     const std::vector<double> logits = logits_of(x, asked);

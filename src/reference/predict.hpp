@@ -10,8 +10,8 @@ namespace assay::reference {
 /// Called before each layer with the steps done and their total. It may throw, to stop the work.
 using Watcher = std::function<void(std::size_t, std::size_t)>;
 
-/// Takes every sequence, in every variant, through one layer at a time. `bos` is for the mistake of that
-/// name. Throws UsageError for an id past the vocabulary, and Error for results that are not finite.
+/// Runs every sequence, in every variant, through one layer at a time. `bos` is needed for Mistake::bos.
+/// Throws UsageError for an id outside the vocabulary, and Error for results that are not finite.
 std::vector<Predictions> predict(const Network& network, Operations& operations, const Question& question,
                                  std::optional<int> bos = {}, const Watcher& watcher = {});
 

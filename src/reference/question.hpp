@@ -1,6 +1,6 @@
 #pragma once
 
-// What can be asked of the reference, and what it answers. Runs store both.
+// These are the reference's questions and answers. Runs store both.
 
 #include "base/record.hpp"
 
@@ -15,22 +15,24 @@ ASSAY_NAMES(Precision, "f32", "f64")
 /// The ways in which engines round on purpose.
 enum class Rounding {
   none,
-  ggml,     ///< What enters a product is cut to 8 or 16 bits, as its weights' format has it; a float16 cache.
-  float16,  ///< Every operation's result.
-  bfloat16, ///< Likewise.
+  /// A product's inputs are rounded to 8 or 16 bits, depending on the weight format. The cache is float16.
+  ggml,
+  float16,  ///< Every operation's result is rounded to float16.
+  bfloat16, ///< Every operation's result is rounded to bfloat16.
 };
 ASSAY_NAMES(Rounding, "none", "ggml", "float16", "bfloat16")
 
-/// What `Variant::value` means is given for each.
+/// The engine bugs that the reference can imitate. Each comment says what `Variant::value` means.
 enum class Mistake {
   none,
-  rope_base,       ///< A factor on it, in the layers that have the model's main one.
-  rope_scale,      ///< A factor on every angle of those layers.
-  norm_epsilon,    ///< A factor on it.
-  attention_scale, ///< A factor on it.
-  window,          ///< Its size, or 0 for none: in the layers that have one, or in all if none has.
-  position,        ///< Added to the positions after the prompt.
-  bos,             ///< -1 drops the first token, and 1 puts a BOS before it.
+  rope_base,       ///< Multiplies the base, in the layers that use the main RoPE.
+  rope_scale,      ///< Multiplies every angle in those layers.
+  norm_epsilon,    ///< Multiplies the epsilon.
+  attention_scale, ///< Multiplies the scale.
+  /// Sets the window size (0 for none) in the sliding layers, or in all layers if none slides.
+  window,
+  position, ///< Shifts the positions after the prompt.
+  bos,      ///< -1 drops the first token, and 1 puts a BOS before it.
 };
 ASSAY_NAMES(Mistake, "none", "rope_base", "rope_scale", "norm_epsilon", "attention_scale", "window",
             "position", "bos")
@@ -40,7 +42,7 @@ struct Variant {
   Rounding rounding = Rounding::none;
   Mistake mistake = Mistake::none;
   double value = 0;
-  bool truncates_yarn = false; ///< Rounds the ends of its ramp, even in a model that does not.
+  bool truncates_yarn = false; ///< Rounds the ends of YaRN's ramp, even if the model does not.
 
   double factor_on(Mistake subject) const { return mistake == subject ? value : 1; }
 };
@@ -54,21 +56,21 @@ struct Sequence {
 ASSAY_RECORD(Sequence, ids, asked)
 
 struct Prediction {
-  std::vector<double> asked; ///< Log-probabilities; for a mistake, only up to a constant.
-  std::vector<int> top_ids;  ///< Likeliest first. A mistake has none.
+  std::vector<double> asked; ///< Log-probabilities. With a mistake, they are right only up to a constant.
+  std::vector<int> top_ids;  ///< Sorted likeliest first. It is empty for a variant with a mistake.
   std::vector<double> top;
 };
 ASSAY_RECORD(Prediction, asked, top_ids, top)
 
-/// By sequence, then by position.
+/// Indexed by sequence, then by position.
 using Predictions = std::vector<std::vector<Prediction>>;
 
 struct Question {
-  std::string model; ///< Its path.
+  std::string model; ///< The model's path.
   Device device = Device::automatic;
   bool describes = false;
-  std::vector<std::string> texts;  ///< To tokenize.
-  std::vector<std::string> tokens; ///< To find the id of each, by its bytes.
+  std::vector<std::string> texts;  ///< The texts to tokenize.
+  std::vector<std::string> tokens; ///< The bytes of tokens whose ids are wanted.
   std::vector<Sequence> sequences;
   std::vector<Variant> variants;
   int top = 0;
@@ -78,7 +80,7 @@ ASSAY_RECORD(Question, model, device, describes, texts, tokens, sequences, varia
 struct Description {
   std::string architecture;
   std::string format;                 ///< The type that holds most of its weights.
-  Rounding rounding = Rounding::none; ///< What engines do with such a file.
+  Rounding rounding = Rounding::none; ///< How engines round when they run such a file.
   int vocabulary = 0;
   int context = 0;
   int window = 0;
@@ -87,9 +89,9 @@ struct Description {
   double rope_base = 0;
   double norm_epsilon = 0;
   std::string device;
-  std::string passed_over; ///< Why that is no GPU.
+  std::string passed_over; ///< Why a GPU was not used.
   double seconds_per_token = 0;
-  double seconds_per_pass = 0; ///< For reading the weights, however few the tokens.
+  double seconds_per_pass = 0; ///< The time to read the weights, however few the tokens.
 };
 ASSAY_RECORD(Description, architecture, format, rounding, vocabulary, context, window, has_experts,
              has_untruncated_yarn, rope_base, norm_epsilon, device, passed_over, seconds_per_token,
@@ -97,7 +99,7 @@ ASSAY_RECORD(Description, architecture, format, rounding, vocabulary, context, w
 
 struct Tokenization {
   std::vector<std::vector<int>> texts;
-  std::vector<int> tokens; ///< -1 where no id, or more than one, has those bytes.
+  std::vector<int> tokens; ///< An entry is -1 unless exactly one id has those bytes.
   std::optional<int> bos;
   bool adds_bos = false;
   bool bos_is_stated = false;

@@ -6,10 +6,10 @@ namespace assay::reference {
 
 namespace {
 
-/// Assumed, since whether a file is still in the page cache when its turn comes cannot be known.
+/// The read speed is assumed, because it is unknown whether the file will still be in the page cache.
 constexpr double k_bytes_per_second = 2e9;
 
-/// Attention, norms and gates, beside the products that are timed.
+/// This factor allows for attention, norms and gates, since only products are timed.
 constexpr double k_other_work = 1.2;
 
 /// Times a product with some of the model's own weights.
@@ -98,7 +98,7 @@ Tokenization Reference::tokenize(const Question& question) {
   for (const std::string& text : question.texts) {
     result.texts.push_back(tokenizer().encode(text));
   }
-  // Where a byte's token and a whole piece have the same text, it is the whole piece's.
+  // If a byte token and an ordinary piece have the same bytes, the ordinary piece wins.
   const bool needs_index = !question.tokens.empty() && m_ids.empty();
   for (int id = 0; needs_index && id < std::ssize(vocabulary.pieces); ++id) {
     if (const auto [entry, is_new] = m_ids.emplace(tokenizer().bytes_of(id), id); !is_new) {

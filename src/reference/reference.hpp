@@ -5,8 +5,8 @@
 
 namespace assay::reference {
 
-/// One model's files, opened for questions. Its network and its tokenizer are each read when first needed,
-/// since either may be known where the other is not. All of it throws UsageError and model::Unsupported.
+/// Answers questions about one model. The network and the tokenizer are each read when first needed, because
+/// one may be supported when the other is not. Every method throws UsageError and model::Unsupported.
 class Reference {
 public:
   explicit Reference(const fs::path& path) : m_checkpoint(model::open_checkpoint(path)) {}
@@ -14,7 +14,7 @@ public:
   const Network& network();
   const model::Tokenizer& tokenizer();
 
-  /// The type that holds most of the weights, such as "Q4_K".
+  /// Returns the type that holds most of the weights, such as "Q4_K".
   std::string format() const;
 
   Answer answer(const Question& question, const Watcher& watcher);
@@ -27,7 +27,7 @@ private:
   model::Checkpoint m_checkpoint;
   std::optional<Network> m_network;
   std::optional<model::Tokenizer> m_tokenizer;
-  std::unordered_map<std::string, int> m_ids; ///< By bytes.
+  std::unordered_map<std::string, int> m_ids; ///< Maps a token's bytes to its id.
 };
 
 } // namespace assay::reference

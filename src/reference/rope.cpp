@@ -10,7 +10,7 @@ namespace {
 
 constexpr double k_turn = 2 * std::numbers::pi;
 
-/// From 0 for a pair that scaling leaves alone, to 1 for one that it slows by the whole factor.
+/// Returns 0 for a pair that scaling leaves alone, up to 1 for a pair that it slows by the whole factor.
 double slowing(const Rope& rope, int pair, int pairs, double frequency) {
   if (rope.scaling == Rope::Scaling::llama3) {
     const double turns = rope.original_context * frequency / k_turn;

@@ -5,30 +5,32 @@
 
 namespace assay::reference {
 
-/// How positions turn a head's pairs of values.
+/// The parameters of a rotary position embedding, which rotates pairs of a head's values.
 struct Rope {
   enum class Scaling { none, linear, llama3, yarn };
 
   double base = 0;
-  double share = 1; ///< Of the head, from its start, that turns.
+  double share = 1; ///< The fraction of the head, from its start, that is rotated.
   bool proportional =
-      false;             ///< The pairs and frequencies are the whole head's, and the slow ones stay still.
-  bool adjacent = false; ///< A pair is two neighbours, and not one value of each half.
-  bool is_main = true;   ///< False for the separate one of sliding layers.
+      /// Pairs and frequencies are laid out over the whole head, and the slowest pairs are not rotated.
+      false;
+  bool adjacent = false; ///< A pair is two neighbouring values, instead of one from each half.
+  bool is_main = true;   ///< This is false for the separate RoPE of sliding layers.
 
   Scaling scaling = Scaling::none;
   double factor = 1;
   double original_context = 0;
-  double slow_turns = 1;  ///< A pair that turns less in the original context is slowed by the whole factor.
-  double fast_turns = 32; ///< One that turns more is left alone.
+  /// A pair with fewer turns than this in the original context is slowed by the whole factor.
+  double slow_turns = 1;
+  double fast_turns = 32; ///< A pair with more turns than this is not slowed.
   bool truncates = true;
   std::optional<double> stated_magnitude;
-  std::vector<double> divisors; ///< Of each frequency, where the file has them as a tensor.
+  std::vector<double> divisors; ///< Divides each frequency, if the file has such a tensor.
 
-  /// In radians a position, for each pair.
+  /// Returns each pair's frequency in radians per position.
   std::vector<double> frequencies(int head_size) const;
 
-  /// What turning also multiplies by.
+  /// Returns the factor that rotated values are also multiplied by.
   double magnitude() const;
 
   bool operator==(const Rope&) const = default;

@@ -29,7 +29,7 @@ public:
   Font& operator=(const Font&) = delete;
   ~Font() { FT_Done_FreeType(m_library); }
 
-  /// Hinting differs between builds of FreeType, so it is off.
+  /// Hinting is off because it differs between builds of FreeType.
   FT_GlyphSlot glyph(unsigned char character, int size) {
     FT_Set_Pixel_Sizes(m_face, 0, size);
     FT_Load_Char(m_face, character, FT_LOAD_RENDER | FT_LOAD_NO_HINTING);

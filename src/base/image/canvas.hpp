@@ -4,7 +4,7 @@
 
 namespace assay::image {
 
-/// RGB pixels, white at first. What falls outside them is dropped.
+/// An RGB image that starts white. Drawing is clipped to its edges.
 class Canvas {
 public:
   Canvas(int width, int height);

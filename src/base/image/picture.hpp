@@ -4,7 +4,7 @@
 
 namespace assay::image {
 
-/// In pixels, from the top left.
+/// Coordinates are in pixels from the top left.
 struct Box {
   int left = 0;
   int top = 0;
@@ -16,20 +16,20 @@ ASSAY_RECORD(Box, left, top, right, bottom)
 enum class Form { rectangle, ellipse, text, checkerboard, grid };
 ASSAY_NAMES(Form, "rectangle", "ellipse", "text", "checkerboard", "grid")
 
-/// One thing drawn. Text starts at the box's top left.
+/// One shape or piece of text to draw. Text starts at the box's top left.
 struct Mark {
   Form form = Form::rectangle;
   Box box;
   int colour = 0; ///< 0xRRGGBB.
-  int size = 0;   ///< Of the type, or of a cell.
+  int size = 0;   ///< The font size, or the cell size of a grid or checkerboard.
   std::string text;
 };
 ASSAY_RECORD(Mark, form, box, colour, size, text)
 
-/// An image as data: a file of the user's, or marks on white, which give the same pixels everywhere.
+/// Describes an image: either a user's file, or marks on white, which render identically on every machine.
 struct Picture {
   std::string file;
-  std::string sha256; ///< Of the file when the plan was read.
+  std::string sha256; ///< The file's digest when the plan was read.
   int width = 0;
   int height = 0;
   std::vector<Mark> marks;
@@ -44,7 +44,7 @@ struct Encoded {
   std::string bytes;
 };
 
-/// Throws UsageError if its file has changed.
+/// Returns the picture as an image file's bytes. Throws UsageError if the user's file has changed.
 Encoded encode(const Picture& picture);
 
 } // namespace assay::image

@@ -12,11 +12,11 @@ namespace {
 constexpr double k_steps = 60;
 constexpr int k_resamples = 2000;
 
-/// Both normal quantiles of a test at 5% with 80% power, over the first.
+/// This is the sum of the normal quantiles for a 5% test and for 80% power, divided by the first.
 constexpr double k_power_over_margin = (1.96 + 0.8416) / 1.96;
 
 double sign_flip_p(const Sample& differences) {
-  // The chances of each sum of the sizes that get a plus sign.
+  // chances[s] is the probability that the sizes given a plus sign add up to s.
   std::vector<double> chances{1};
   long positive = 0;
   for (const double difference : differences) {
@@ -48,7 +48,7 @@ PairedDifference paired_difference(const Sample& differences) {
   }
   const double bound = 1 - std::pow(0.05, 1.0 / result.units);
   result.mean = result.differing == 0 ? Interval{0, -bound, bound} : mean_interval(differences, 0.95);
-  // The test needs six units to differ, however alike they are.
+  // The test cannot be significant unless at least six units differ.
   result.detectable = std::clamp(k_power_over_margin * (result.mean.high - result.mean.estimate),
                                  std::min(1.0, 6.0 / result.units), 1.0);
   result.mean.low = std::max(result.mean.low, -1.0);

@@ -5,19 +5,20 @@
 namespace assay::stats {
 
 struct PairedDifference {
-  Interval mean;         ///< At 95%. With no difference at all, the exact bound.
-  double p = 1;          ///< Two-sided, by the exact test of flipping signs.
-  double detectable = 1; ///< The difference that so many units would show four times in five.
+  Interval mean;         ///< The 95% interval, or the exact bound if no unit differs.
+  double p = 1;          ///< The two-sided p-value of the exact sign-flip test.
+  double detectable = 1; ///< The difference that this many units would detect with 80% power.
   int units = 0;
   int differing = 0;
 
   bool is_significant() const { return p < 0.05; }
 };
 
-/// Of differences from -1 to 1, one for each unit. The test takes them to the nearest sixtieth.
+/// Tests paired differences, one for each unit, from -1 to 1. The test rounds them to the nearest sixtieth.
 PairedDifference paired_difference(const Sample& differences);
 
-/// The median of all values, with a 95% interval from resampling whole groups. Needs one value.
+/// Returns the median of all values, with a 95% interval from resampling whole groups. There must be at least
+/// one value.
 Interval median_by_groups(const std::vector<Sample>& groups);
 
 } // namespace assay::stats

@@ -8,13 +8,13 @@
 
 namespace assay::stats {
 
-/// Seeded draws that are the same with every standard library.
+/// A seeded random generator that gives the same values with every standard library.
 class Random {
 public:
-  /// Each `purpose` has a stream of its own under one seed.
+  /// Each `purpose` gets an independent stream from the same seed.
   Random(std::uint64_t seed, std::string_view purpose);
 
-  /// From 0 to `count - 1`.
+  /// Returns a number from 0 to `count - 1`.
   std::size_t below(std::size_t count) { return m_engine() % count; }
 
   template <typename Range>

@@ -7,12 +7,13 @@ namespace assay::stats {
 
 namespace {
 
-/// How the false-alarm rate is shared among the looks. The last gets most, as it has the most data.
+/// The looks share the false-alarm rate in these proportions. The last gets most, as it has the most data.
 constexpr std::array<double, 3> k_look_shares{0.1, 0.3, 0.6};
 
-/// A loss is found when chance adds to it, so only this share of it is expected again.
+/// A loss tends to be found when chance exaggerates it, so only this share of it is expected to recur.
 constexpr double k_share_expected_again = 0.8;
-/// Logarithms of the odds for the loss: 99 to 1 either way settles it, and about 3 to 1 must be reached.
+/// These are log odds in favour of the loss. Odds of 99 to 1 either way settle the test, and about 3 to 1 are
+/// needed to confirm the loss.
 constexpr double k_settling_odds = 4.6;
 constexpr double k_least_odds = 1;
 
@@ -39,7 +40,7 @@ double confidence_at(int rounds, const Looks& looks, int comparisons) {
 }
 
 std::optional<int> rounds_to_decide(const Sample& differences, double margin) {
-  constexpr double z = 2.33; // The normal quantile of the last look's confidence.
+  constexpr double z = 2.33; // This is the normal quantile of the last look's confidence.
   const double estimate = mean(differences);
   const double edge = std::log(1 - margin);
   const double room = estimate > edge ? estimate - edge : -estimate;
@@ -79,7 +80,7 @@ SpeedJudgement judge_speed(const std::vector<Round>& rounds, const Looks& looks,
 }
 
 bool is_plain_loss(const Interval& ratio, double margin) {
-  // The end of an interval that is twice as wide, since a few rounds can agree closely by chance.
+  // This uses the end of an interval twice as wide, because a few rounds can agree closely by chance.
   return ratio.high * ratio.high / ratio.estimate < std::pow(1 - margin, 3);
 }
 
@@ -93,7 +94,7 @@ Confirmation confirm_loss(const std::vector<Round>& found, const std::vector<Rou
   const double variance = std::max(1e-12, (squares_about_mean(before) + squares_about_mean(after)) /
                                               static_cast<double>(before.size() + after.size() - 2));
   const double odds = static_cast<double>(after.size()) * loss * (mean(after) - (loss / 2)) / variance;
-  // One stall can carry the mean, but not the median.
+  // The median must agree, because a single stall can move the mean.
   return {fresh.size(), odds > k_least_odds && median(after) < 0,
           std::ssize(fresh) >= k_least_confirming_rounds && std::abs(odds) > k_settling_odds};
 }

@@ -11,34 +11,34 @@ struct Interval {
   double low = 0;
   double high = 0;
 
-  /// The interval of e to the power of the quantity.
+  /// Exponentiates the estimate and both ends.
   Interval exp() const;
 };
 
-/// Each needs one value.
+/// Both means need at least one value.
 double mean(const Sample& sample);
 double geometric_mean(const Sample& sample);
 
-/// Needs two values.
+/// The sample needs at least two values.
 double standard_deviation(const Sample& sample);
 
 Sample logarithms(Sample sample);
 
-/// Student's two-sided interval for the mean. Needs two values.
+/// Returns Student's two-sided interval for the mean of at least two values.
 Interval mean_interval(const Sample& sample, double confidence);
 
-/// Welch's two-sided interval for the mean of `a` less that of `b`. `a` needs two values; a `b` of one value
-/// is taken as exact.
+/// Returns Welch's two-sided interval for mean(a) - mean(b). `a` needs at least two values. A `b` of one
+/// value is taken as exact.
 Interval difference_interval(const Sample& a, const Sample& b, double confidence);
 
-/// The exact (Clopper-Pearson) two-sided interval for a proportion.
+/// Returns the exact (Clopper-Pearson) two-sided interval for a proportion.
 Interval proportion_interval(int events, int trials, double confidence);
 
-/// The chance of `events` or more of all the events falling in the first of two samples, were their rates
-/// equal.
+/// Returns the probability that the first sample would have at least `events` of all the events, if both
+/// samples had the same rate.
 double excess_rate_p_value(int events, int trials, int other_events, int other_trials);
 
-/// The value at this share of the sorted sample, from 0 to 1, interpolated. Needs one value.
+/// Returns the interpolated quantile at `share`, from 0 to 1. The sample must not be empty.
 double quantile(Sample sample, double share);
 
 inline double median(const Sample& sample) {

@@ -1,4 +1,4 @@
-// tokenizer.json, and the two older files that may add tokens to it.
+// Reads tokenizer.json, and the two older files that may add tokens to it.
 
 #include "base/pattern.hpp"
 #include "base/text.hpp"
@@ -149,7 +149,7 @@ private:
 
   void read_splitter(const Json& step) {
     const std::string type = step["type"].text();
-    // Bytes are spelt after all the cutting, so no step may follow the one that asks for that.
+    // Bytes are mapped to characters after all splitting, so no step may follow ByteLevel.
     if (m_vocabulary.byte_level) {
       refuse("pre-tokenizer after ByteLevel", step);
     } else if (type == "Sequence") {

@@ -7,8 +7,8 @@ namespace {
 
 enum TokenType { unknown_type = 2, control_type = 3, user_type = 4 };
 
-/// A GGUF names its way of cutting text into words. The expressions are those of the models' own tokenizers.
-struct Cutting {
+/// A GGUF gives only the name of its pre-tokenizer. The expressions come from the models' own tokenizers.
+struct PreTokenizer {
   std::vector<std::string> names;
   std::vector<std::string> expressions;
   bool whole_words = false;
@@ -19,7 +19,7 @@ std::string contraction() {
   return "(?i:'s|'t|'re|'ve|'m|'ll|'d)";
 }
 
-/// The family of expressions that descends from GPT-4's.
+/// Builds one of the expressions that derive from GPT-4's.
 std::string words(const std::string& letters, const std::string& digits) {
   return fmt::format(
       R"({0}|[^\r\n\p{{L}}\p{{N}}]?[{1}]+|{2}| ?[^\s{1}\p{{N}}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+)",
@@ -33,7 +33,7 @@ std::string cased_words(const std::string& ending, const std::string& digits) {
       digits);
 }
 
-std::vector<Cutting> cuttings() {
+std::vector<PreTokenizer> pre_tokenizers() {
   return {{{"gpt-2"}, {k_gpt2_words}},
           {{"smollm", "starcoder"}, {R"(\p{N})", k_gpt2_words}},
           {{"llama-bpe", "llama3", "llama-v3"}, {words(R"(\p{L})", R"(\p{N}{1,3})")}, true, true},
@@ -43,17 +43,17 @@ std::vector<Cutting> cuttings() {
           {{"tekken"}, {cased_words("", R"(\p{N})")}, true, true}};
 }
 
-/// Returns whether such a tokenizer adds a BOS where the file does not say.
-bool read_cutting(const Checkpoint& checkpoint, Vocabulary& vocabulary) {
+/// Reads the pre-tokenizer, and returns whether it adds a BOS by default.
+bool read_pre_tokenizer(const Checkpoint& checkpoint, Vocabulary& vocabulary) {
   const std::string name = checkpoint.settings["tokenizer.ggml.pre"].text();
-  for (const Cutting& cutting : cuttings()) {
-    if (has(cutting.names, name)) {
-      for (const std::string& expression : cutting.expressions) {
+  for (const PreTokenizer& pre_tokenizer : pre_tokenizers()) {
+    if (has(pre_tokenizer.names, name)) {
+      for (const std::string& expression : pre_tokenizer.expressions) {
         vocabulary.splitters.push_back(splitter_of(expression, Matches::isolated));
       }
       vocabulary.byte_level = true;
-      vocabulary.whole_words = cutting.whole_words;
-      return cutting.adds_bos;
+      vocabulary.whole_words = pre_tokenizer.whole_words;
+      return pre_tokenizer.adds_bos;
     }
   }
   throw Unsupported("{}: the pre-tokenizer {} is not known", checkpoint.path.string(), in_quotes(name));
@@ -63,7 +63,7 @@ bool read_cutting(const Checkpoint& checkpoint, Vocabulary& vocabulary) {
 
 Vocabulary vocabulary_of_gguf(const Checkpoint& checkpoint) {
   const auto setting = [&](const std::string& key) { return checkpoint.settings["tokenizer.ggml." + key]; };
-  // Ollama writes Gemma 4's tokenizer as "llama", and reads it by its merges all the same.
+  // Ollama labels Gemma 4's tokenizer "llama", but still tokenizes by its merges.
   const bool is_gemma4 = setting("model").text() == "llama" && setting("pre").text() == "gemma4";
   const std::string kind = is_gemma4 ? "gemma4" : setting("model").text();
   if (kind != "gpt2" && kind != "llama" && kind != "gemma4") {
@@ -105,7 +105,7 @@ Vocabulary vocabulary_of_gguf(const Checkpoint& checkpoint) {
 
   bool adds_bos = true;
   if (kind == "gpt2") {
-    adds_bos = read_cutting(checkpoint, vocabulary);
+    adds_bos = read_pre_tokenizer(checkpoint, vocabulary);
   } else {
     const bool prefixed = kind == "llama" && setting("add_space_prefix") != Json(false);
     vocabulary.normalizers.emplace_back([prefixed](const std::string& text) {
@@ -115,7 +115,7 @@ Vocabulary vocabulary_of_gguf(const Checkpoint& checkpoint) {
     vocabulary.unknown = id_in("unknown_token_id");
   }
   vocabulary.bos = id_in("bos_token_id");
-  // Early Gemma 4 files deny the BOS that the model needs, and engines add it regardless.
+  // Early Gemma 4 files say not to add a BOS, but the model needs one and engines always add it.
   vocabulary.opening_is_stated = !setting("add_bos_token").is_null() && kind != "gemma4";
   if (vocabulary.bos && (vocabulary.opening_is_stated ? setting("add_bos_token").is_true() : adds_bos)) {
     vocabulary.opening = {*vocabulary.bos};

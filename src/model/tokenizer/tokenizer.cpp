@@ -10,7 +10,7 @@ namespace assay::model {
 
 namespace {
 
-/// Printable bytes stand for themselves, and the other 68 as U+0100 onwards.
+/// Printable bytes map to themselves, and the other 68 to U+0100 onwards.
 constexpr std::array<char32_t, 256> k_byte_codes = [] {
   std::array<char32_t, 256> codes{};
   char32_t stand_in = 0x100;
@@ -88,7 +88,7 @@ std::string Tokenizer::normalized(std::string text) const {
   return text;
 }
 
-/// Finds the added tokens of the raw text, and between them those of the normalized text.
+/// Matches added tokens in the raw text, then normalizes the parts between them and matches again.
 void Tokenizer::encode_between(const std::string& text, bool is_normalized, bool opens,
                                std::vector<int>& ids) const {
   static const Pattern trailing_space(R"((*UCP)(?<!\s)\s++\z)");
@@ -172,7 +172,7 @@ void Tokenizer::encode_word(const std::string& word, std::vector<int>& ids) cons
   }
 }
 
-/// The lower, the sooner they merge; absent if they never do.
+/// Returns the priority of merging two pieces, where lower is sooner, or nothing if they never merge.
 std::optional<double> Tokenizer::priority(std::string_view left, std::string_view right) const {
   if (m_vocabulary.scores.empty()) {
     const auto rank = m_vocabulary.ranks.find(pair_key(left, right));
@@ -182,12 +182,12 @@ std::optional<double> Tokenizer::priority(std::string_view left, std::string_vie
   return id == m_vocabulary.ids.end() ? std::nullopt : std::optional(-m_vocabulary.scores.at(id->second));
 }
 
-/// A queue of neighbouring pairs keeps this quick where a whole text is one word.
+/// A priority queue of neighbouring pairs keeps this fast even when the whole text is one word.
 std::vector<std::string_view> Tokenizer::merged(std::string_view word) const {
-  // Each piece is kept at the offset of its first byte, and the others are empty.
+  // Each piece is stored at the offset of its first byte, and the other entries are empty.
   std::vector<std::string_view> pieces(word.size() + 1);
   std::vector<std::size_t> previous(word.size() + 1);
-  using Pair = std::tuple<double, std::size_t, std::size_t>; // Its priority, its start and its end.
+  using Pair = std::tuple<double, std::size_t, std::size_t>; // Holds a pair's priority, start and end.
   std::priority_queue<Pair, std::vector<Pair>, std::greater<>> queue;
   const auto end_of = [&](std::size_t start) { return start + pieces[start].size(); };
   const auto offer = [&](std::size_t start) {

@@ -7,7 +7,7 @@
 
 namespace assay::model {
 
-/// Byte-level BPE and SentencePiece's BPE.
+/// Implements byte-level BPE and SentencePiece BPE.
 class Tokenizer {
 public:
   /// Throws UsageError and Unsupported.
@@ -16,14 +16,14 @@ public:
 
   const Vocabulary& vocabulary() const { return m_vocabulary; }
 
-  /// As an engine makes a raw prompt: with the model's BOS, and with added tokens recognised in the text.
+  /// Encodes text as an engine encodes a raw prompt: it adds the model's BOS and recognises added tokens.
   std::vector<int> encode(const std::string& text) const;
 
-  /// The bytes that a token stands for; none if the id is past the vocabulary.
+  /// Returns the bytes of a token, or an empty string if the id is outside the vocabulary.
   std::string bytes_of(int id) const;
 
 private:
-  /// By their first byte, the longest first.
+  /// Tokens are indexed by their first byte, and sorted longest first.
   using AddedTokens = std::array<std::vector<AddedToken>, 256>;
 
   std::string normalized(std::string text) const;
@@ -39,10 +39,10 @@ private:
   std::unordered_set<int> m_added_ids;
 };
 
-/// The byte that a character of byte-level BPE's spelling stands for.
+/// Returns the byte that a character of byte-level BPE's alphabet stands for.
 std::optional<int> byte_spelt_as(char32_t code);
 
-/// SentencePiece's spelling of one byte, such as <0x0A>.
+/// True if `piece` is SentencePiece's spelling of one byte, such as <0x0A>.
 inline bool is_byte_piece(std::string_view piece) {
   return piece.size() == 6 && piece.starts_with("<0x");
 }

@@ -6,48 +6,52 @@
 
 namespace assay::reference {
 
-/// What a family of models has in common, which its files do not say.
+/// The properties that a family of models shares and that its files do not state.
 struct Architecture {
-  std::string name;                     ///< As a GGUF has it.
-  std::vector<std::string> model_types; ///< As a config.json has it.
-  double rope_base = 10'000;            ///< Where the file gives none.
+  std::string name;                     ///< The name in a GGUF header.
+  std::vector<std::string> model_types; ///< The names in a config.json.
+  double rope_base = 10'000;            ///< The default, if the file gives none.
   Blend::Kind activation = Blend::Kind::silu_gate;
   bool adjacent_pairs_in_gguf = false;
   bool norms_heads = false;
-  bool norms_outputs = false; ///< Of attention and of the MLP, before they join the stream.
+  /// The outputs of attention and the MLP are normalized before they join the residual stream.
+  bool norms_outputs = false;
   bool scales_embedding = false;
-  bool stores_norms_less_one = false; ///< In safetensors; converters add the one.
-  bool may_slide = false;             ///< With `use_sliding_window`.
-  int sliding_period = 0;             ///< Every layer slides but each nth.
-  double sliding_rope_base = 0;       ///< If those layers have a RoPE of their own.
+  /// Safetensors files store norm weights minus one. Converters add the one.
+  bool stores_norms_less_one = false;
+  bool may_slide = false;       ///< `use_sliding_window` can turn on a sliding window.
+  int sliding_period = 0;       ///< Every layer but each nth has a sliding window.
+  double sliding_rope_base = 0; ///< This is set if sliding layers have their own RoPE.
   bool has_experts = false;
-  bool interleaves_experts = false; ///< Gate and up alternate in one tensor, and plain ones are transposed.
+  /// Gate and up weights alternate in one tensor, which is transposed if it is unquantized.
+  bool interleaves_experts = false;
   bool has_sinks = false;
   bool has_delta_layers = false;
   bool gates_attention = false;
-  bool unscaled_attention = false; ///< And values are normed, and a head's size may differ by layer.
+  /// Attention scores are not scaled, values are normalized, and the head size may differ by layer.
+  bool unscaled_attention = false;
   bool truncates_yarn = true;
 };
 
-/// Each is null if there is none.
+/// Both lookups return null for an unknown name.
 const Architecture* architecture_named(const std::string& name);
 const Architecture* architecture_of_type(const std::string& model_type);
 
-/// What one model's files say beyond its tensors' shapes.
+/// The settings in one model's files that the tensors' shapes do not give.
 struct Settings {
   Architecture architecture;
   int layers = 0;
-  int spare_layers = 0; ///< After those, for predicting further tokens.
+  int spare_layers = 0; ///< Extra layers after `layers`, which predict further tokens.
   int hidden = 0;
   int heads = 0;
-  std::optional<int> key_heads; ///< Absent where they differ by layer.
+  std::optional<int> key_heads; ///< This is absent if the count differs by layer.
   std::optional<int> head_size;
   int context = 0;
   double norm_epsilon = 0;
   Rope rope;
   Rope sliding_rope;
   int window = 0;
-  std::vector<bool> sliding; ///< By layer.
+  std::vector<bool> sliding; ///< Says for each layer whether it has a sliding window.
   std::optional<double> attention_scale;
   int borrowing_layers = 0;
   int experts_used = 0;
@@ -62,7 +66,7 @@ struct Settings {
   void slide_by_period(int period);
 };
 
-/// Each throws model::Unsupported and UsageError.
+/// Both readers throw model::Unsupported and UsageError.
 Settings settings_of_gguf(const model::Checkpoint& checkpoint);
 Settings settings_of_config(const model::Checkpoint& checkpoint);
 

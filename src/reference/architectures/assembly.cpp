@@ -1,4 +1,4 @@
-// Puts a checkpoint's tensors in their places in a Network, checking every shape on the way.
+// Builds a Network from a checkpoint's tensors, checking every shape.
 
 #include "reference/architectures/architecture.hpp"
 #include "reference/architectures/weights.hpp"
@@ -33,7 +33,7 @@ public:
       if (index < m_settings.layers) {
         m_network.layers.push_back(layer(index));
       } else {
-        m_weights.pass_over(".");
+        m_weights.ignore_matching(".");
       }
     }
     m_weights.require_all_taken();
@@ -41,7 +41,8 @@ public:
   }
 
 private:
-  /// MLX turns a convolution's last two dimensions round when it adds the one to the norms.
+  /// MLX's converter adds one to the norm weights. It also swaps a convolution's last two dimensions, which
+  /// is how its output is recognised.
   bool is_converted_by_mlx() {
     m_weights.enter(0);
     const char* taps = "ssm_conv1d.weight";
@@ -60,11 +61,11 @@ private:
     return {m_weights.take(name + ".weight", {size}), m_norm_offset};
   }
 
-  /// How many parts of `size` the rows of a tensor make.
+  /// Returns the tensor's row count divided by `size`, which must divide it.
   int parts_of(const std::string& name, const Linear& whole, Index size) const {
     if (whole.weight.rows % size != 0 || whole.weight.rows / size > (1 << 20)) {
-      m_weights.contradict(name + ".weight",
-                           fmt::format("has {} rows, which is no multiple of {}", whole.weight.rows, size));
+      m_weights.throw_invalid(
+          name + ".weight", fmt::format("has {} rows, which is no multiple of {}", whole.weight.rows, size));
     }
     return static_cast<int>(whole.weight.rows / size);
   }
@@ -80,9 +81,9 @@ private:
                  .logit_cap = m_settings.logit_cap,
                  .rope = m_settings.rope};
     const Index vocabulary = m_network.embedding.rows;
-    // Ids travel as float32 beside their logits.
+    // Ids are stored as float32 beside their logits, and that is exact only up to 2^24.
     if (vocabulary > (1 << 24)) {
-      m_weights.contradict("token_embd.weight", "has more than 2^24 tokens");
+      m_weights.throw_invalid("token_embd.weight", "has more than 2^24 tokens");
     }
     const Matrix own = m_weights.take_if_there("output.weight", {vocabulary, m_hidden});
     const bool is_own = own && !m_settings.ties_embedding;
@@ -112,9 +113,9 @@ private:
       }
     }
     if (!attention.borrows_from) {
-      m_weights.contradict("attn_q.weight", "has no earlier layer whose keys it could share");
+      m_weights.throw_invalid("attn_q.weight", "has no earlier layer whose keys it could share");
     }
-    m_weights.pass_over(R"(attn[._][kv][._])");
+    m_weights.ignore_matching(R"(attn[._][kv][._])");
   }
 
   void read_keys(Attention& attention) {
@@ -122,8 +123,8 @@ private:
     attention.key =
         linear("attn_k", varies ? k_any : Index{*m_settings.key_heads} * attention.head_size, m_hidden);
     if (m_settings.heads % parts_of("attn_k", attention.key, attention.head_size) != 0) {
-      m_weights.contradict("attn_k.weight",
-                           fmt::format("has heads that {} queries cannot share", m_settings.heads));
+      m_weights.throw_invalid("attn_k.weight",
+                              fmt::format("has heads that {} queries cannot share", m_settings.heads));
     }
     if (!m_family.unscaled_attention || m_weights.has("attn_v.weight")) {
       attention.value = linear("attn_v", attention.key.weight.rows, m_hidden);
@@ -146,8 +147,8 @@ private:
     const auto divisors = std::ssize(result.rope.divisors);
     if (result.rope.share > 1 || size * result.rope.share < 2 ||
         (divisors > 0 && 2 * divisors != std::lround(size * result.rope.share))) {
-      m_weights.contradict("attn_q.weight",
-                           fmt::format("has heads of {}, which do not fit the model's RoPE", size));
+      m_weights.throw_invalid("attn_q.weight",
+                              fmt::format("has heads of {}, which do not fit the model's RoPE", size));
     }
     result.scale = m_settings.attention_scale.value_or(m_family.unscaled_attention ? 1 : 1 / std::sqrt(size));
     result.output = linear("attn_output", m_hidden, heads * size);
@@ -189,13 +190,13 @@ private:
     return {first, linear(up, first.weight.rows, m_hidden), linear(down, m_hidden, first.weight.rows)};
   }
 
-  /// One for each expert, from a tensor that holds them all.
+  /// Splits a tensor that holds all the experts into one Linear for each.
   std::vector<Linear> stacked(const std::string& name, Index experts, Index outputs, Index inputs,
                               bool transposed) {
     const Matrix all = m_weights.take(
         name + ".weight", {experts, transposed ? inputs : outputs, transposed ? outputs : inputs});
     if (transposed && !all.is_plain()) {
-      m_weights.contradict(name + ".weight", "is quantized, and the layer's other experts are not");
+      m_weights.throw_invalid(name + ".weight", "is quantized, and the layer's other experts are not");
     }
     const Index rows = all.rows / experts;
     const Matrix biases = m_weights.take_if_there(name + ".bias", {experts, transposed ? all.columns : rows});
@@ -207,11 +208,11 @@ private:
     return each;
   }
 
-  /// The gate or the up half of a fused matrix.
+  /// Returns the gate half or the up half of a fused matrix.
   Linear half(const Linear& fused, Index which) const {
     const Index rows = parts_of("ffn_gate_up_exps", fused, 2);
     if (fused.bias && (!m_family.interleaves_experts || !fused.bias.is_plain())) {
-      m_weights.contradict("ffn_gate_up_exps.bias", "has no place in this model");
+      m_weights.throw_invalid("ffn_gate_up_exps.bias", "has no place in this model");
     }
     if (m_family.interleaves_experts) {
       return {fused.weight.some_rows(which, rows, 2),
@@ -255,8 +256,8 @@ private:
                    .normalizes = m_settings.normalizes_experts};
     const Index count = result.router.weight.rows;
     if (result.used < 1 || result.used > count) {
-      m_weights.contradict("ffn_gate_inp.weight",
-                           fmt::format("has {} experts, of which {} cannot be used", count, result.used));
+      m_weights.throw_invalid("ffn_gate_inp.weight",
+                              fmt::format("has {} experts, of which {} cannot be used", count, result.used));
     }
     const double before = m_network.weights_per_token;
     result.experts = experts(count);

@@ -16,7 +16,7 @@ int Keys::count(const std::string& key, std::optional<int> otherwise, int least,
   const Json json = (*this)[key];
   const auto value = json.is_null() ? otherwise : json.count();
   if (!value || (!json.is_null() && (*value < least || *value > most))) {
-    contradict(key, fmt::format("a whole number from {} to {}", least, most));
+    throw_invalid(key, fmt::format("a whole number from {} to {}", least, most));
   }
   return *value;
 }
@@ -25,7 +25,7 @@ double Keys::positive(const std::string& key, std::optional<double> otherwise) {
   const Json json = (*this)[key];
   const auto value = json.is_null() ? otherwise : json.number();
   if (!value || (!json.is_null() && (!std::isfinite(*value) || *value <= 0))) {
-    contradict(key, "a number above zero");
+    throw_invalid(key, "a number above zero");
   }
   return *value;
 }
@@ -45,7 +45,7 @@ void Keys::refuse(const std::string& key) {
                            printable(head(m_prefix + key, 80)), printable(head((*this)[key].dump(), 80)));
 }
 
-void Keys::contradict(const std::string& key, std::string_view expected) {
+void Keys::throw_invalid(const std::string& key, std::string_view expected) {
   const Json value = (*this)[key];
   throw UsageError("{}: {}{} is {}, and should be {}", m_place, m_prefix, key,
                    value.is_null() ? "missing" : printable(head(value.dump(), 80)), expected);

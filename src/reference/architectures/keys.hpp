@@ -8,25 +8,25 @@ namespace assay::reference {
 
 constexpr int k_max_layers = 1000;
 
-/// A table of settings that knows which were read, so that none is silently ignored. Null counts as absent.
+/// A table of settings that tracks which were read, so that none is silently ignored. Null counts as absent.
 class Keys {
 public:
-  /// `place` opens each message, and `prefix` each key.
+  /// `place` starts each error message, and `prefix` is put before each key.
   Keys(Json table, std::string place, std::string prefix = {})
       : m_table(std::move(table)), m_place(std::move(place)), m_prefix(std::move(prefix)) {}
 
   Json operator[](const std::string& key);
 
-  /// Each throws UsageError if the value is of another kind, or is absent with no `otherwise`.
+  /// These throw UsageError if the value has the wrong type, or is absent and there is no `otherwise`.
   int count(const std::string& key, std::optional<int> otherwise = {}, int least = 1, int most = 1 << 30);
   double positive(const std::string& key, std::optional<double> otherwise = {});
   std::optional<int> maybe_count(const std::string& key);
 
-  /// Throws model::Unsupported unless it is absent or one of these.
+  /// Throws model::Unsupported unless the key is absent or has one of `values`.
   void allow_only(const std::string& key, const std::vector<Json>& values);
 
   [[noreturn]] void refuse(const std::string& key);
-  [[noreturn]] void contradict(const std::string& key, std::string_view expected);
+  [[noreturn]] void throw_invalid(const std::string& key, std::string_view expected);
 
   /// Throws model::Unsupported for the first key that was not read and does not match `harmless`.
   void require_all_read(const std::string& harmless);

@@ -1,4 +1,4 @@
-// A folder's config.json, in the forms that Transformers 4 and 5 write.
+// Reads a folder's config.json, in the forms that Transformers 4 and 5 write.
 
 #include "base/text.hpp"
 #include "reference/architectures/architecture.hpp"
@@ -10,7 +10,8 @@ namespace assay::reference {
 
 namespace {
 
-/// What the tensors' shapes also say, and what concerns only training, generating or other inputs than text.
+/// These keys can be ignored. They repeat the tensors' shapes, or concern only training, generation or inputs
+/// other than text.
 constexpr const char* k_harmless =
     R"(_.*|architectures|model_type|(torch_)?dtype|transformers[._].*|unsloth_.*|is_llama_config|pretraining_tp)"
     R"(|(moe_|expert_|shared_expert_)?intermediate_size|vocab_size.*|hidden_size_per_layer_input|(attention|mlp)_bias)"
@@ -20,7 +21,7 @@ constexpr const char* k_harmless =
     R"(|quantization(_config)?|.*_token_(id|index)|.*dropout|initializer_range|router_aux_loss_coef|output_.*)"
     R"(|use_cache|cache_implementation|return_dict|generation_config|do_sample|temperature|top_[kp]|id2label|label2id)";
 
-/// Gemma 3's published files leave out whatever has these values.
+/// Gemma 3's published files omit the settings that have these values.
 Json with_gemma3_defaults(const Json& config) {
   return Json::object({{"num_attention_heads", 8},
                        {"num_key_value_heads", 4},
@@ -32,7 +33,7 @@ Json with_gemma3_defaults(const Json& config) {
       .update(config);
 }
 
-/// Lays one table of RoPE parameters over `rope`.
+/// Returns `rope` with one table of RoPE parameters applied to it.
 Rope rope_of(const Json& table, const std::string& place, Rope rope, int context) {
   Keys keys(table, place + ": RoPE");
   const char* type_key = keys["rope_type"].is_null() ? "type" : "rope_type";
@@ -41,7 +42,7 @@ Rope rope_of(const Json& table, const std::string& place, Rope rope, int context
   rope.base = keys.positive("rope_theta", rope.base);
   rope.share = keys.positive("partial_rotary_factor", rope.share);
   if (rope.share > 1) {
-    keys.contradict("partial_rotary_factor", "at most 1");
+    keys.throw_invalid("partial_rotary_factor", "at most 1");
   }
   rope.proportional = type == "proportional";
   if (type == "linear" || rope.proportional) {
@@ -62,7 +63,7 @@ Rope rope_of(const Json& table, const std::string& place, Rope rope, int context
     rope.truncates = keys["truncate"] != Json(false);
     rope.stated_magnitude = keys.positive("attention_factor", rope.magnitude());
   }
-  // Text has one position for all three of an image's axes.
+  // The mrope keys can be ignored, because text uses the same position on all three image axes.
   keys.require_all_read("type|mrope_(section|interleaved)");
   return rope;
 }
@@ -72,7 +73,7 @@ void read_ropes(Keys& keys, const std::string& place, Settings& settings) {
   const Json old = keys["rope_scaling"];
   const Json all = keys["rope_parameters"].is_null() ? old : keys["rope_parameters"];
   if (all.is_null() && (architecture.unscaled_attention || !architecture.truncates_yarn)) {
-    keys.contradict("rope_parameters", "a table");
+    keys.throw_invalid("rope_parameters", "a table");
   }
   const Rope plain{.base = keys.positive("rope_theta", architecture.rope_base),
                    .share = keys.positive("partial_rotary_factor", architecture.has_delta_layers ? 0.25 : 1)};
@@ -107,7 +108,7 @@ void read_windows(Keys& keys, Settings& settings) {
   }
   const std::vector<Json> types = keys["layer_types"].items();
   if (!types.empty() && std::ssize(types) != settings.layers) {
-    keys.contradict("layer_types", "one value for each layer");
+    keys.throw_invalid("layer_types", "one value for each layer");
   }
   for (std::size_t layer = 0; layer < types.size(); ++layer) {
     const std::string type = types[layer].text();

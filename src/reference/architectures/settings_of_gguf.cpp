@@ -8,13 +8,13 @@ namespace assay::reference {
 
 namespace {
 
-/// What the tensors' shapes also say, and what only concerns images.
+/// These keys can be ignored. They repeat the tensors' shapes, or concern only images.
 constexpr const char* k_harmless =
     R"(vocab_size|(expert_(shared_)?)?feed_forward_length|expert_count|embedding_length_per_layer_input)"
     R"(|attention\.(value_length(_swa)?|recurrent_layers)|rope\.(dimension_sections|scaling\.finetuned))"
     R"(|ssm\.(conv_kernel|inner_size|time_step_rank)|full_attention_interval)";
 
-/// Gemma 3's largest model scales attention by its width, and its GGUF shows that only by its depth.
+/// Gemma 3's largest model scales attention by its width, and only the layer count identifies it in a GGUF.
 constexpr int k_gemma3_27b_layers = 62;
 
 void read_scaling(Keys& keys, Rope& rope) {
@@ -44,7 +44,7 @@ void read_windows(Keys& keys, Settings& settings) {
   settings.window = keys.count("attention.sliding_window", {}, 0);
   if (const Json pattern = keys["attention.sliding_window_pattern"]; pattern.is_array()) {
     if (std::ssize(pattern.items()) != settings.layers) {
-      keys.contradict("attention.sliding_window_pattern", "one value for each layer");
+      keys.throw_invalid("attention.sliding_window_pattern", "one value for each layer");
     }
     for (int layer = 0; layer < settings.layers; ++layer) {
       settings.sliding[layer] = pattern.at(layer).is_true() || pattern.at(layer).count() > 0;

@@ -9,7 +9,7 @@ namespace assay::reference {
 
 namespace {
 
-/// GGUF's names, whole or without ".weight" and ".bias", and those of Transformers and MLX.
+/// Maps GGUF's tensor names, whole or without ".weight" and ".bias", to those of Transformers and MLX.
 const std::map<std::string, std::vector<std::string>> k_spellings{
     {"token_embd", {"embed_tokens"}},
     {"output_norm", {"norm"}},
@@ -66,7 +66,7 @@ const std::map<std::string, std::vector<std::string>> k_spellings{
     {"layer_output_scale", {"layer_scalar"}},
 };
 
-/// Other senses than text, heads that draft further tokens, and tables that are computed anyway.
+/// These tensors are ignored: vision and audio parts, draft heads, and tables that assay computes itself.
 constexpr const char* k_not_of_text =
     R"(^(v|a|mm|mtp)\.|^(model\.)?(vis(ual|ion_)|audio_|embed_(vision|audio)|multi_modal_)|rotary_emb\.inv_freq$)";
 
@@ -120,7 +120,7 @@ std::optional<std::string> Weights::find(const std::string& name) const {
   return std::nullopt;
 }
 
-void Weights::contradict(const std::string& name, std::string_view cause) const {
+void Weights::throw_invalid(const std::string& name, std::string_view cause) const {
   throw UsageError("{}: tensor {} {}", m_checkpoint.path.string(), find(name).value_or(spellings(name)[0]),
                    cause);
 }
@@ -133,14 +133,14 @@ void Weights::refuse(const std::string& name) const {
 const model::Tensor& Weights::tensor(const std::string& name) const {
   const auto own = find(name);
   if (!own) {
-    // What seems to be missing may be there in a form that is not known.
+    // A tensor that seems missing may be present in an unsupported form.
     const std::string stem = spellings(name)[0].substr(0, spellings(name)[0].rfind('.') + 1);
     const auto kin = m_checkpoint.tensors.lower_bound(stem);
     if (name.ends_with(".weight") && kin != m_checkpoint.tensors.end() && kin->first.starts_with(stem) &&
         !kin->first.ends_with(".bias")) {
       refuse(kin->first);
     }
-    contradict(name, "is missing");
+    throw_invalid(name, "is missing");
   }
   return m_checkpoint.tensors.at(*own);
 }
@@ -156,7 +156,7 @@ Matrix Weights::take(const std::string& name, const model::Shape& wanted) {
   Matrix matrix = whole;
   if (!std::ranges::equal(stored, wanted, fits)) {
     if (!matrix.is_plain() || without_ones(stored) != without_ones(wanted)) {
-      contradict(
+      throw_invalid(
           name, fmt::format("has the shape {}, where the model's settings need {}", stored,
                             replace_all(replace_all(fmt::format("{}", wanted), "[0", "[any"), " 0", " any")));
     }
@@ -172,7 +172,7 @@ Matrix Weights::take_if_there(const std::string& name, const model::Shape& wante
   return has(name) ? take(name, wanted) : Matrix();
 }
 
-void Weights::pass_over(const std::string& expression) {
+void Weights::ignore_matching(const std::string& expression) {
   const Pattern pattern(expression);
   const std::string start = scope();
   for (auto tensor = m_checkpoint.tensors.lower_bound(start);

@@ -7,36 +7,37 @@
 
 namespace assay::reference {
 
-/// A checkpoint's tensors by the names that a GGUF gives them, such as "attn_q.weight", whatever its own are.
-/// It knows which were taken, so that none is silently ignored.
+/// Finds a checkpoint's tensors by their GGUF names, such as "attn_q.weight", whatever the file calls them.
+/// It tracks which were taken, so that none is silently ignored.
 class Weights {
 public:
-  /// In a shape, stands for any size.
+  /// In a wanted shape, this matches any size.
   static constexpr Index k_any = 0;
 
   explicit Weights(const model::Checkpoint& checkpoint);
 
-  /// Names are from now on those of this layer, or with none those of the whole model.
+  /// Makes later names refer to this layer, or to the whole model if there is none.
   void enter(std::optional<int> layer);
 
   bool has(const std::string& name) const { return find(name).has_value(); }
 
-  /// It must exist. This does not take it.
+  /// Returns a tensor, which must exist, without marking it as taken.
   const model::Tensor& tensor(const std::string& name) const;
 
-  /// Sizes of 1 aside, it must have this shape. Throws UsageError and model::Unsupported.
+  /// Returns a tensor and marks it as taken. It must have the wanted shape, ignoring dimensions of size 1.
+  /// Throws UsageError and model::Unsupported.
   Matrix take(const std::string& name, const model::Shape& wanted);
 
-  /// Empty if there is no such tensor.
+  /// Like `take`, but returns an empty matrix if there is no such tensor.
   Matrix take_if_there(const std::string& name, const model::Shape& wanted);
 
-  /// Counts all of this layer's tensors whose own names match as taken.
-  void pass_over(const std::string& expression);
+  /// Marks as taken each of this layer's tensors whose name in the file matches.
+  void ignore_matching(const std::string& expression);
 
-  /// Of what was taken since `enter`.
+  /// Returns the byte ranges of the tensors taken since `enter`.
   const Bytes& bytes() const { return m_bytes; }
 
-  [[noreturn]] void contradict(const std::string& name, std::string_view cause) const;
+  [[noreturn]] void throw_invalid(const std::string& name, std::string_view cause) const;
   [[noreturn]] void refuse(const std::string& name) const;
 
   /// Throws model::Unsupported for a tensor of the text model that was not taken.

@@ -1,4 +1,4 @@
-// The processor as a device: how products and attention are shared among its cores.
+// Implements the CPU device, which divides matrix products and attention among the cores.
 
 #include "reference/cpu/cpu.hpp"
 
@@ -8,7 +8,8 @@
 #include <tbb/parallel_for.h>
 #include <tbb/task_arena.h>
 
-// Panels need a vector's size when compiling, and the later kinds of AVX-512 add nothing for float32.
+// These targets are disabled because panels need the vector size at compile time, and the later kinds of
+// AVX-512 add nothing for float32.
 #define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_SSE4 | (HWY_AVX3 - 1) | HWY_ALL_SVE | HWY_NEON_BF16 | HWY_RVV)
 #define HWY_TARGET_INCLUDE "reference/cpu/cpu.cpp"
 // clang-format off
@@ -49,7 +50,7 @@ public:
         [&](const tbb::blocked_range<Index>& some) { run_items(some.begin(), some.end(), kernel); });
   }
 
-  /// Each weight is decoded once, and no more than a slab of them is held.
+  /// Each weight is decoded once, and only one slab of decoded weights is in memory at a time.
   void product(Rows x, Index rows, const Matrix& weights, Rows out) {
     const Index slab =
         std::max<Index>(1, k_slab_weights / (weights.columns * k_block_columns)) * k_block_columns;
@@ -81,8 +82,9 @@ public:
       const Index start = starts[item / key_heads];
       const Index length = starts[(item / key_heads) + 1] - start;
       const Index column = item % key_heads * how.head_size;
-      const Memory seen = remember({keys[start] + column, keys.columns},
-                                   {values[start] + column, keys.columns}, length, how.head_size);
+      const KeyValues seen =
+          pack_keys_and_values({keys[start] + column, keys.columns}, {values[start] + column, keys.columns},
+                               length, how.head_size);
       const Index blocks = (length + k_block_queries - 1) / k_block_queries;
       tbb::parallel_for(Index{0}, group * blocks, [&](Index block) {
         const Index head = (item % key_heads * group) + (block / blocks);
@@ -103,7 +105,7 @@ private:
   static constexpr Index k_block_queries = 8 * Packed::k_tile_rows;
 
   /// One head's keys and values.
-  struct Memory {
+  struct KeyValues {
     std::array<std::shared_ptr<void>, 2> blocks;
     Packed keys;
     Packed values;
@@ -127,8 +129,8 @@ private:
     }
   }
 
-  Memory remember(Rows keys, Rows values, Index length, Index size) {
-    Memory memory{{allocate(Packed::bytes_for(length, size)), allocate(Packed::bytes_for(size, length))}};
+  KeyValues pack_keys_and_values(Rows keys, Rows values, Index length, Index size) {
+    KeyValues memory{{allocate(Packed::bytes_for(length, size)), allocate(Packed::bytes_for(size, length))}};
     memory.keys = {static_cast<Real*>(memory.blocks[0].get()), size};
     memory.values = {static_cast<Real*>(memory.blocks[1].get()), length};
     for (Index key = 0; key < length; key += Packed::k_width) {
@@ -142,8 +144,8 @@ private:
     return memory;
   }
 
-  /// For `count` queries, the first of which is at `position`.
-  void attend_block(Rows queries, Index position, Index count, Index head, const Memory& seen,
+  /// Computes attention for `count` queries, the first of which is at `position`.
+  void attend_block(Rows queries, Index position, Index count, Index head, const KeyValues& seen,
                     const Attending& how, Rows out) {
     const Index panel =
         (how.window > 0 ? std::max<Index>(0, position + 1 - how.window) : 0) / Packed::k_width;

@@ -5,8 +5,8 @@
 
 namespace assay::reference {
 
-/// On all cores, with the widest vectors that this processor has. A row's result does not depend on the
-/// number of threads, or on the other rows.
+/// The operations use all cores and the widest vectors that the processor has. A row's result does not depend
+/// on the number of threads, or on the other rows.
 std::unique_ptr<Operations> cpu_operations(Precision precision);
 
 } // namespace assay::reference

@@ -1,5 +1,5 @@
-// Matrix products on one thread. The right-hand matrix is packed into panels, each a few vectors wide, whose
-// rows follow one another in memory.
+// Multiplies matrices on one thread. The right-hand matrix is packed into panels, each a few vectors wide,
+// whose rows are contiguous in memory.
 
 #if defined(ASSAY_CPU_PANELS) == defined(HWY_TARGET_TOGGLE)
 #ifdef ASSAY_CPU_PANELS
@@ -26,13 +26,13 @@ struct Panels {
   using Tag = hn::ScalableTag<Real>;
   using Rows = kernels::Rows<Real>;
 
-  /// A tile's sums, with one row of a panel, fill the registers: 32 of them, or 16 before AVX-512.
+  /// A tile's sums and one row of a panel are sized to fill the registers: 32, or 16 before AVX-512.
   static constexpr Index k_tile_rows = 6;
   static constexpr Index k_vectors = HWY_ARCH_X86 && HWY_TARGET > HWY_AVX3 ? 2 : 4;
   static constexpr auto k_lanes = static_cast<Index>(hn::MaxLanes(Tag()));
   static constexpr Index k_width = k_vectors * k_lanes;
 
-  /// A tile's rows over this much of the depth stay in the first-level cache.
+  /// This is the depth over which a tile's rows still fit the first-level cache.
   static constexpr Index k_depth_at_once = 3072 / sizeof(Real);
 
   Real* data;
@@ -45,7 +45,7 @@ struct Panels {
 
   Real* at(Index panel, Index level = 0) const { return data + (((panel * depth) + level) * k_width); }
 
-  /// Fills `levels` rows from `to` on with columns of `from`, which has `count` rows.
+  /// Fills `levels` panel rows at `to` with the columns of `from`, which has `count` rows.
   static void pack_transposed(Rows from, Index count, Index levels, Real* to) {
     for (Index row = 0; row < k_width; row += k_lanes) {
       Index level = 0;
@@ -60,15 +60,15 @@ struct Panels {
     }
   }
 
-  /// The same with rows of `from`, of which `count` columns are read.
+  /// Fills `levels` panel rows at `to` with the first `count` columns of each row of `from`.
   static void pack(Rows from, Index count, Index levels, Real* to) {
     for (Index level = 0; level < levels; ++level, to += k_width) {
       std::fill(std::copy_n(from[level], count, to), to + k_width, 0);
     }
   }
 
-  /// Sets `rows` by `columns` of `out` to `levels` columns of `x` times as many rows of the panels from
-  /// `first`.
+  /// Multiplies `levels` columns of `x` by `levels` rows of the panels that start at `first`, and writes the
+  /// `rows` by `columns` result to `out`.
   void multiply(Rows x, Index rows, const Real* first, Index levels, Rows out, Index columns) const {
     const Index steps = (levels + k_depth_at_once - 1) / k_depth_at_once;
     const Index step = (levels + steps - 1) / steps;
@@ -84,7 +84,7 @@ struct Panels {
   }
 
 private:
-  /// Parting the even from the odd lanes of each pair of rows, once for each bit of their number, transposes.
+  /// Transposes by separating the even and odd lanes of each pair of rows, log2(k_lanes) times.
   HWY_INLINE static void transpose_square(Rows from, Real* to) {
     const Tag tag;
     std::array<hn::Vec<Tag>, k_lanes> rows;

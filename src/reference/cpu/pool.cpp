@@ -15,7 +15,7 @@ void Pool::Free::operator()(void* block) const {
 }
 
 std::shared_ptr<void> Pool::allocate(std::size_t bytes) {
-  // Pages that are never touched cost nothing, so few sizes will do.
+  // Rounding up to a power of two is cheap, because untouched pages use no memory.
   const std::size_t size = std::bit_ceil(bytes);
   std::unique_lock lock(m_mutex);
   void* block = nullptr;

@@ -9,7 +9,7 @@ namespace assay::reference {
 /// Keeps freed blocks for reuse, since fresh pages cost more than most operations on them. Thread-safe.
 class Pool {
 public:
-  /// Aligned for any vector. The block must not outlive the pool.
+  /// Returns a block that is aligned for any vector. It must not outlive the pool.
   std::shared_ptr<void> allocate(std::size_t bytes);
 
 private:

@@ -1,4 +1,5 @@
-// One thread as a team. Highway compiles this once for each instruction set, hence the guard that toggles.
+// Implements the kernels' team as one thread. Highway compiles this once for each instruction set, which is
+// why the include guard toggles.
 
 #if defined(ASSAY_CPU_TEAM) == defined(HWY_TARGET_TOGGLE)
 #ifdef ASSAY_CPU_TEAM
@@ -93,7 +94,7 @@ struct Team {
   }
 };
 
-/// Inlining the whole kernel is what compiles it for this instruction set.
+/// The whole kernel must be inlined here, so that it is compiled for this instruction set.
 template <typename Kernel>
 HWY_FLATTEN HWY_NOINLINE void run_items(Index first, Index end, const Kernel& kernel) {
   const Kernel own = kernel;

@@ -26,7 +26,7 @@ Candidate open(int index) {
   return own;
 }
 
-Candidate roomiest() {
+Candidate with_most_free_memory() {
   int count = 0;
   check(cuInit(0));
   check(cuDeviceGetCount(&count));
@@ -70,7 +70,7 @@ void check(cublasStatus_t status) {
 }
 
 Context::Context() {
-  const Candidate chosen = roomiest();
+  const Candidate chosen = with_most_free_memory();
   std::array<char, 256> name{};
   check(cuDeviceGetName(name.data(), name.size(), chosen.device));
   m_name = name.data();

@@ -8,18 +8,18 @@
 
 namespace assay::reference::cuda {
 
-/// Each throws DeviceError.
+/// These throw DeviceError unless the status is a success.
 void check(cudaError_t status);
 void check(CUresult status);
 void check(cublasStatus_t status);
 
-/// The GPU with the most free memory, and one stream on it. The context is its own and not the process's, so
-/// that an engine which is started afterwards gets all the memory back.
+/// Opens the GPU with the most free memory, and one stream on it. It creates its own CUDA context instead of
+/// using the process's, so that an engine started afterwards gets all the memory back.
 class Context {
 public:
   Context();
 
-  /// Makes it the calling thread's.
+  /// Makes this the calling thread's current context.
   void enter() const { check(cuCtxSetCurrent(m_context.get())); }
 
   const std::string& name() const { return m_name; }
@@ -27,7 +27,7 @@ public:
   cudaStream_t stream() const { return m_stream; }
   cublasHandle_t blas() const { return m_blas.get(); }
 
-  /// Made and freed in the stream's order. The block must not outlive the context.
+  /// Allocates a block, and later frees it, in stream order. The block must not outlive the context.
   std::shared_ptr<void> allocate(std::size_t bytes) const;
 
   template <typename T>

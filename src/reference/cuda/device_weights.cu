@@ -25,8 +25,8 @@ DeviceWeights::DeviceWeights(const Context& context)
   }
 }
 
-void DeviceWeights::carry(const std::map<const char*, Copy>& copies, char* memory,
-                          cudaEvent_t allocated) const {
+void DeviceWeights::copy_to_device(const std::map<const char*, Copy>& copies, char* memory,
+                                   cudaEvent_t allocated) const {
   std::vector<std::pair<const char*, Copy>> pieces;
   for (const auto& [start, copy] : copies) {
     for (std::size_t done = 0; done < copy.size; done += k_piece_bytes) {
@@ -72,13 +72,13 @@ void DeviceWeights::expect(const Bytes& next) {
   cudaEvent_t allocated = nullptr;
   check(cudaEventCreateWithFlags(&allocated, cudaEventDisableTiming));
   check(cudaEventRecord(allocated, m_context.stream()));
-  // The lanes serve one step at a time.
+  // The lanes copy one step at a time, so the previous step must finish first.
   if (before.valid()) {
     before.get();
   }
   step.arrival = std::async(std::launch::async, [this, &step, allocated] {
     m_context.enter();
-    carry(step.copies, step.memory.get(), allocated);
+    copy_to_device(step.copies, step.memory.get(), allocated);
     check(cudaEventDestroy(allocated));
   });
 }

@@ -8,16 +8,16 @@
 
 namespace assay::reference::cuda {
 
-/// Keeps the weights of one step on the GPU, still packed, while those of the next are on their way.
+/// Keeps one step's weights on the GPU, still packed, while the next step's are being copied.
 class DeviceWeights {
 public:
   explicit DeviceWeights(const Context& context);
 
-  /// As Operations::expect.
+  /// Implements Operations::expect.
   void expect(const Bytes& next);
 
-  /// The matrix with its bytes on the GPU. One that was not expected is copied now, and stays until the next
-  /// call.
+  /// Returns the matrix with its bytes on the GPU. A matrix that was not passed to `expect` is copied now,
+  /// and stays valid until the next call.
   Matrix place(const Matrix& matrix);
 
 private:
@@ -29,17 +29,17 @@ private:
   struct Step {
     std::map<const char*, Copy> copies;
     std::shared_ptr<char> memory;
-    std::shared_future<void> arrival; ///< Destroyed first, which waits for the copying.
+    /// This is last so that it is destroyed first, which waits for the copy.
+    std::shared_future<void> arrival;
   };
 
-  /// A mapped file cannot be read by the GPU, so each of several threads copies pieces through a pinned
-  /// buffer.
+  /// The GPU cannot read a mapped file, so each of several threads copies pieces through a pinned buffer.
   struct Lane {
     cudaStream_t stream = nullptr;
     char* buffer = nullptr;
   };
 
-  void carry(const std::map<const char*, Copy>& copies, char* memory, cudaEvent_t allocated) const;
+  void copy_to_device(const std::map<const char*, Copy>& copies, char* memory, cudaEvent_t allocated) const;
   const model::Byte* find(const model::Byte* start, std::size_t size);
 
   const Context& m_context;

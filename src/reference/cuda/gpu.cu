@@ -1,4 +1,4 @@
-// A GPU as a device, and the entry to this library.
+// Implements the GPU device, and the entry point of this library.
 
 #include "reference/cuda/device_weights.cuh"
 #include "reference/cuda/products.cuh"
@@ -12,7 +12,7 @@ namespace assay::reference::cuda {
 
 namespace {
 
-/// For each head of a block of queries: where its queries, keys, values, scores and results lie.
+/// Writes pointers to each head's queries, keys, values, scores and results, for one block of queries.
 template <typename Real>
 struct PointAtHeads {
   Real** pointers;
@@ -44,7 +44,7 @@ public:
 
   std::string name() const { return "GPU (" + m_context.name() + ")"; }
 
-  /// A row takes under a mebibyte in the widest layers that models have.
+  /// A row needs less than a mebibyte in the widest layers of known models.
   Index rows_at_once() const {
     const auto rows = static_cast<Index>(std::bit_floor(m_context.free_bytes() / (sizeof(Real) << 18U)));
     return std::clamp<Index>(rows, 128, 8192);
@@ -74,7 +74,8 @@ public:
     multiply(m_context, x, rows, weights, scratch_numbers(), out);
   }
 
-  /// In the plain precision, since it is a small part of the work: all heads of a block of queries at a time.
+  /// Handles all heads of one block of queries at a time. It does not split values for the tensor cores,
+  /// because attention is a small part of the work.
   void attend(Rows queries, Rows keys, Rows values, const Starts& starts, const Attending& how,
               Rows out) const {
     const Index size = how.head_size;
@@ -121,7 +122,7 @@ private:
 
   Index scratch_numbers() const { return rows_at_once() << 13U; }
 
-  /// In cuBLAS's terms, where columns are contiguous.
+  /// The arguments follow cuBLAS's column-major convention.
   void multiply_each(cublasOperation_t first, Sizes sizes, Real** a, Index a_step, Real** b, Index b_step,
                      Real** c, Index c_step) const {
     const Real one = 1;

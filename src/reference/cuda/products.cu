@@ -1,12 +1,11 @@
-// Products at full precision on the tensor cores.
-//
+// Computes matrix products at full precision on the tensor cores.
 // Each float32 is split into a high and a low float16, which hold 22 of its bits, and the three larger of the
-// four partial products are summed in float32. They are one product of three times the depth:
-//   [x.low, x.high, x.high] [w.high, w.low, w.high]
-// with the small terms first, since the cores truncate as they add. That error grows with the depth, so deep
-// products are made in stretches, whose sums are added with proper rounding. Each row is first scaled by a
-// power of two that puts its largest value near the top of float16's range, so an outlier of any size costs
-// its neighbours nothing until they are 2^17 times smaller.
+// four partial products are summed in float32. They form one product of three times the depth:
+//     [x.low, x.high, x.high] [w.high, w.low, w.high]
+// The small terms come first, because the cores truncate as they add. That error grows with the depth, so
+// deep products are computed in stretches, whose sums are added with proper rounding. Each row is first
+// scaled by a power of two that puts its largest value near the top of float16's range, so an outlier costs
+// its neighbours no precision until they are 2^17 times smaller.
 
 #include "reference/cuda/products.cuh"
 #include "reference/cuda/warp.cuh"
@@ -29,17 +28,17 @@ bool fits_a_half(Format format) {
          format > Format::mlx_affine;
 }
 
-/// Rows of stretches, each of `terms` parts. They are padded with zeros.
+/// Each row is a series of zero-padded stretches, and each stretch has `terms` parts.
 struct Halves {
   __half* data;
-  float* scales; ///< That undo each row's scaling.
+  float* scales; ///< The factors that undo each row's scaling.
   int stretches;
-  int runs; ///< Of one stretch.
+  int runs; ///< The number of runs in one stretch.
   int terms;
-  int low_term; ///< The one that holds the low halves; -1 for none.
+  int low_term; ///< The term that holds the low halves, or -1 for none.
 };
 
-/// One block takes one row, in two passes: for its largest value, and to write it.
+/// Each thread block handles one row in two passes: one finds its largest value, and one writes it.
 template <Format F>
 __global__ void split_rows(Matrix matrix, Halves out) {
   __shared__ float largest[k_warps];
@@ -88,7 +87,7 @@ __global__ void split_rows(Matrix matrix, Halves out) {
   }
 }
 
-/// The format is a constant of each kernel, so that none carries the branches of the others.
+/// The format is a template constant, so that no kernel contains the branches for other formats.
 template <int F = 0>
 void split(const Context& context, const Matrix& matrix, const Halves& out) {
   if (matrix.format == static_cast<Format>(F)) {
@@ -112,7 +111,7 @@ struct Unscale {
   }
 };
 
-/// Of equal size, in whole tiles.
+/// Returns the row count that splits the weights into equal slabs of whole tiles.
 Index slab_rows(const Matrix& weights, Index most_weights) {
   constexpr Index tile = 256;
   const Index slabs = ((weights.rows * weights.columns) + most_weights - 1) / most_weights;

@@ -1,6 +1,6 @@
 #pragma once
 
-// One warp as a team.
+// Implements the kernels' team as one warp.
 
 #include "reference/cuda/context.cuh"
 #include "reference/kernels.hpp"
