@@ -7,7 +7,7 @@ namespace assay {
 
 namespace {
 
-using Round = std::map<std::string, const Csv::Row*>; ///< By arm, in lower case.
+using Round = std::map<std::string, const Csv::Row*>; ///< Maps an arm's lower-case name to its row.
 
 struct Experiment {
   std::string model;
@@ -15,7 +15,7 @@ struct Experiment {
   std::map<std::string, Round> rounds;
 };
 
-/// A spreadsheet may have turned 512 into 512.0.
+/// Returns a cell for use as a key. It drops a zero fraction, as a spreadsheet may turn 512 into 512.0.
 std::string key_in(const Csv& table, const Csv::Row& row, const std::string& column) {
   const std::string text = column.empty() ? "" : table.text(row, column);
   const auto number = parse_number(replace_all(text, ",", "."));
@@ -58,7 +58,7 @@ std::vector<Experiment> experiments_in(const Csv& table, const RoundsLayout& lay
   return experiments;
 }
 
-/// A status that is not known is refused, since leaving its round out could hide a loss.
+/// An unknown status is an error, because silently dropping its round could hide a loss.
 bool succeeded(const Csv& table, const RoundsLayout& layout, const Csv::Row& row) {
   static const Pattern success(Pattern::whole("(?i)ok|pass|passed|success|succeeded"));
   static const Pattern failure(
@@ -81,7 +81,7 @@ bool succeeded(const Csv& table, const RoundsLayout& layout, const Csv::Row& row
   return true;
 }
 
-/// As a speed, so that higher is faster.
+/// Returns the metric as a speed, so that higher is faster.
 std::optional<double> speed_in(const Csv& table, const RoundsLayout& layout, const Round& round,
                                const std::string& arm, const std::string& metric) {
   const auto row = round.find(lower(arm));

@@ -4,17 +4,17 @@
 
 namespace assay {
 
-/// How a CSV of another tool's rounds is laid out: a row for each arm in each round.
+/// Describes a CSV of another tool's measurements, which has one row for each arm in each round.
 struct RoundsLayout {
   std::string arm = "arm";
   std::string round = "round";
-  std::string model;               ///< A column; may be empty.
-  std::vector<std::string> groups; ///< Further columns that tell one experiment from another.
-  std::string status;              ///< A column that reads "ok" in the rows that count; may be empty.
-  std::map<std::string, std::string> metrics; ///< The column of each of decode, prefill, throughput and ttft.
+  std::string model;                          ///< The column that names the model, if any.
+  std::vector<std::string> groups;            ///< Further columns that distinguish experiments.
+  std::string status;                         ///< The column that reads "ok" in the rows that count, if any.
+  std::map<std::string, std::string> metrics; ///< Maps decode, prefill, throughput and ttft to their columns.
   std::string base = "base";
   std::string null;
-  std::vector<std::string> candidates; ///< Empty for every other arm.
+  std::vector<std::string> candidates; ///< If this is empty, every other arm is a candidate.
 };
 
 /// Throws UsageError.

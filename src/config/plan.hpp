@@ -24,7 +24,7 @@ T by_depth(Depth depth, const T& quick, const T& standard, const T& deep) {
 enum class ParityRule { noise, ties, exact };
 ASSAY_NAMES(ParityRule, "noise", "ties", "exact")
 
-/// One case of a check, at the size to which its failure was shrunk.
+/// Selects one case of a check, at the size to which its failure was shrunk.
 struct Focus {
   std::string case_name;
   std::optional<int> size;
@@ -36,29 +36,29 @@ struct Shard {
   int index = 1;
   int count = 1;
 
-  /// Units of work are dealt out in turn.
+  /// Returns the shard that takes a unit of work. Units are assigned round-robin.
   int of(std::size_t unit) const { return static_cast<int>(unit % count) + 1; }
   bool is_whole() const { return count == 1; }
   std::string text() const { return fmt::format("{}/{}", index, count); }
 };
 ASSAY_RECORD(Shard, index, count)
 
-/// One step of a plan: checks put to an arm, on its own or against a baseline; a request; or a command.
-/// Checks are named by id or by group.
+/// One step of a plan. It runs checks on an arm, alone or against a baseline, or sends a request, or runs a
+/// command. Checks are named by id or by group.
 struct Item {
-  std::string name; ///< Of its Section; empty for a step of the plan itself.
-  std::string step; ///< What tells it from the other steps of that name.
+  std::string name; ///< The name of its Section, or empty for a step that belongs to the whole plan.
+  std::string step; ///< A label that distinguishes it from the section's other steps.
   std::string arm;
   std::string base;
   std::string control;
   std::string reference;           ///< An arm that stands in for the reference.
-  std::vector<std::string> checks; ///< Run, and to be answered wherever they apply.
+  std::vector<std::string> checks; ///< These checks run, and must give a verdict wherever they apply.
   std::vector<std::string> only;
   std::vector<std::string> skip;
   std::vector<std::string> require;
   ParityRule parity = ParityRule::noise;
   double margin = 0.05;
-  std::optional<int> rounds; ///< The most that timing may take.
+  std::optional<int> rounds; ///< The maximum number of timing rounds.
   std::optional<Recorded> recorded;
   std::vector<Prompt> prompts;
   Asking asking;
@@ -73,56 +73,59 @@ struct Item {
   bool diagnostic = false;
 
   bool compares() const { return !base.empty(); }
-  /// Whether the arm is its own baseline, and is asked all that a later comparison may ask of one.
+  /// True if the step records a baseline: the arm is compared with itself, and so is asked everything that a
+  /// later comparison may ask.
   bool records() const { return compares() && base == arm && has(skip, "speed"); }
   Role role() const { return command ? command->role : Role::test; }
-  /// The names of those that it uses.
+  /// Returns the names of the arms that the step uses.
   std::vector<std::string> arms() const;
 
-  /// Whether the check with this id is among those chosen.
+  /// True if the step selects the check with this id.
   bool wants(std::string_view id) const;
 };
 ASSAY_RECORD(Item, name, step, arm, base, control, reference, checks, only, skip, require, parity, margin,
              rounds, recorded, prompts, asking, command, request, log, preflight, bench, tuning, focus, fresh,
              diagnostic)
 
-/// All that decides what a run asks.
+/// Holds everything that decides which requests a run sends.
 struct Plan {
   std::int64_t seed = 1;
   Depth depth = Depth::standard;
   std::optional<Seconds> budget;
   Seconds start_timeout{600};
-  std::optional<std::int64_t> memory;      ///< Bytes that engines may hold at once, if not what is available.
-  Seconds idle_wait{20};                   ///< For other work to end, before timing beside it.
-  std::optional<Seconds> reference_budget; ///< For each check that uses the reference, if not the depth's.
+  /// The bytes that engines may use at once. The default is the available memory.
+  std::optional<std::int64_t> memory;
+  Seconds idle_wait{20}; ///< How long to wait for other work to end before timing anyway.
+  /// The time for each check that uses the reference. The default depends on the depth.
+  std::optional<Seconds> reference_budget;
   reference::Device device = reference::Device::automatic;
   bool disruptive = false;
   bool fail_fast = false;
   Shard shard;
-  std::string directory; ///< Where commands run.
+  std::string directory; ///< The working directory of commands.
   std::vector<ArmSpec> arms;
   std::vector<Item> items;
   std::vector<KnownIssue> known_issues;
 
-  // Only a plan that was read from a file has these.
+  // The remaining fields are set only in a plan that was read from a file.
   std::string title;
   std::vector<Section> sections;
-  std::vector<std::string> hosts; ///< Those of its hosts that this machine is.
-  bool host_was_named = false;    ///< By the user, and not by its hardware.
+  std::vector<std::string> hosts; ///< The plan's hosts that match this machine.
+  bool host_was_named = false;    ///< True if the user named the host, so it was not detected.
 
-  /// Throws Error for a name that the plan lacks.
+  /// Throws Error if the plan has no arm of this name.
   const ArmSpec& arm(std::string_view name) const;
 };
 ASSAY_RECORD(Plan, seed, depth, budget, start_timeout, memory, idle_wait, reference_budget, device,
              disruptive, fail_fast, shard, directory, arms, items, known_issues, title, sections, hosts,
              host_was_named)
 
-/// "cache" for "cache.replay".
+/// Returns "cache" for "cache.replay".
 inline std::string_view group_of(std::string_view id) {
   return id.substr(0, id.find('.'));
 }
 
-/// Whether one of `selectors` is the check's id or its group.
+/// True if one of `selectors` is the check's id or its group.
 bool selects(const std::vector<std::string>& selectors, std::string_view id);
 
 /// Reads "5%", "5" or "0.05" as the fraction 0.05. Throws UsageError.
@@ -131,13 +134,13 @@ double parse_margin(std::string_view text);
 /// Throws UsageError.
 std::int64_t parse_seed(std::string_view text);
 
-/// Reads "2/8". Throws UsageError.
+/// Parses text such as "2/8". Throws UsageError.
 Shard parse_shard(std::string_view text);
 
-/// A duration, which may be 0. Throws UsageError.
+/// Parses a duration that may be 0. Throws UsageError.
 Seconds parse_wait(std::string_view text);
 
-/// The ids and groups in texts that separate them by commas or spaces.
+/// Splits texts at commas and spaces into check ids and groups.
 std::vector<std::string> split_selectors(const std::vector<std::string>& texts);
 
 } // namespace assay

@@ -4,7 +4,7 @@
 
 namespace assay {
 
-/// A plan that a command stands for, as a file that `assay run` reads back to the same work.
+/// Writes a command's plan as a file from which `assay run` does the same work.
 std::string to_toml(const Plan& plan);
 
 } // namespace assay

@@ -10,7 +10,7 @@ namespace {
 constexpr std::size_t k_max_file_bytes = std::size_t{16} << 20U;
 constexpr std::size_t k_max_prompts = 10'000;
 
-/// The member with this name in any letter case.
+/// Looks up a member, ignoring letter case.
 Json member(const Json& object, std::string_view name) {
   for (const auto& [key, value] : object.members()) {
     if (lower(trim(key)) == name) {
@@ -52,14 +52,14 @@ bool is_record(std::string_view line) {
   return json && (json->is_object() || json->at(0).is_object());
 }
 
-/// Whether the line is JSON that gives a prompt, and not a prompt that happens to be JSON.
+/// True if the line is a JSON record that holds a prompt, as opposed to a prompt that happens to be JSON.
 bool is_prompt_record(std::string_view line) {
   const Json json = Json::parse(line).value_or(Json());
   return !member(json, "prompt").is_null() || !member(json, "messages").is_null() ||
          !member(json.at(0), "role").is_null();
 }
 
-/// Whether a file whose name does not say is JSON Lines. Its lines must be all of one kind.
+/// Decides from the content whether a file is JSON Lines. Throws UsageError if it mixes JSON and plain text.
 bool is_json_lines(const std::vector<std::string>& lines, const fs::path& path) {
   const auto is_text = [](const std::string& line) {
     return !trim(line).empty() && !trim(line).starts_with('{') && !Json::parse(line);

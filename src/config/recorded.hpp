@@ -4,15 +4,15 @@
 
 namespace assay {
 
-/// Where a CSV of recorded speeds keeps each thing. The defaults are those of mlxcel's benchmarks.
+/// Names the columns of a CSV of recorded speeds. The defaults match mlxcel's benchmarks.
 struct RecordedColumns {
   std::string key = "model";
   std::string decode = "decode_tok_s";
-  std::string prefill; ///< Empty to leave it out.
+  std::string prefill; ///< If this is empty, prefill is not read.
 };
 
-/// The speeds in the rows whose key is `name`, or its last part if it is a path. Several rows give their
-/// median, and a row with no figures gives no speeds. Throws UsageError.
+/// Reads the speeds in the rows whose key is `name`, or its file name if it is a path. Several rows give
+/// their median, and a row with no figures gives no speeds. Throws UsageError.
 Recorded read_recorded(const fs::path& file, const RecordedColumns& columns, const std::string& name);
 
 } // namespace assay

@@ -8,11 +8,11 @@
 
 namespace assay {
 
-/// A value in a TOML file that knows where it stands. Every method throws UsageError with the file and the
-/// line. Keys are read in lower case, with `-` as `_`, wherever the reader names them.
+/// A TOML value with its place in the file. Every method throws UsageError with the file and the line.
+/// Looking up a key ignores letter case, and treats `-` as `_`.
 class TomlValue {
 public:
-  /// Each counts from 1, and a column counts characters.
+  /// Both count from 1. Columns count characters, not bytes.
   struct Position {
     int line = 0;
     int column = 0;
@@ -22,43 +22,43 @@ public:
   static TomlValue parse(std::string_view text, const std::string& file);
 
   int line() const { return m_line; }
-  /// Where a value that the file gives begins, and where what follows it does.
+  /// Returns the start of the value and the position just past its end. The value must be in the file.
   std::pair<Position, Position> region() const { return m_source->regions.at(m_path); }
 
-  /// Whether the file gives this value.
+  /// True if the file has this value.
   explicit operator bool() const { return !m_json.is_null(); }
   const Json& json() const { return m_json; }
 
-  /// Another value, at this one's place.
+  /// Returns `json` as a value with this one's place, for error messages.
   TomlValue holding(const Json& json) const { return child(json, ""); }
 
-  /// Refuses a table that has any other key, and names the nearest.
+  /// Throws if the table has a key that is not in `keys`, and suggests the nearest one.
   const TomlValue& allow(const std::vector<std::string>& keys) const;
 
   TomlValue operator[](std::string_view key) const;
   TomlValue required(std::string_view key) const;
 
-  /// A table's entries, in the file's order and with their keys as written.
+  /// Returns a table's entries, in file order and with their keys as written.
   std::vector<std::pair<std::string, TomlValue>> entries() const;
 
-  /// A list's items. A single value counts as a list of one.
+  /// Returns a list's items. A single value counts as a list of one.
   std::vector<TomlValue> items() const;
 
-  /// A number is taken as its text. Empty if absent.
+  /// Converts a number to text, and returns an empty string if the value is absent.
   std::string text() const;
   std::vector<std::string> texts() const;
   double number() const;
   int count() const;
   bool flag() const;
 
-  /// `parse(text())`, with the place added to its UsageError.
+  /// Returns `parse(text())`, and adds this value's place to any UsageError.
   template <typename Parse>
   auto parsed(Parse parse) const {
     const std::string given = text();
     return placed([&] { return parse(given); });
   }
 
-  /// `action()`, with the place added to its UsageError.
+  /// Returns `action()`, and adds this value's place to any UsageError.
   template <typename Action>
   auto placed(Action action) const {
     try {
@@ -73,7 +73,7 @@ public:
 private:
   struct Source {
     std::string file;
-    std::map<std::string, std::pair<Position, Position>> regions; ///< By path.
+    std::map<std::string, std::pair<Position, Position>> regions; ///< Keyed by each value's path.
   };
 
   TomlValue child(const Json& json, const std::string& step) const;

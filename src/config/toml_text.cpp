@@ -22,7 +22,7 @@ std::string toml_value(const Json& value) {
   if (value.is_array()) {
     return "[" + join(parts, ", ") + "]";
   }
-  // A pattern reads better without its backslashes doubled.
+  // A literal string spares a pattern from having its backslashes doubled.
   if (const std::string text = value.text();
       contains(text, "\\") && !contains(text, "'") && printable(text) == text) {
     return "'" + text + "'";

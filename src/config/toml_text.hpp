@@ -1,18 +1,18 @@
 #pragma once
 
-// Writing TOML.
+// These functions write TOML.
 
 #include "base/json.hpp"
 
 namespace assay {
 
-/// Bare if it can be.
+/// Quotes the key only if it needs quotes.
 std::string toml_key(const std::string& key);
 
-/// On one line.
+/// Writes the value on one line.
 std::string toml_value(const Json& value);
 
-/// A line for each member that is not null.
+/// Writes one line for each member that is not null.
 std::string toml_lines(const Json& table);
 
 } // namespace assay

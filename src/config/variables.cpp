@@ -11,10 +11,10 @@ namespace {
 constexpr int k_max_depth = 8;
 constexpr std::size_t k_max_bytes = std::size_t{1} << 20U;
 
-/// These are filled in at each launch.
+/// These variables are filled in at each launch, not when the plan is read.
 const std::vector<std::string> k_late_names{"port", "prompt", "tokens", "image"};
 
-/// `${NAME}` belongs to a shell.
+/// `${NAME}` is not matched, because it is meant for a shell.
 const Pattern& placeholder() {
   static const Pattern pattern(R"((?<!\$)\{[A-Za-z_][\w-]*\})");
   return pattern;
@@ -25,7 +25,7 @@ const Pattern& placeholder_or_escape() {
   return pattern;
 }
 
-/// Replaces each match with what `value` makes of the text inside its outer braces.
+/// Replaces each match with the result of `value` on the text inside its outer braces.
 template <typename Value>
 std::string replace_matches(const Pattern& pattern, std::string_view text, Value value) {
   std::string result;

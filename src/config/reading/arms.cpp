@@ -4,7 +4,7 @@ namespace assay::reading {
 
 namespace {
 
-constexpr std::size_t k_longest_lineage = 16;
+constexpr std::size_t k_max_extends_depth = 16;
 
 using Used = std::set<std::string>;
 
@@ -84,7 +84,7 @@ ArmTable::ArmTable(TomlValue table, std::map<std::string, std::string> models)
       definition.refuse("an arm needs a name of its own, which does not end in .null");
     }
     names.push_back(lower(name));
-    lineage(definition.holding(name));
+    extends_chain(definition.holding(name));
   }
   for (const auto& [name, model] : m_models) {
     if (!has(names, name)) {
@@ -93,7 +93,7 @@ ArmTable::ArmTable(TomlValue table, std::map<std::string, std::string> models)
   }
 }
 
-std::pair<std::string, std::vector<TomlValue>> ArmTable::lineage(const TomlValue& reference) const {
+std::pair<std::string, std::vector<TomlValue>> ArmTable::extends_chain(const TomlValue& reference) const {
   const auto entries = m_table.entries();
   std::vector<std::string> names;
   std::ranges::transform(entries, std::back_inserter(names), [](const auto& entry) { return entry.first; });
@@ -105,7 +105,7 @@ std::pair<std::string, std::vector<TomlValue>> ArmTable::lineage(const TomlValue
       link.refuse("no arm is called " + in_quotes(link.text()) +
                   (names.empty() ? "; define it as [arms.NAME]" : suggestion(link.text(), names)));
     }
-    if (chain.size() == k_longest_lineage) {
+    if (chain.size() == k_max_extends_depth) {
       link.refuse("the arm extends itself");
     }
     own_name = chain.empty() ? *found : own_name;
@@ -117,7 +117,7 @@ std::pair<std::string, std::vector<TomlValue>> ArmTable::lineage(const TomlValue
 std::string ArmTable::resolve(const TomlValue& reference, Fields& step,
                               const std::vector<std::string>& varying, std::vector<ArmSpec>& arms) const {
   Variables variables = step.variables();
-  const auto [name, chain] = lineage(reference);
+  const auto [name, chain] = extends_chain(reference);
   ArmSpec arm;
   Used used;
   for (const TomlValue& definition : chain) {

@@ -5,43 +5,43 @@
 
 namespace assay::reading {
 
-/// The JSON Schema of plans, which is also where the reader learns their keys.
+/// Returns the JSON Schema of plans. The reader also takes the allowed keys from it.
 std::string_view plan_schema();
 
-/// The keys of one of the schema's definitions, or of the whole plan for "".
+/// Returns the keys of one of the schema's definitions, or of the whole plan if `definition` is empty.
 std::vector<std::string> keys_of(std::string_view definition);
 
-/// A command's words, from text as it would be typed or from a list.
+/// Returns a command's expanded words. The value may be a command line or a list.
 std::vector<std::string> words_in(const TomlValue& value, const Variables& variables,
                                   std::set<std::string>* used = nullptr);
 
-/// The value with its variables filled in.
+/// Returns the value with its variables expanded.
 TomlValue expanded(const TomlValue& value, const Variables& variables, std::set<std::string>* used = nullptr);
 
-/// The value's text, once it is known to be a pattern.
+/// Returns the value's text. Throws UsageError unless it is a valid pattern that is not empty.
 std::string pattern_in(const TomlValue& value);
 
-/// A whole number from `least` to `most`.
+/// Returns a whole number from `least` to `most`. Throws UsageError.
 int count_in(const TomlValue& value, int least, int most);
 
-/// The keys of a step, over those that it inherits from its item. It notes which were read, because a key
-/// that is silently ignored could be an expectation.
+/// Looks up a step's keys, falling back to those of its item. It tracks which were read, because a silently
+/// ignored key could be an expectation that is never checked.
 class Fields {
 public:
-  /// `step` is absent where the item is its own step. The item's keys that are read go into `inherited`.
+  /// `step` is absent if the item is its own single step. Each key that is read is added to `inherited`.
   Fields(TomlValue step, TomlValue item, Variables variables, std::set<std::string>& inherited);
 
   bool is_own(std::string_view key) const;
   bool has(std::string_view key) const { return m_step[key] || m_item[key]; }
 
-  /// As it was written.
+  /// Returns the value without expanding its variables.
   TomlValue raw(const std::string& key);
   TomlValue operator[](const std::string& key) { return expanded(raw(key), m_variables); }
 
   const Variables& variables() const { return m_variables; }
   const TomlValue& place() const { return m_step ? m_step : m_item; }
 
-  /// Refuses a key of the step's own that was not read. `kind` is such as "a command".
+  /// Throws UsageError if one of the step's own keys was not read. `kind` is text such as "a command".
   void require_all_read(std::string_view kind) const;
 
 private:

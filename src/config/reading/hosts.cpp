@@ -21,7 +21,7 @@ HostTable::HostTable(const TomlValue& table, gate::Hardware hardware, const std:
     const bool fits = std::ranges::count_if(terms, [&](const TomlValue& term) {
                         return has_hardware(term);
                       }) == std::ssize(terms);
-    // A host that says nothing of itself goes by its own name.
+    // A host with neither `hostname` nor `hardware` matches a machine that has the host's name.
     const std::string hostname = host["hostname"] ? host["hostname"].text() : (terms.empty() ? name : "");
     const bool matches = fits && (hostname.empty() || has(own_names, lower(hostname)));
     m_hosts.push_back({name, host["variables"], taken_as.empty() ? matches : lower(taken_as) == lower(name)});

@@ -8,21 +8,21 @@ namespace assay::reading {
 /// Sets each variable of a `variables` table.
 void set_variables(const TomlValue& table, Variables& variables);
 
-/// A plan's `[hosts]`, and which of them this machine is.
+/// Holds a plan's `[hosts]`, and knows which of them match this machine.
 class HostTable {
 public:
-  /// `taken_as` names the one that the user says it is; if empty, its hardware and name decide.
+  /// `taken_as` is the host that the user named. If it is empty, the machine's hardware and name decide.
   HostTable(const TomlValue& table, gate::Hardware hardware, const std::string& machine_name,
             const std::string& taken_as);
 
-  /// Whether an item's `hosts`, which are names or hardware, include this machine.
+  /// True if an item's `hosts`, which are names or hardware terms, include this machine.
   bool include_this_one(const TomlValue& hosts) const;
 
-  /// Lays on the variables of the hosts that this machine is or, for an item that it does not take, of those
-  /// that the item names, so that the item can still be checked for mistakes.
+  /// Sets the variables of the hosts that match this machine. For an item that runs elsewhere, it uses the
+  /// hosts that the item names instead, so that the item can still be validated.
   void set_variables_for(const TomlValue& hosts, Variables& variables) const;
 
-  /// The names of those that this machine is.
+  /// Returns the names of the hosts that match this machine.
   std::vector<std::string> own_names() const;
 
 private:

@@ -14,7 +14,7 @@ constexpr std::size_t k_max_steps = 10'000;
 
 using Items = std::vector<Item>;
 
-/// Whether the user means this item: by its name, or by the label that opens it, as "4" opens "4. Kernels".
+/// True if `text` is the item's name or its leading label, as "4" is for "4. Kernels".
 bool is_called(const Section& section, std::string_view text) {
   const std::string name = lower(section.name);
   return name == lower(trim(text)) || name.substr(0, name.find(". ")) == lower(trim(text));
@@ -31,7 +31,8 @@ const Section& section_called(const std::vector<Section>& sections, std::string_
   return *found;
 }
 
-/// Items that need one another stay together. Every host deals them out alike, whichever apply to it.
+/// Items that need one another go to the same shard. The assignment is the same on every host, whichever
+/// items apply to it.
 void leave_out_other_shards(std::vector<Section>& sections, Shard shard) {
   std::vector<std::size_t> groups;
   for (const Section& section : sections) {
@@ -58,10 +59,10 @@ bool is_in_git_tree(fs::path folder) {
   return fs::exists(folder / ".git");
 }
 
-Item chore_in(const TomlValue& text, Role role, const std::string& label, const Variables& variables,
-              const std::string& directory) {
+Item support_step_in(const TomlValue& text, Role role, const std::string& label, const Variables& variables,
+                     const std::string& directory) {
   const std::vector<std::string> words = words_in(text, variables);
-  Item item = text.placed([&] { return chore(role, label, words, directory); });
+  Item item = text.placed([&] { return support_step(role, label, words, directory); });
   item.step =
       label.empty()
           ? std::string(head(trim(text.json().is_array() ? join(text.texts(), " ") : text.text()), 60))
@@ -69,38 +70,38 @@ Item chore_in(const TomlValue& text, Role role, const std::string& label, const 
   return item;
 }
 
-void add_chores(const TomlValue& list, Role role, const Variables& variables, const std::string& directory,
-                Items& items) {
+void add_support_steps(const TomlValue& list, Role role, const Variables& variables,
+                       const std::string& directory, Items& items) {
   for (const TomlValue& text : list.items()) {
-    items.push_back(chore_in(text, role, "", variables, directory));
+    items.push_back(support_step_in(text, role, "", variables, directory));
   }
 }
 
-/// The commit is looked at after the set-up, which may fetch it.
-Items opening_of(const TomlValue& table, const Variables& variables, const std::string& directory) {
+/// Returns the steps that run first. The commit is checked after the setup, which may fetch it.
+Items preparation_steps(const TomlValue& table, const Variables& variables, const std::string& directory) {
   Items items;
   const TomlValue needed = table["requires"].allow(keys_of("requires"));
   for (const std::string& tool : expanded(needed["tools"], variables).texts()) {
-    items.push_back(chore(Role::precondition, tool + " is installed",
-                          {"sh", "-c", R"(command -v "$0")", tool}, directory));
+    items.push_back(support_step(Role::precondition, tool + " is installed",
+                                 {"sh", "-c", R"(command -v "$0")", tool}, directory));
   }
-  add_chores(needed["commands"], Role::precondition, variables, directory, items);
-  add_chores(table["setup"], Role::setup, variables, directory, items);
+  add_support_steps(needed["commands"], Role::precondition, variables, directory, items);
+  add_support_steps(table["setup"], Role::setup, variables, directory, items);
   if (const std::string commit = expanded(needed["commit"], variables).text(); !commit.empty()) {
-    items.push_back(chore(Role::precondition, fmt::format("the commit is {} or later", commit),
-                          {"git", "merge-base", "--is-ancestor", "--end-of-options", commit, "HEAD"},
-                          directory));
+    items.push_back(support_step(Role::precondition, fmt::format("the commit is {} or later", commit),
+                                 {"git", "merge-base", "--is-ancestor", "--end-of-options", commit, "HEAD"},
+                                 directory));
   }
   for (const auto& [name, text] : table["facts"].entries()) {
-    items.push_back(chore_in(text, Role::fact, name, variables, directory));
+    items.push_back(support_step_in(text, Role::fact, name, variables, directory));
   }
   return items;
 }
 
 class Reader {
 public:
-  Reader(const fs::path& file, const Circumstances& circumstances)
-      : m_file(TomlValue::read(file).allow(keys_of(""))), m_given(circumstances),
+  Reader(const fs::path& file, const ReadOptions& options)
+      : m_file(TomlValue::read(file).allow(keys_of(""))), m_given(options),
         m_hosts(m_file["hosts"], m_given.hardware, m_given.machine_name, m_given.host),
         m_arms(m_file["arms"], m_given.models), m_variables(m_given.variables) {
     m_variables.set_verbatim("plan", fs::absolute(file).lexically_normal().parent_path());
@@ -115,9 +116,9 @@ public:
     m_variables.set_verbatim("root", m_plan.directory);
     variables.set_verbatim("root", m_plan.directory);
 
-    m_plan.items = opening_of(m_file, variables, "");
+    m_plan.items = preparation_steps(m_file, variables, "");
     if (!m_file["facts"]["commit"] && is_in_git_tree(m_plan.directory)) {
-      m_plan.items.push_back(chore(Role::fact, "commit", {"git", "rev-parse", "HEAD"}, ""));
+      m_plan.items.push_back(support_step(Role::fact, "commit", {"git", "rev-parse", "HEAD"}, ""));
       m_plan.items.back().command->exit.reset();
     }
     const std::vector<TomlValue> items = m_file.required("items").items();
@@ -128,7 +129,7 @@ public:
     for (std::size_t i = 0; i < items.size(); ++i) {
       read_item(items[i], m_plan.sections[i]);
     }
-    add_chores(m_file["cleanup"], Role::cleanup, variables, "", m_plan.items);
+    add_support_steps(m_file["cleanup"], Role::cleanup, variables, "", m_plan.items);
     read_known_issues();
     drop_unused_arms();
     for (const auto& [name, value] : m_given.variables) {
@@ -254,13 +255,13 @@ private:
     m_hosts.set_variables_for(item["hosts"], variables);
     set_variables(item["variables"], variables);
     variables.set_verbatim("dir", m_given.run_folder / section.folder);
-    const bool has_chores = item["requires"] || item["setup"] || item["facts"] || item["cleanup"];
-    const std::string directory = has_chores ? expanded(item["directory"], variables).text() : "";
+    const bool has_support_steps = item["requires"] || item["setup"] || item["facts"] || item["cleanup"];
+    const std::string directory = has_support_steps ? expanded(item["directory"], variables).text() : "";
 
-    Items items = opening_of(item, variables, directory);
+    Items items = preparation_steps(item, variables, directory);
     const Items steps = read_steps(item, variables, section.left_out.empty());
     items.insert(items.end(), steps.begin(), steps.end());
-    add_chores(item["cleanup"], Role::cleanup, variables, directory, items);
+    add_support_steps(item["cleanup"], Role::cleanup, variables, directory, items);
     if (steps.empty() && section.left_out.empty()) {
       section.left_out = "none of its steps is for this host and these checks";
     }
@@ -290,7 +291,7 @@ private:
   }
 
   TomlValue m_file;
-  const Circumstances& m_given;
+  const ReadOptions& m_given;
   HostTable m_hosts;
   ArmTable m_arms;
   Variables m_variables;
@@ -300,8 +301,8 @@ private:
 
 } // namespace
 
-Plan read_plan(const fs::path& file, const Circumstances& circumstances) {
-  return Reader(file, circumstances).read();
+Plan read_plan(const fs::path& file, const ReadOptions& options) {
+  return Reader(file, options).read();
 }
 
 } // namespace assay::reading

@@ -7,24 +7,25 @@
 
 namespace assay::reading {
 
-/// What a plan's meaning depends on, besides its text.
-struct Circumstances {
+/// Holds everything besides its text that affects how a plan is read.
+struct ReadOptions {
   gate::Hardware hardware;
   std::string machine_name;
-  std::string host; ///< The plan's host that the user says this is, if any.
+  std::string host; ///< The plan's host that the user named for this machine, if any.
   fs::path run_folder;
   std::map<std::string, std::string> variables;
-  std::map<std::string, std::string> models; ///< By arm.
-  std::vector<std::string> items;            ///< Those to run, with what they need; empty for all.
+  std::map<std::string, std::string> models; ///< Maps an arm's name to its model.
+  /// The items to run, along with those that they need. If empty, all run.
+  std::vector<std::string> items;
   std::vector<std::string> skipped_items;
   Shard shard;
   std::vector<std::string> check_names;
-  /// Throws UsageError if the step cannot be run as it stands. Returns false to leave it out.
+  /// Validates each step. It throws UsageError if the step cannot run, and returns false to leave it out.
   std::function<bool(Item&, const Plan&)> admit;
 };
 
-/// The plan in the file, with every step spelt out. Every mistake in it, in items for other hosts too, is a
-/// UsageError with its line.
-Plan read_plan(const fs::path& file, const Circumstances& circumstances);
+/// Reads a plan file and expands all its steps. Any mistake, even in an item for another host, throws a
+/// UsageError that gives the line.
+Plan read_plan(const fs::path& file, const ReadOptions& options);
 
 } // namespace assay::reading

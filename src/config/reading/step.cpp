@@ -8,10 +8,11 @@ namespace {
 
 constexpr int k_most_tokens = 1 << 20;
 
-/// Where the files that a step names are; absent if it is for another host, which may have files of its own.
+/// The folder of the files that a step names. It is absent for another host's step, whose files may not exist
+/// on this machine.
 using Files = std::optional<fs::path>;
 
-/// `get` gives a key's value. Expectations are taken as written, since braces are common in them.
+/// `get` returns a key's value. Variables are not expanded, because expectations often contain braces.
 template <typename Get>
 Expectations read_expectations(Get get) {
   Expectations expected;
@@ -171,7 +172,7 @@ void read_checks(Fields& step, const Files& files, Item& item) {
   }
   if (const TomlValue file = step["profiles"]) {
     item.preflight = Preflight{.platform = lower(step["platform"].text()), .host_platform = own_platform()};
-    // Its errors name their own file and line.
+    // This is not wrapped in `placed`, because its errors already name their own file and line.
     item.preflight->file = files ? read_profiles(*files / file.text()) : ProfileFile();
     item.only = item.only.empty() && item.checks.empty() ? preflight_checks() : item.only;
     item.require.emplace_back("identity.profile");
@@ -200,7 +201,7 @@ Bench read_bench(const TomlValue& table) {
   return bench;
 }
 
-/// "run", "ask" or "checks". What a step says itself decides before what it inherits.
+/// Returns "run", "ask" or "checks". The step's own keys take precedence over inherited ones.
 std::string kind_of(const Fields& step) {
   for (const char* key : {"run", "ask"}) {
     if (step.is_own(key)) {
@@ -243,7 +244,7 @@ Item read_step(Fields& step, const ArmTable& arms, const std::vector<std::string
       log.refuse("it expects nothing");
     }
   }
-  // An earlier step's lines must not answer for this one.
+  // A log expectation needs a fresh engine, so that an earlier step's log lines cannot satisfy it.
   item.fresh = step["fresh"].flag() || item.log;
   if (kind == "ask") {
     item.prompts = read_prompts_of(step, "ask", item.asking.chat, files);
@@ -265,8 +266,8 @@ Item read_step(Fields& step, const ArmTable& arms, const std::vector<std::string
   return item;
 }
 
-Item chore(Role role, std::string label, const std::vector<std::string>& words,
-           const std::string& directory) {
+Item support_step(Role role, std::string label, const std::vector<std::string>& words,
+                  const std::string& directory) {
   Item item{.step = std::move(label),
             .command = CommandStep{.role = role, .command = command_of(words), .exit = 0}};
   item.command->command.directory = directory;
