@@ -1,6 +1,7 @@
-#include "cli/campaigning.hpp"
 #include "cli/execute.hpp"
 #include "cli/plan_flags.hpp"
+#include "features/campaign/lookup.hpp"
+#include "store/journal.hpp"
 
 namespace assay::cli {
 
@@ -14,14 +15,14 @@ int run(const Arguments& arguments) {
             .written = utc_now()};
   read_flag(arguments, "--blame", note.blame, parse_enum<Blame>);
   if (const auto trial = arguments.get("TRIAL")) {
-    note.cell = cell_named(journal.read(), *trial).name();
+    note.cell = features::cell_named(journal.read(), *trial).name();
   }
   if (note.text.empty() || (note.blame && (note.cell.empty() || note.blame == Blame::none))) {
     throw UsageError("{}", note.text.empty() ? "give the words, with --note"
                                              : "--blame goes with a trial, and needs a name");
   }
   journal.add(note);
-  refresh_report(store.folder());
+  features::refresh_report(store.folder());
   print(arguments, "annotate", Json::object({{"note", to_json(note)}}), "Noted. No label has changed.\n");
   return 0;
 }

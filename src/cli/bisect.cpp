@@ -1,15 +1,14 @@
 #include "base/interrupt.hpp"
 #include "checks/check.hpp"
-#include "cli/bisector.hpp"
 #include "cli/execute.hpp"
 #include "cli/plan_flags.hpp"
-#include "features/git_bisection.hpp"
+#include "features/bisect/bisector.hpp"
+#include "features/bisect/git.hpp"
 
 namespace assay::cli {
 namespace {
 
-using workflows::Side;
-using workflows::Symptom;
+using features::Symptom;
 
 /// The first failure that blocks the run, among those that the flags allow; the run's own settings find it
 /// again.
@@ -41,59 +40,13 @@ void take_from_run(const std::string& folder, Symptom& symptom, Plan& plan, cons
   item.margin = step.margin;
 }
 
-/// By its place and the words that most others lack, with no secret among them.
-std::vector<std::string> names_of(const std::vector<std::string>& arms) {
-  std::vector<std::vector<std::string>> words;
-  for (const std::string& text : arms) {
-    ArmSpec arm = parse_arm("new", text);
-    extract_secrets(arm);
-    words.push_back(split(arm_text(arm), ' '));
-  }
-  std::vector<std::string> names;
-  for (std::vector<std::string> own : words) {
-    std::erase_if(own, [&](const std::string& word) {
-      return 2 * std::ranges::count_if(words, [&](const auto& other) { return has(other, word); }) >
-             std::ssize(words);
-    });
-    names.emplace_back(trim(fmt::format("#{} {}", names.size() + 1, join(own, " "))));
-  }
-  return names;
-}
-
-void bisect_list(Bisector& bisector, const std::vector<std::string>& arms) {
-  const std::vector<std::string> names = names_of(arms);
-  bisector.begin(names.front(), arms.front(), false);
-  const std::string trouble = bisector.end_with(names.back(), arms.back());
-  std::vector<std::string> suspects;
-  if (trouble.empty()) {
-    for (const std::size_t place :
-         workflows::search(arms.size(), [&](std::size_t i) { return bisector.side_of(names[i], arms[i]); })) {
-      suspects.push_back(names[place]);
-    }
-  }
-  bisector.conclude(suspects, trouble);
-}
-
-void bisect_commits(Bisector& bisector, workflows::GitBisection& git, const std::string& arm) {
-  std::string trouble = "an end of the range does not build";
-  if (const std::string first = git.go_to_first(); bisector.build(first)) {
-    bisector.begin(first, arm, true);
-    const std::string last = git.go_to_last();
-    trouble = bisector.build(last) ? bisector.end_with(last, arm) : trouble;
-  }
-  const auto side_of = [&](const std::string& commit) {
-    return bisector.build(commit) ? bisector.side_of(commit, arm) : Side::skipped;
-  };
-  bisector.conclude(trouble.empty() ? git.search(side_of) : std::vector<std::string>(), trouble);
-}
-
 int run(const Arguments& arguments) {
   const std::vector<std::string> arms = arguments.all("ARM");
   const bool by_git = arguments.has("--git");
   if (by_git != arguments.has("--build") || (by_git ? arms.size() != 1 : arms.size() < 2)) {
     throw UsageError("list two or more arms from the oldest, or give one with --git and --build");
   }
-  names_of(arms);
+  features::build_names(arms);
   require_one_model(arguments, "a bisection");
   Plan settings = plan_from_flags({}, {}, arguments);
   Symptom symptom{lower(arguments.get("--check").value_or("")),
@@ -111,19 +64,23 @@ int run(const Arguments& arguments) {
   if (symptom.is_speed() && symptom.figure.empty()) {
     symptom.figure = by_git ? "new" : "ratio";
   }
-  std::optional<workflows::GitBisection> git;
+  std::optional<features::GitBisection> git;
   if (by_git) {
     git.emplace(*arguments.get("--git"));
   }
-  Store store(new_run_folder(arguments), header_of("bisect", {}));
-  Bisector bisector(arguments, symptom, settings, store);
+  features::Run started({.command = "bisect", .folder = out_folder(arguments)});
+  const auto complete_arms = [&](std::vector<ArmSpec> bare) {
+    return plan_from_flags(std::move(bare), {}, arguments).arms;
+  };
+  features::Bisector bisector(symptom, {settings, arguments.get("--build").value_or(""), complete_arms},
+                              started.store());
   catch_interrupts();
   try {
-    by_git ? bisect_commits(bisector, *git, arms[0]) : bisect_list(bisector, arms);
+    by_git ? features::bisect_commits(bisector, *git, arms[0]) : features::bisect_list(bisector, arms);
   } catch (const Interrupted&) {
     bisector.conclude({}, "it was interrupted");
   }
-  return print_report(refresh_report(store.folder()), arguments);
+  return print_report(features::refresh_report(started.folder()), arguments);
 }
 
 } // namespace

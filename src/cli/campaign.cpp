@@ -1,11 +1,14 @@
-#include "cli/campaigning.hpp"
 #include "cli/execute.hpp"
 #include "cli/plan_flags.hpp"
+#include "features/campaign/lookup.hpp"
 
+#include "features/campaign/plan_file.hpp"
 #include "features/campaign/validation.hpp"
+#include "features/run/finish.hpp"
 #include "report/formats.hpp"
 #include "report/lines.hpp"
 #include "report/table.hpp"
+#include "store/journal.hpp"
 
 namespace assay::cli {
 
@@ -17,7 +20,7 @@ int validate(const Scenarios& scenarios, const Arguments& arguments) {
   std::map<Status, std::size_t> counts;
   bool is_open = false;
   for (const Scenario& scenario : scenarios) {
-    const Row row = workflows::validate(scenario);
+    const Row row = features::validate(scenario);
     ++counts[row.status];
     is_open = is_open || row.blocking;
     checks.push(report::row_json(row));
@@ -49,37 +52,19 @@ int list_cells(const Campaign& campaign, Shard shard, const Arguments& arguments
   return 0;
 }
 
-/// Moves the secrets of its outside commands into the variables that it returns.
-Environment take_out_commands_secrets(Campaign& campaign) {
-  Environment secrets;
-  for (Scenario& scenario : campaign.scenarios) {
-    if (scenario.command.empty()) {
-      continue;
-    }
-    ArmSpec command = command_of(scenario.command);
-    command.name = scenario.name;
-    secrets.merge(extract_secrets(command));
-    scenario.command = command.command;
-    for (const auto& [name, value] : command.env) {
-      scenario.command.insert(scenario.command.begin(), fmt::format("{}={}", name, value));
-    }
-  }
-  return secrets;
-}
-
 int run(const Arguments& arguments) {
   std::optional<std::int64_t> seed;
   read_flag(arguments, "--seed", seed, parse_seed);
   const auto path = arguments.get("PLAN");
   if (arguments.has("--validate")) {
-    return validate(path ? read_campaign(*path, seed).campaign.scenarios
-                         : shipped_scenarios(seed.value_or(1)),
+    return validate(path ? features::read_campaign(*path, seed).campaign.scenarios
+                         : features::shipped_scenarios(seed.value_or(1)),
                     arguments);
   }
   if (!path) {
     throw UsageError("name the campaign's plan; see assay campaign --help");
   }
-  auto [campaign, plan] = read_campaign(*path, seed);
+  auto [campaign, plan] = features::read_campaign(*path, seed);
   if (campaign.targets.empty()) {
     throw UsageError("{}: it has no [targets]", *path);
   }
@@ -87,17 +72,17 @@ int run(const Arguments& arguments) {
   if (arguments.has("--dry-run")) {
     return list_cells(campaign, plan.shard, arguments);
   }
-  Environment environment = take_out_secrets(plan);
-  environment.merge(take_out_commands_secrets(campaign));
-  environment.merge(current_environment());
+  const Environment secrets = features::take_out_commands_secrets(campaign);
   CampaignRecord record{.campaign = campaign};
   if (const auto earlier = arguments.get("--against")) {
-    record.earlier = earlier_trials(*earlier);
+    record.earlier = features::earlier_trials(*earlier);
   }
-  runner::ArmPool fleet(plan, environment);
-  Store store(new_run_folder(arguments), header_of("campaign", plan));
-  const Journal journal(store.folder(), record);
-  return finish_campaign(store, fleet, arguments);
+  features::Run started({.command = "campaign",
+                         .plan_for = [&own = plan](const fs::path&) { return own; },
+                         .folder = out_folder(arguments),
+                         .secrets = secrets});
+  const Journal journal(started.folder(), record);
+  return print_report(features::finish_campaign(started), arguments);
 }
 
 } // namespace

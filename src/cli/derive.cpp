@@ -1,5 +1,5 @@
+#include "features/campaign/derive.hpp"
 #include "cli/execute.hpp"
-#include "features/deriving.hpp"
 
 namespace assay::cli {
 namespace {
@@ -18,12 +18,12 @@ int run(const Arguments& arguments) {
     throw UsageError("--name: {} is empty or taken; what was derived is never replaced", in_quotes(name));
   }
   const Json figure =
-      workflows::derive(before, {name, *arguments.get("--pattern"), arguments.get("--unit").value_or("")});
+      features::derive(before, {name, *arguments.get("--pattern"), arguments.get("--unit").value_or("")});
   const fs::path earlier = unused_path(store.folder(), "report.earlier", ".md");
   const std::string written = read_file_or_empty(store.folder() / "report.md");
-  write_file(earlier, written.empty() ? report::report_of(before).markdown : written);
+  write_file(earlier, written.empty() ? features::report_of_run(before).markdown : written);
   store.put_record("derived", name, figure);
-  const report::Report report = refresh_report(store.folder());
+  const report::Report report = features::refresh_report(store.folder());
   print(arguments, "derive",
         Json::object({{"run", before.folder}, {"derived", figure}, {"earlier_report", earlier.string()}}),
         fmt::format("{}\nThe earlier report is kept as {}\n",

@@ -1,7 +1,7 @@
 #include "base/shell.hpp"
 #include "cli/execute.hpp"
 #include "engines/dialects/command_line.hpp"
-#include "features/defaults.hpp"
+#include "features/tune/defaults.hpp"
 #include "model/metadata.hpp"
 
 #include <unistd.h>
@@ -99,7 +99,7 @@ int run(const Arguments& arguments) {
   if (!arguments.has("--defaults") || (arguments.all("COMMAND").empty() && !only_says)) {
     throw UsageError("usage: assay exec --defaults FILE -- COMMAND...");
   }
-  const std::vector<gate::Rule> rules = workflows::read_defaults(arguments.all("--defaults"));
+  const std::vector<gate::Rule> rules = features::read_defaults(arguments.all("--defaults"));
   const ArmSpec given = arguments.all("COMMAND").empty() ? ArmSpec() : command_of(arguments.all("COMMAND"));
   const bool needs_family =
       std::ranges::any_of(rules, [](const gate::Rule& rule) { return !rule.families.empty(); });

@@ -1,8 +1,8 @@
-#include "cli/campaigning.hpp"
 #include "cli/execute.hpp"
 #include "cli/plan_flags.hpp"
 #include "config/imported.hpp"
 #include "features/campaign/importing.hpp"
+#include "store/journal.hpp"
 
 namespace assay::cli {
 
@@ -34,7 +34,7 @@ RoundsLayout layout_of(const Arguments& arguments) {
 }
 
 int import_trials(const Arguments& arguments) {
-  const workflows::TrialsMapping mapping(arguments.get("--mapping").value_or("gezel"));
+  const features::TrialsMapping mapping(arguments.get("--mapping").value_or("gezel"));
   const Csv table = [&] {
     try {
       return mapping.open(*arguments.get("FILE"));
@@ -51,10 +51,10 @@ int import_trials(const Arguments& arguments) {
   if (record.attempts.empty()) {
     throw UsageError("{}: it has no trials", *arguments.get("FILE"));
   }
-  Store store(new_run_folder(arguments), header_of("import", {}));
-  const Journal journal(store.folder(), record);
-  store.mark_complete();
-  return print_report(refresh_report(store.folder()), arguments);
+  features::Run started({.command = "import", .folder = out_folder(arguments)});
+  const Journal journal(started.folder(), record);
+  started.store().mark_complete();
+  return print_report(features::refresh_report(started.folder()), arguments);
 }
 
 int run(const Arguments& arguments) {

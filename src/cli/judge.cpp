@@ -1,8 +1,7 @@
 #include "base/interrupt.hpp"
-#include "cli/campaigning.hpp"
 #include "cli/execute.hpp"
 #include "features/campaign/judging.hpp"
-#include "report/campaign/summary.hpp"
+#include "store/journal.hpp"
 
 namespace assay::cli {
 
@@ -13,23 +12,21 @@ int run(const Arguments& arguments) {
     throw UsageError("name the model that judges, with --judge ARM");
   }
   Journal journal(*arguments.get("RUN"));
-  Store store(*arguments.get("RUN"), Store::Access::write);
+  features::Run opened(fs::path(*arguments.get("RUN")));
   Plan plan{.directory = fs::current_path().string(),
             .arms = {parse_arm("judge", *arguments.get("--judge"))}};
   plan.arms[0].model = arguments.get("--model").value_or("");
-  Environment environment = take_out_secrets(plan);
-  environment.merge(current_environment());
-  runner::ArmPool fleet(plan, environment);
+  opened.use_arms_of(std::move(plan));
   catch_interrupts();
   try {
-    workflows::EngineClient line(plan, store, fleet);
-    workflows::judge_trials(line, "judge", journal, store.folder());
+    features::EngineClient client(opened.plan(), opened.store(), opened.pool());
+    features::judge_trials(client, "judge", journal, opened.folder());
   } catch (const Unanswered& unanswered) {
     throw Error("the judge did not start: {}", unanswered.message);
   } catch (const Interrupted&) {
     throw Error("it was interrupted; the same command goes on from there");
   }
-  const report::Report report = refresh_report(store.folder());
+  const report::Report report = features::refresh_report(opened.folder());
   print(arguments, "judge", Json::object({{"run", report.json["run"]}, {"judging", report.json["judging"]}}),
         report.terminal);
   return 0;

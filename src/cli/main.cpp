@@ -1,6 +1,6 @@
 #include "cli/verb.hpp"
 #include "engines/supervisor.hpp"
-#include "features/selftest.hpp"
+#include "features/selftest/selftest.hpp"
 #include "runner/cleanup.hpp"
 
 #include <iostream>
@@ -13,8 +13,8 @@ int main(int argc, char** argv) try {
   if (words.size() == 2 && words[0] == assay::runner::k_cleanup_flag) {
     return assay::runner::clean_up_after(words[1]);
   }
-  if (!words.empty() && words[0] == assay::workflows::k_specimen_flag) {
-    return assay::workflows::be_specimen({words.begin() + 1, words.end()});
+  if (!words.empty() && words[0] == assay::features::k_specimen_flag) {
+    return assay::features::be_specimen({words.begin() + 1, words.end()});
   }
   return assay::cli::dispatch(words);
 } catch (const std::exception& error) {

@@ -1,20 +1,20 @@
+#include "features/merge/merge.hpp"
 #include "cli/execute.hpp"
-#include "features/merging.hpp"
 
 namespace assay::cli {
 namespace {
 
 int run(const Arguments& arguments) {
-  const std::vector<RunData> parts = workflows::parts_to_merge(arguments.all("RUN"));
+  const std::vector<RunData> parts = features::parts_to_merge(arguments.all("RUN"));
   for (const RunData& part : parts) {
     if (const auto out = arguments.get("--out");
         out && *fs::relative(fs::absolute(*out), fs::absolute(part.folder)).begin() != "..") {
       throw UsageError("--out: {} is within the run {}", *out, part.folder);
     }
   }
-  Store store(new_run_folder(arguments), header_of("merge", {}));
-  workflows::merge_into(store, parts);
-  return print_report(refresh_report(store.folder()), arguments);
+  features::Run started({.command = "merge", .folder = out_folder(arguments)});
+  features::merge_into(started.store(), parts);
+  return print_report(features::refresh_report(started.folder()), arguments);
 }
 
 } // namespace

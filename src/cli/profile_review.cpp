@@ -1,15 +1,15 @@
 // `profile diff` and `profile lint`, which need no server.
 
-#include "features/profile_review.hpp"
 #include "checks/profile/standard.hpp"
 #include "cli/execute.hpp"
+#include "features/profile/review.hpp"
 
 namespace assay::cli {
 
 namespace {
 
 using Kind = Parameter::Kind;
-using workflows::ProfileDiff;
+using features::ProfileDiff;
 
 ProfileFile file_from(const Arguments& arguments) {
   const auto file = arguments.has("--profiles") ? arguments.get("--profiles") : arguments.get("FILE");
@@ -35,7 +35,7 @@ Json describe_moves(const std::vector<ProfileDiff::Move>& moves, const char* wor
 int run_diff(const Arguments& arguments) {
   const ProfileFile file = file_from(arguments);
   const ProfileDiff diff =
-      workflows::diff_profiles(file, file.named(*arguments.get("OLD")), file.named(*arguments.get("NEW")));
+      features::diff_profiles(file, file.named(*arguments.get("OLD")), file.named(*arguments.get("NEW")));
   const auto reproduced = diff.compared - std::ssize(diff.moved);
   const report::Verdict verdict = diff.compared == 0
                                       ? report::Verdict::unresolved
@@ -60,7 +60,7 @@ int run_lint(const Arguments& arguments) {
   if (file.profiles.empty()) {
     throw UsageError("{}: it holds no profile", file.path);
   }
-  const std::vector<std::string> findings = workflows::lint_profiles(file);
+  const std::vector<std::string> findings = features::lint_profiles(file);
   std::string text;
   for (const std::string& finding : findings) {
     text += printable(finding) + "\n";

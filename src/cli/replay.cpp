@@ -1,8 +1,8 @@
 #include "base/interrupt.hpp"
-#include "cli/campaigning.hpp"
 #include "cli/execute.hpp"
-#include "features/campaign/campaigner.hpp"
-#include "report/campaign/postmortem.hpp"
+#include "features/campaign/campaign_runner.hpp"
+#include "features/campaign/lookup.hpp"
+#include "features/campaign/postmortem.hpp"
 #include "report/lines.hpp"
 
 namespace assay::cli {
@@ -11,25 +11,25 @@ namespace {
 
 int run(const Arguments& arguments) {
   const CampaignRecord record = Journal(*arguments.get("RUN")).read();
-  const TrialCell cell = cell_named(record, *arguments.get("TRIAL"));
+  const TrialCell cell = features::cell_named(record, *arguments.get("TRIAL"));
   if (record.campaign.targets.empty()) {
     throw UsageError("these trials were imported, so there is nothing to run");
   }
-  Store store(*arguments.get("RUN"), Store::Access::write);
-  runner::ArmPool fleet(store.header().plan, current_environment());
-  fleet.expect(store.arms());
+  features::Run opened(fs::path(*arguments.get("RUN")));
+  runner::ArmPool& pool = opened.pool();
   catch_interrupts();
-  const Attempt attempt = workflows::Campaigner(store, fleet).replay(cell);
-  refresh_report(store.folder());
+  const Attempt attempt = features::CampaignRunner(opened.store(), pool).replay(cell);
+  features::refresh_report(opened.folder());
 
   const report::Verdict judged = attempt.passed ? report::Verdict::pass : report::Verdict::fail;
   const report::Verdict verdict = attempt.is_eligible() ? judged : report::Verdict::unresolved;
-  print(arguments, "replay",
-        Json::object(
-            {{"verdict", name_of(verdict)}, {"run", store.folder().string()}, {"attempt", to_json(attempt)}}),
-        fmt::format("{}: {}\n  {}\nThe campaign's counts are unchanged. This attempt is in {}\n", cell.name(),
-                    report::outcome_text(attempt), printable(attempt.evidence),
-                    printable((store.folder() / attempt.folder).string())));
+  print(
+      arguments, "replay",
+      Json::object(
+          {{"verdict", name_of(verdict)}, {"run", opened.folder().string()}, {"attempt", to_json(attempt)}}),
+      fmt::format("{}: {}\n  {}\nThe campaign's counts are unchanged. This attempt is in {}\n", cell.name(),
+                  features::outcome_text(attempt), printable(attempt.evidence),
+                  printable((opened.folder() / attempt.folder).string())));
   return report::exit_code(verdict);
 }
 

@@ -1,23 +1,23 @@
-#include "cli/campaigning.hpp"
 #include "cli/execute.hpp"
-#include "store/store.hpp"
+#include "features/run/finish.hpp"
+#include "store/journal.hpp"
 
 namespace assay::cli {
 
 namespace {
 
 int run(const Arguments& arguments) {
-  Store store(*arguments.get("RUN"), Store::Access::write);
+  features::Run opened(fs::path(*arguments.get("RUN")));
+  const Store& store = opened.store();
   const bool is_campaign = store.header().command == "campaign" || Journal::is_in(store.folder());
   if (store.complete()) {
-    return print_report(report::report_of(read_run(store.folder()), has_colour()), arguments);
+    return print_report(features::report_of_run(read_run(store.folder()), features::has_colour()), arguments);
   }
   if (const std::string& command = store.header().command; command == "merge" || command == "bisect") {
     throw UsageError("{}: a {} cannot be resumed; give the command again", store.folder().string(), command);
   }
-  runner::ArmPool pool(store.header().plan, current_environment());
-  pool.expect(store.arms());
-  return is_campaign ? finish_campaign(store, pool, arguments) : finish_run(store, pool, arguments);
+  return print_report(is_campaign ? features::finish_campaign(opened) : features::finish_checks(opened),
+                      arguments);
 }
 
 } // namespace

@@ -32,7 +32,7 @@ bool admit(Item& item, const Plan& plan, const Arguments& arguments) {
 }
 
 Plan read(const fs::path& file, const fs::path& folder, const Arguments& arguments) {
-  reading::Circumstances given{
+  reading::ReadOptions given{
       .hardware = gate::detect_hardware(),
       .machine_name = host::machine_name(),
       .host = arguments.get("--host").value_or(""),
@@ -71,7 +71,7 @@ int run(const Arguments& arguments) {
   }
   if (arguments.has("--dry-run")) {
     Plan plan = read(*file, arguments.get("--out").value_or("RUN"), arguments);
-    take_out_secrets(plan);
+    features::take_out_secrets(plan);
     const Json work = report::dry_run_json(plan);
     print(arguments, "run", work, report::dry_run_text(work));
     return 0;

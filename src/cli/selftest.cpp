@@ -1,4 +1,4 @@
-#include "features/selftest.hpp"
+#include "features/selftest/selftest.hpp"
 #include "base/version.hpp"
 #include "cli/execute.hpp"
 #include "system/machine.hpp"
@@ -7,7 +7,7 @@ namespace assay::cli {
 namespace {
 
 int run(const Arguments& arguments) {
-  const Rows rows = workflows::self_test();
+  const Rows rows = features::self_test();
   const Json host = host::describe_machine();
   const std::string headline = fmt::format(
       "{} of {} work for assay {} on {}, {}", std::ranges::count(rows, Status::pass, &Row::status),

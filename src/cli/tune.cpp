@@ -1,8 +1,8 @@
 #include "base/units.hpp"
 #include "cli/execute.hpp"
 #include "cli/load_flags.hpp"
-#include "features/defaults.hpp"
-#include "features/grid.hpp"
+#include "features/tune/defaults.hpp"
+#include "features/tune/grid.hpp"
 
 namespace assay::cli {
 
@@ -22,9 +22,9 @@ Tuning tuning_of(const ArmSpec& arm, const Arguments& arguments) {
                 .by_family = arguments.has("--by-family"),
                 .measured_on = gate::terms_of(hardware),
                 .applies_to = arguments.all("--applies-to")};
-  const std::string help = workflows::help_of(arm);
+  const std::string help = features::help_of(arm);
   for (const std::string& text : arguments.all("--knob")) {
-    const Knob knob = workflows::parse_knob(text, arm, help);
+    const Knob knob = features::parse_knob(text, arm, help);
     if (std::ranges::any_of(tuning.knobs, [&](const Knob& other) {
           return other.name == knob.name || has(other.also, knob.name);
         })) {
@@ -32,7 +32,7 @@ Tuning tuning_of(const ArmSpec& arm, const Arguments& arguments) {
     }
     tuning.knobs.push_back(knob);
   }
-  tuning.grid = workflows::grid_of(tuning.knobs);
+  tuning.grid = features::grid_of(tuning.knobs);
   read_flag(arguments, "--metric", tuning.goal, parse_enum<Goal>);
   read_flag(arguments, "--max-memory", tuning.max_memory, parse_bytes);
   try {
@@ -43,7 +43,7 @@ Tuning tuning_of(const ArmSpec& arm, const Arguments& arguments) {
     throw UsageError("--applies-to: {}", error.what());
   }
   if (fs::exists(tuning.defaults)) {
-    workflows::read_defaults({tuning.defaults});
+    features::read_defaults({tuning.defaults});
   }
   return tuning;
 }
@@ -69,7 +69,7 @@ int run(const Arguments& arguments) {
     TunedModel& model =
         tuning.models.emplace_back(TunedModel{step.step, step.bench->is_control, {start.name}});
     const auto add = [&](const std::string& label, const auto& settings) {
-      ArmSpec& added = plan.arms.emplace_back(workflows::with_settings(start, tuning.knobs, settings));
+      ArmSpec& added = plan.arms.emplace_back(features::with_settings(start, tuning.knobs, settings));
       return added.name = step.step.empty() ? label : fmt::format("{}[{}]", label, step.step);
     };
     for (std::size_t i = 1; i < tuning.grid.size(); ++i) {

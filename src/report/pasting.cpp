@@ -29,8 +29,8 @@ void hide_errors(Row& row) {
 
 class Filter {
 public:
-  explicit Filter(const RunData& run) {
-    m_words.add(run);
+  Filter(const RunData& run, const std::vector<std::string>& private_texts) {
+    m_words.add(run, private_texts);
     learn(run);
   }
 
@@ -118,7 +118,7 @@ private:
 } // namespace
 
 Result fit_to_paste(Result result) {
-  Filter filter({.header = result.header, .arms = result.arms});
+  Filter filter({.header = result.header, .arms = result.arms}, {});
   for (ArmSpec& spec : result.header.plan.arms) {
     spec = filter.arm(spec);
   }
@@ -131,8 +131,9 @@ Result fit_to_paste(Result result) {
   return result;
 }
 
-void fit_to_paste(std::string& title, Blocks& blocks, const RunData& run) {
-  const Filter filter(run);
+void fit_to_paste(std::string& title, Blocks& blocks, const RunData& run,
+                  const std::vector<std::string>& private_texts) {
+  const Filter filter(run, private_texts);
   filter.sentence(title);
   for (Block& block : blocks) {
     std::ranges::for_each(block.lines, [&](std::string& line) { filter.finding(line); });

@@ -11,7 +11,9 @@ namespace assay::report {
 /// A failure whose requests hold the user's prompts loses them, and names its script instead.
 Result fit_to_paste(Result result);
 
-/// Edits the title and the blocks of a report on `run`.
-void fit_to_paste(std::string& title, Blocks& blocks, const RunData& run);
+/// Edits the title and the blocks of a report on `run`. `private_texts` are the user's words that its plan
+/// lacks.
+void fit_to_paste(std::string& title, Blocks& blocks, const RunData& run,
+                  const std::vector<std::string>& private_texts);
 
 } // namespace assay::report

@@ -1,19 +1,16 @@
 #include "report/report.hpp"
 
 #include "base/shell.hpp"
-#include "report/campaign/summary.hpp"
 #include "report/figures.hpp"
-#include "report/fleet/fleet.hpp"
 #include "report/formats.hpp"
 #include "report/lines.hpp"
 #include "report/markdown_text.hpp"
 #include "report/pasting.hpp"
 
 namespace assay::report {
-namespace {
 
-/// `brief` is what a terminal gets of the blocks. `run` is what they are about, if that is a run.
-Report laid_out(Verdict verdict, Json json, Blocks blocks, const Blocks& brief, const RunData& run = {}) {
+Report lay_out(Verdict verdict, Json json, Blocks blocks, const Blocks& brief, const RunData& run,
+               const std::vector<std::string>& private_texts) {
   const std::string opening = fmt::format("{}: {}", verdict_word(verdict), json["summary"].text());
   const std::string folder = printable(shell_quote(json["run"].text()));
   const bool can_resume = !json["complete"].is_true() && json["command"].text() == "campaign";
@@ -24,88 +21,9 @@ Report laid_out(Verdict verdict, Json json, Blocks blocks, const Blocks& brief, 
   terminal += can_resume ? fmt::format("To finish it: assay resume {}\n", folder) : "";
   Blocks pasted = blocks;
   std::string title = opening;
-  fit_to_paste(title, pasted, run);
+  fit_to_paste(title, pasted, run, private_texts);
   std::string markdown = "# " + markdown_text(title) + "\n" + blocks_as_markdown(pasted);
   return {verdict, std::move(json), std::move(terminal), std::move(markdown), std::move(blocks)};
-}
-
-Report campaign_report(const RunData& dossier) {
-  auto [verdict, json] = summarise(dossier, *dossier.campaign);
-  const Blocks brief = campaign_blocks(json, false);
-  Blocks whole = campaign_blocks(json, true);
-  return laid_out(verdict, std::move(json), std::move(whole), brief, dossier);
-}
-
-Report bisection_report(const RunData& dossier) {
-  const Row found = dossier.findings.empty() ? Row{.id = "bisect.first",
-                                                   .status = Status::unresolved,
-                                                   .blocking = true,
-                                                   .summary = "the bisection is unfinished"}
-                                             : dossier.findings[0];
-  Table steps{{"build", "is", "finding", "run"}};
-  for (const Json& step : found.data["steps"].items()) {
-    steps.push_back({step["build"].text(), step["side"].text(), step["finding"].text(), step["run"].text()});
-  }
-  Blocks blocks(found.details.empty() ? 0 : 1, {.lines = found.details});
-  add_table(blocks, "Builds that were tried, in that order", std::move(steps));
-  const Verdict verdict = found.status == Status::pass ? Verdict::pass : Verdict::unresolved;
-  Json json = Json::object({{"schema", k_json_schema},
-                            {"command", "bisect"},
-                            {"verdict", name_of(verdict)},
-                            {"summary", found.summary},
-                            {"complete", dossier.complete},
-                            {"run", dossier.folder},
-                            {"host", dossier.header.host},
-                            {"checks", Json::array({row_json(found)})}});
-  return laid_out(verdict, json.update(found.data), blocks, blocks, dossier);
-}
-
-Report merged_report(const RunData& dossier) {
-  FleetSummary fleet = summarise_fleet(dossier);
-  return laid_out(fleet.verdict, std::move(fleet.json), std::move(fleet.whole), fleet.brief, dossier);
-}
-
-Blocks derived_blocks(const std::vector<Json>& derived) {
-  Blocks blocks;
-  for (const Json& figure : derived) {
-    const std::string units = figure["coverage"]["of"].text();
-    const auto share = [&](const Json& own) {
-      return fmt::format("{} of {} {}", own["available"].dump(), own["total"].dump(), units);
-    };
-    Table table{{"", std::string(trim("median " + figure["unit"].text())), "observations", "coverage"}};
-    for (const Json& group : figure["groups"].items()) {
-      table.push_back(
-          {group["name"].text(), figure_text(group["median"]), group["observations"].dump(), share(group)});
-    }
-    blocks.push_back(
-        {figure["name"].text() + ", derived from the logs afterwards",
-         {fmt::format(
-             "Found by {} in {} on {}. Each value is a median of medians, and no verdict rests on it.",
-             figure["pattern"].text(), share(figure["coverage"]), figure["written"].text())},
-         std::move(table)});
-  }
-  return blocks;
-}
-
-Report without_derived(const RunData& dossier, bool colour) {
-  if (dossier.header.command == "merge") {
-    return merged_report(dossier);
-  }
-  if (dossier.header.command == "bisect") {
-    return bisection_report(dossier);
-  }
-  return dossier.campaign ? campaign_report(dossier) : report_of(result_of(dossier), colour);
-}
-
-} // namespace
-
-Report report_of(const RunData& dossier, bool colour) {
-  Report report = without_derived(dossier, colour);
-  if (!dossier.derived.empty()) {
-    report.json.set("derived", dossier.derived);
-    append(report, derived_blocks(dossier.derived), true);
-  }
-  return report;
 }
 
 Report report_of(const Result& result, bool colour) {
@@ -124,7 +42,7 @@ Report report_of(const std::string& command, Verdict verdict, const std::string&
                            {"command", command},
                            {"verdict", name_of(verdict)},
                            {"summary", headline}});
-  return laid_out(verdict, all.update(json), std::move(blocks), brief);
+  return lay_out(verdict, all.update(json), std::move(blocks), brief, {}, {});
 }
 
 Report report_of(const std::string& command, const std::string& headline, const Rows& rows, Json json) {

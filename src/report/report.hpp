@@ -14,7 +14,11 @@ struct Report {
   Blocks blocks; ///< What the page shows as tables and text.
 };
 
-Report report_of(const RunData& dossier, bool colour = false);
+/// Makes a report of a JSON result and its blocks. The terminal gets only `brief`. The Markdown loses what
+/// quotes the prompts of `run`, or `private_texts`.
+Report lay_out(Verdict verdict, Json json, Blocks blocks, const Blocks& brief, const RunData& run,
+               const std::vector<std::string>& private_texts);
+
 Report report_of(const Result& result, bool colour = false);
 
 /// One that has only blocks to show under its verdict. `json` has the rest of its fields, and may name a

@@ -11,32 +11,7 @@ std::size_t hash_of(std::string_view text) {
   return std::hash<std::string_view>()(text);
 }
 
-Json content_of(const Scenario& scenario) {
-  return to_json(Scenario{.prompts = scenario.prompts,
-                          .files = scenario.files,
-                          .setup = scenario.setup,
-                          .hidden = scenario.hidden,
-                          .checks = scenario.checks,
-                          .command = scenario.command,
-                          .rubric = scenario.rubric});
-}
-
 } // namespace
-
-std::set<std::string> own_scenarios(const RunData& run) {
-  std::set<std::string> names;
-  if (!run.campaign) {
-    return names;
-  }
-  const Scenarios shipped = shipped_scenarios(run.header.plan.seed);
-  for (const Scenario& scenario : run.campaign->campaign.scenarios) {
-    const auto same = std::ranges::find(shipped, scenario.name, &Scenario::name);
-    if (same == shipped.end() || content_of(*same).dump() != content_of(scenario).dump()) {
-      names.insert(scenario.name);
-    }
-  }
-  return names;
-}
 
 void UserWords::add_text(std::string_view text) {
   m_is_ascii = m_is_ascii && is_ascii(text);
@@ -69,16 +44,10 @@ void UserWords::add(const Plan& plan) {
   std::ranges::sort(m_hashes);
 }
 
-void UserWords::add(const RunData& run) {
-  for (const std::string& name : own_scenarios(run)) {
-    const Scenario& scenario = run.campaign->campaign.scenario(name);
-    std::ranges::for_each(scenario.prompts, [&](const std::string& prompt) { add_text(prompt); });
-    for (const Files* files : {&scenario.files, &scenario.hidden}) {
-      std::ranges::for_each(*files, [&](const auto& file) { add_text(file.second); });
-    }
-  }
+void UserWords::add(const RunData& run, const std::vector<std::string>& texts) {
+  std::ranges::for_each(texts, [&](const std::string& text) { add_text(text); });
   add(run.header.plan);
-  std::ranges::for_each(run.parts, [&](const RunData& part) { add(part); });
+  std::ranges::for_each(run.parts, [&](const RunData& part) { add(part, {}); });
 }
 
 bool UserWords::are_quoted_in(std::string_view text) const {

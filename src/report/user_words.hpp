@@ -9,9 +9,6 @@ namespace assay::report {
 /// What stands in a shared file where private text was.
 constexpr const char* k_private = "(private)";
 
-/// The names of the campaign's scenarios that are not assay's own.
-std::set<std::string> own_scenarios(const RunData& run);
-
 /// Recognises quotations of the user's own prompts.
 class UserWords {
 public:
@@ -19,8 +16,8 @@ public:
   explicit UserWords(std::size_t stretch) : m_stretch(stretch) {}
 
   void add(const Plan& plan);
-  /// Adds the prompts and the files of the run and its parts.
-  void add(const RunData& run);
+  /// Adds the prompts in the plans of the run and its parts, and `texts`, which no plan holds.
+  void add(const RunData& run, const std::vector<std::string>& texts);
 
   bool are_quoted_in(std::string_view text) const;
 

@@ -2,7 +2,7 @@
 
 // What a campaign keeps of each go at a trial, and of what was said about it later.
 
-#include "config/campaign/campaign.hpp"
+#include "store/campaign.hpp"
 
 namespace assay {
 

@@ -1,6 +1,6 @@
 #include "checks/vision/ladder.hpp"
-#include "config/toml_edit.hpp"
-#include "features/profile_review.hpp"
+#include "features/profile/review.hpp"
+#include "features/profile/toml_edit.hpp"
 #include "support.hpp"
 
 namespace assay {
@@ -37,7 +37,7 @@ TEST(Profiles, LintFindsEachInconsistency) {
   const std::string sound = "prefix = 13\nstride = 32\nimage_max_pixels = '4194304'\nscaling = "
                             "'dynamic'\nladder = {256x144 = 68, 512x288 = 146}\n";
   const auto lint = [](const std::string& text) {
-    return join(workflows::lint_profiles(profiles(text)), "\n");
+    return join(features::lint_profiles(profiles(text)), "\n");
   };
   EXPECT_EQ(lint(profile("a", "1234567", sound) + profile("b", "7654321", sound)), "");
   for (const auto& [text, finding] : std::vector<std::pair<std::string, std::string>>{
@@ -59,7 +59,7 @@ TEST(Profiles, DiffCountsOnlyWhatBothMeasured) {
       profiles(profile("a", "1234567", "prefix = 13\nstride = 32\nladder.256x144 = 68") +
                profile("b", "7654321",
                        "prefix = 13\nstride = {value = 32, carried = 'a', why = 'w'}\nladder.256x144 = 69"));
-  const workflows::ProfileDiff diff = workflows::diff_profiles(file, file.named("a"), file.named("B"));
+  const features::ProfileDiff diff = features::diff_profiles(file, file.named("a"), file.named("B"));
   EXPECT_EQ(diff.compared, 2);
   ASSERT_EQ(diff.moved.size(), 1);
   EXPECT_EQ(diff.moved[0].name, "ladder.256x144");
@@ -85,9 +85,10 @@ TEST(Ladder, EachMissHasItsDiagnosis) {
   EXPECT_TRUE(contains(diagnose({68, 578, 5186}, {68, 578, 5186}), "other shapes"));
 }
 
-std::string after_setting(const std::string& text, const TomlEditor::Path& table, const std::string& key) {
+std::string after_setting(const std::string& text, const features::TomlEditor::Path& table,
+                          const std::string& key) {
   const test::TemporaryFile file("p.toml", text);
-  TomlEditor editor(file.path, "");
+  features::TomlEditor editor(file.path, "");
   editor.set(table, key, 7);
   editor.save();
   return read_file_or_empty(file.path);

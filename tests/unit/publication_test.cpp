@@ -1,5 +1,5 @@
 #include "base/stats/random.hpp"
-#include "features/bisection.hpp"
+#include "features/bisect/search.hpp"
 #include "features/publish/agreement.hpp"
 #include "features/publish/redactor.hpp"
 
@@ -55,7 +55,7 @@ TEST(Agreement, AllowsRoundingAndNothingElse) {
 }
 
 TEST(Bisection, TheChangeIsAlwaysAmongThePlacesFound) {
-  using workflows::Side;
+  using features::Side;
   stats::Random random(1, "bisection");
   for (int trial = 0; trial < 2000; ++trial) {
     const std::size_t count = 2 + random.below(30);
@@ -63,7 +63,7 @@ TEST(Bisection, TheChangeIsAlwaysAmongThePlacesFound) {
     const bool skips = trial % 2 == 1;
     std::vector<std::size_t> skipped;
     std::size_t asked = 0;
-    const auto places = workflows::search(count, [&](std::size_t place) {
+    const auto places = features::search(count, [&](std::size_t place) {
       ++asked;
       if (skips && random.below(3) == 0) {
         skipped.push_back(place);

@@ -2,7 +2,7 @@
 
 #include "base/pattern.hpp"
 
-namespace assay::workflows {
+namespace assay::features {
 
 namespace {
 
@@ -174,4 +174,4 @@ bool Conversation::say(const std::string& words, const std::vector<image::Pictur
   return false;
 }
 
-} // namespace assay::workflows
+} // namespace assay::features

@@ -3,7 +3,7 @@
 #include "features/campaign/engine_client.hpp"
 #include "features/campaign/workspace.hpp"
 
-namespace assay::workflows {
+namespace assay::features {
 
 /// What is the same for every request of one trial.
 struct Voice {
@@ -56,4 +56,4 @@ private:
   Rate m_decode;
 };
 
-} // namespace assay::workflows
+} // namespace assay::features

@@ -1,6 +1,6 @@
 #include "features/campaign/engine_client.hpp"
 
-namespace assay::workflows {
+namespace assay::features {
 
 EngineClient::EngineClient(const Plan& plan, Store& store, runner::ArmPool& pool)
     : m_store(store), m_pool(pool), m_prober(plan, pool, {}) {
@@ -40,4 +40,4 @@ std::optional<LogSpan> EngineClient::end_of_log(const std::string& arm) const {
   return failure ? std::nullopt : std::optional(LogSpan{"logs/" + file.filename().string(), size, size});
 }
 
-} // namespace assay::workflows
+} // namespace assay::features

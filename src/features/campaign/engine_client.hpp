@@ -4,7 +4,7 @@
 #include "store/attempt.hpp"
 #include "store/store.hpp"
 
-namespace assay::workflows {
+namespace assay::features {
 
 /// One request, with what was seen of it at the socket.
 struct Turn {
@@ -42,4 +42,4 @@ private:
   runner::Prober m_prober;
 };
 
-} // namespace assay::workflows
+} // namespace assay::features

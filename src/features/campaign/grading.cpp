@@ -9,7 +9,7 @@
 
 #include <cmath>
 
-namespace assay::workflows {
+namespace assay::features {
 
 namespace {
 
@@ -267,4 +267,4 @@ bool all_passed(const std::vector<Mark>& marks) {
   return !marks.empty() && std::ranges::all_of(marks, &Mark::passed);
 }
 
-} // namespace assay::workflows
+} // namespace assay::features

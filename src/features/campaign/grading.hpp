@@ -2,7 +2,7 @@
 
 #include "features/campaign/workspace.hpp"
 
-namespace assay::workflows {
+namespace assay::features {
 
 /// A check could not be carried out, which says nothing of the model.
 class GraderBroke : public Error {
@@ -18,4 +18,4 @@ std::vector<Mark> grade(const Scenario& scenario, const Workspace& workspace, co
 
 bool all_passed(const std::vector<Mark>& marks);
 
-} // namespace assay::workflows
+} // namespace assay::features

@@ -6,7 +6,7 @@ namespace assay {
 extern const std::string_view k_gezel_mapping;
 }
 
-namespace assay::workflows {
+namespace assay::features {
 
 TrialsMapping::TrialsMapping(const std::string& name) {
   const TomlValue root =
@@ -117,4 +117,4 @@ Attempts TrialsMapping::read(const Csv& table) const {
   return all;
 }
 
-} // namespace assay::workflows
+} // namespace assay::features

@@ -3,7 +3,7 @@
 #include "base/csv.hpp"
 #include "store/attempt.hpp"
 
-namespace assay::workflows {
+namespace assay::features {
 
 /// How another runner's table of trials becomes attempts. docs/campaigns.md describes its file.
 class TrialsMapping {
@@ -28,4 +28,4 @@ private:
   std::string m_score_version;
 };
 
-} // namespace assay::workflows
+} // namespace assay::features

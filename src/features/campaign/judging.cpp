@@ -8,7 +8,7 @@
 
 #include <set>
 
-namespace assay::workflows {
+namespace assay::features {
 
 namespace {
 
@@ -131,4 +131,4 @@ void judge_trials(EngineClient& client, const std::string& arm, Journal& journal
   }
 }
 
-} // namespace assay::workflows
+} // namespace assay::features

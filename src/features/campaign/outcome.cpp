@@ -6,7 +6,7 @@
 
 #include <cmath>
 
-namespace assay::workflows {
+namespace assay::features {
 
 namespace {
 
@@ -79,4 +79,4 @@ void settle(Attempt& attempt, const Scenario& scenario) {
   }
 }
 
-} // namespace assay::workflows
+} // namespace assay::features

@@ -2,9 +2,9 @@
 
 #include "store/attempt.hpp"
 
-namespace assay::workflows {
+namespace assay::features {
 
 /// Sets an attempt's outcome, blame and score from its marks, events and measures, and from nothing else.
 void settle(Attempt& attempt, const Scenario& scenario);
 
-} // namespace assay::workflows
+} // namespace assay::features

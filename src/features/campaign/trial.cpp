@@ -1,12 +1,12 @@
 #include "features/campaign/trial.hpp"
 
-#include "checks/vision/exercises.hpp"
 #include "checks/vision/scoring.hpp"
 #include "engines/command.hpp"
 #include "features/campaign/conversation.hpp"
+#include "features/campaign/drawing.hpp"
 #include "features/campaign/grading.hpp"
 
-namespace assay::workflows {
+namespace assay::features {
 
 namespace {
 
@@ -102,8 +102,7 @@ private:
   }
 
   void ask_about_drawing(Conversation& conversation) {
-    const checks::Exercise exercise =
-        checks::exercise_of(m_scenario, m_plan.seed + m_attempt.cell.repetition);
+    const checks::Exercise exercise = exercise_of(m_scenario, m_plan.seed + m_attempt.cell.repetition);
     conversation.say(exercise.question, exercise.images, exercise.schema);
     const Json answer = checks::json_in(m_attempt.reply);
     const double earned = exercise.mean_score(answer);
@@ -183,4 +182,4 @@ Admission admit(EngineClient& client, const Campaign& campaign, const Target& ta
   return {target.name, true, "it answers a chat, and shows tools to its model"};
 }
 
-} // namespace assay::workflows
+} // namespace assay::features

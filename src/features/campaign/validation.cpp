@@ -3,7 +3,7 @@
 #include "checks/vision/exercises.hpp"
 #include "features/campaign/grading.hpp"
 
-namespace assay::workflows {
+namespace assay::features {
 
 namespace {
 
@@ -80,4 +80,4 @@ Row validate(const Scenario& scenario) {
   return row;
 }
 
-} // namespace assay::workflows
+} // namespace assay::features

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "config/campaign/scenario.hpp"
+#include "features/campaign/scenarios.hpp"
 #include "protocol/row.hpp"
 
-namespace assay::workflows {
+namespace assay::features {
 
 /// Proves a scenario without a model: its solution passes, and doing nothing and each spoiled solution fail.
 Row validate(const Scenario& scenario);
 
-} // namespace assay::workflows
+} // namespace assay::features

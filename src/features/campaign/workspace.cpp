@@ -4,7 +4,7 @@
 #include "engines/sandbox.hpp"
 #include "generate/schemas.hpp"
 
-namespace assay::workflows {
+namespace assay::features {
 
 namespace {
 
@@ -240,4 +240,4 @@ ToolResult Workspace::run_command(const Json& arguments) {
           run.status ? std::nullopt : std::optional(Mishap::command_stopped), digests() != before};
 }
 
-} // namespace assay::workflows
+} // namespace assay::features

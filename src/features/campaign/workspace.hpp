@@ -2,7 +2,7 @@
 
 #include "store/attempt.hpp"
 
-namespace assay::workflows {
+namespace assay::features {
 
 /// What a tool tells the model.
 struct ToolResult {
@@ -58,4 +58,4 @@ private:
   std::vector<std::string> m_used;
 };
 
-} // namespace assay::workflows
+} // namespace assay::features

@@ -1,8 +1,9 @@
 #include "features/publish/documents.hpp"
 
-#include "report/campaign/postmortem.hpp"
+#include "features/campaign/postmortem.hpp"
+#include "features/merge/summary.hpp"
+#include "features/run/reports.hpp"
 #include "report/exports.hpp"
-#include "report/fleet/fleet.hpp"
 #include "report/issues.hpp"
 #include "report/lines.hpp"
 #include "report/markdown_text.hpp"
@@ -48,13 +49,13 @@ std::string failures(const RunData& run, const Report& /*report*/) {
   for (const auto& [number, own] : runs_in(run)) {
     const std::string where = number == 0 ? ""
                                           : fmt::format("\n# Part {}, on {}\n", number,
-                                                        report::markdown_text(report::host_of(*own)));
+                                                        report::markdown_text(features::host_of(*own)));
     std::string part;
     if (own->campaign) {
       report::Table table{{"trial", "outcome", "score", "evidence"}};
       for (const Attempt& attempt : own->campaign->attempts) {
         if (!attempt.passed) {
-          table.push_back({attempt.cell.name(), report::outcome_text(attempt),
+          table.push_back({attempt.cell.name(), features::outcome_text(attempt),
                            report::figure_text(attempt.score), attempt.evidence});
         }
       }
@@ -209,7 +210,7 @@ std::vector<Document> documents_of(const RunData& dossier, const Report& its_rep
   const bool has_trials = its_report.json.has("trials");
   std::vector<Document> all{
       {"report.html", "The report, as a page that needs nothing else",
-       [](const RunData& run, const Report& report) { return report::to_page(report, &run); }},
+       [](const RunData& run, const Report& report) { return features::page_of(report, run); }},
       {"report.md", "The report", [](const RunData&, const Report& report) { return report.markdown; }},
       {k_result, "The report as data",
        [](const RunData&, const Report& report) { return report.json.dump() + "\n"; }},
@@ -233,7 +234,7 @@ std::vector<Document> documents_of(const RunData& dossier, const Report& its_rep
     all.insert(all.begin() + 2, {"original-report.md", "The report before figures were derived from the logs",
                                  [](RunData run, const Report&) {
                                    run.derived.clear();
-                                   return report::report_of(run).markdown;
+                                   return features::report_of_run(run).markdown;
                                  }});
   }
   return all;

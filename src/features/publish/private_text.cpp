@@ -1,5 +1,6 @@
 #include "features/publish/private_text.hpp"
 
+#include "features/campaign/user_scenarios.hpp"
 #include "report/user_words.hpp"
 
 namespace assay::publication {
@@ -72,7 +73,7 @@ void withhold_output(Row& row) {
 }
 
 void withhold_campaign_text(RunData& run) {
-  const std::set<std::string> own = report::own_scenarios(run);
+  const std::set<std::string> own = features::user_scenarios(run);
   CampaignRecord& record = *run.campaign;
   std::set<std::string> shipped;
   for (Scenario& scenario : record.campaign.scenarios) {

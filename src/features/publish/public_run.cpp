@@ -2,6 +2,7 @@
 
 #include "base/hash.hpp"
 #include "checks/job.hpp"
+#include "features/campaign/user_scenarios.hpp"
 #include "features/publish/private_text.hpp"
 #include "report/user_words.hpp"
 
@@ -28,7 +29,7 @@ public:
 
   void write(RunData run) {
     if (!m_transcripts) {
-      m_words.add(run);
+      m_words.add(run, features::user_scenario_texts(run));
     }
     const Json evidence = to_json(made_public(std::move(run), 0));
     m_sink(k_evidence, evidence.dump(1) + "\n", "");

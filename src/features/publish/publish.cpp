@@ -7,6 +7,7 @@
 #include "features/publish/collection.hpp"
 #include "features/publish/documents.hpp"
 #include "features/publish/verify.hpp"
+#include "features/run/reports.hpp"
 
 #include <unistd.h>
 
@@ -107,14 +108,14 @@ Manifest publish(const fs::path& run, const fs::path& target, const Choices& cho
   const Store locked(run, Store::Access::write);
   Stage stage(target);
   RunData dossier = read_run(run);
-  const report::Verdict verdict = report::report_of(dossier).verdict;
+  const report::Verdict verdict = features::report_of_run(dossier).verdict;
   Redactor redactor(dossier, current_environment(), choices.redact, choices.keep);
   write_evidence(std::move(dossier), redactor, choices.transcripts, stage.sink());
 
   // The rest is made of the staged evidence, just as `verify` will make it.
   PublishedFiles staged(stage.folder(), stage.manifest.files);
   const RunData shown = read_evidence(std::ref(staged)).dossier;
-  const report::Report report = report::report_of(shown);
+  const report::Report report = features::report_of_run(shown);
   if (report.verdict != verdict) {
     throw Error("nothing was published: removing names changed the verdict; give --keep for a name that is "
                 "an ordinary word");

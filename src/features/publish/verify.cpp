@@ -6,6 +6,7 @@
 #include "features/publish/agreement.hpp"
 #include "features/publish/collection.hpp"
 #include "features/publish/documents.hpp"
+#include "features/run/reports.hpp"
 #include "report/lines.hpp"
 
 namespace assay::publication {
@@ -18,7 +19,7 @@ Attempt settled_again(Attempt attempt, const Scenario& scenario) {
   std::erase_if(attempt.events, [](const TrialEvent& event) { return event.type == Mishap::checks_failed; });
   attempt.blame = Blame::none;
   attempt.score.reset();
-  workflows::settle(attempt, scenario);
+  features::settle(attempt, scenario);
   return attempt;
 }
 
@@ -75,7 +76,7 @@ public:
       fail("verify.verdicts", k_observations,
            fmt::format("no verdict rests on its observation {}", *run.unread->begin()));
     }
-    const report::Report report = report::report_of(run.dossier);
+    const report::Report report = features::report_of_run(run.dossier);
     pass("verify.verdicts",
          fmt::format("{} follows from {}", report::verdict_word(report.verdict),
                      m_trials > 0 ? count_of(m_trials, "trial") : count_of(m_recomputed, "recomputed case")));

@@ -1,0 +1,22 @@
+// Recovering a measure from the logs that a run kept.
+#pragma once
+
+#include "report/blocks.hpp"
+#include "store/run_data.hpp"
+
+namespace assay::features {
+
+struct Derivation {
+  std::string name;
+  std::string pattern; ///< Captures a number.
+  std::string unit;
+};
+
+/// The figure as a run keeps it: by trial where each trial's part of a log is known, and else by log. Throws
+/// UsageError if the pattern finds nothing, or captures what is no number.
+Json derive(const RunData& run, const Derivation& wanted);
+
+/// Returns one table for each figure that `derive` has recovered.
+report::Blocks derived_blocks(const std::vector<Json>& derived);
+
+} // namespace assay::features

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "config/plan.hpp"
+#include "features/campaign/scenarios.hpp"
+
+namespace assay::features {
+
+struct CampaignFile {
+  Campaign campaign;
+  Plan plan; ///< Its arms and its seed.
+};
+
+/// A file of only scenarios is a campaign of them all, with no targets. Throws UsageError.
+CampaignFile read_campaign(const fs::path& path, std::optional<std::int64_t> seed);
+
+/// Moves the secrets in the campaign's outside commands into the variables that it returns.
+Environment take_out_commands_secrets(Campaign& campaign);
+
+} // namespace assay::features

@@ -1,0 +1,62 @@
+#include "report/page/gallery.hpp"
+
+#include "base/hash.hpp"
+#include "checks/job.hpp"
+#include "checks/vision/exercises.hpp"
+
+#include <cmath>
+
+namespace assay::report {
+
+namespace {
+
+constexpr double k_mebibyte = 1 << 20;
+constexpr std::size_t k_exhibit_bytes = std::size_t{16} << 20U;
+
+} // namespace
+
+Json with_pictures_encoded(Json exhibit) {
+  Json images = Json::array();
+  for (const auto& picture : from_json<std::vector<image::Picture>>(exhibit["pictures"])) {
+    images.push(Json::object({{"width", picture.width},
+                              {"height", picture.height},
+                              {"png", base64(image::encode(picture).bytes)}}));
+  }
+  return exhibit.has("pictures") ? exhibit.set("pictures", images) : exhibit;
+}
+
+void Gallery::add(const RunData& run, const std::string& whose) {
+  for (const Judged& judged : run.judged) {
+    const Item& item = run.header.plan.items.at(judged.item);
+    std::vector<std::string> label{whose, item.name, item.step, judged.check};
+    std::erase(label, "");
+    const bool failed = std::ranges::count(judged.rows, Status::fail, &Row::status) > 0;
+    if (judged.attested.empty() && (failed || selects({"parity", "vision", "tokens.image"}, judged.check))) {
+      checks::rejudge(
+          run.header.plan, judged, [&](const std::string& key, const Probe&) { return run.observation(key); },
+          [&](const Json& exhibit) { keep(Json(exhibit).set("label", join(label, ", "))); });
+    }
+  }
+  for (const MemoryReading& reading : run.memory) {
+    m_memory[std::string(trim(whose + " " + reading.arm))].push(
+        Json::array({std::round(100 * reading.at.count()) / 100,
+                     std::round(static_cast<double>(reading.bytes) / k_mebibyte)}));
+  }
+}
+
+Json Gallery::json() const {
+  return Json::object(
+      {{"exhibits", m_exhibits}, {"memory", to_json(m_memory)}, {"exhibits_left_out", m_left_out}});
+}
+
+void Gallery::keep(const Json& exhibit) {
+  if (m_bytes > k_exhibit_bytes) {
+    ++m_left_out;
+    return;
+  }
+  const Json whole = with_pictures_encoded(exhibit);
+  m_bytes += whole.dump().size();
+  m_exhibits.push(whole);
+}
+
+} // namespace assay::report
