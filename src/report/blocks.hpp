@@ -5,7 +5,7 @@
 
 namespace assay::report {
 
-/// A piece of a report in plain text, which each format lays out in its own way.
+/// One section of a report, as plain text. Each output format lays it out in its own way.
 struct Block {
   std::string heading;
   std::vector<std::string> lines;
@@ -15,15 +15,15 @@ ASSAY_RECORD(Block, heading, lines, table)
 
 using Blocks = std::vector<Block>;
 
-/// Adds it, unless it has only a header.
+/// Adds the table as a block, unless it has only a header.
 void add_table(Blocks& blocks, std::string heading, Table table);
 
-/// If `cut`, long tables and cells are, with a pointer to report.md.
+/// If `cut` is true, long tables and cells are truncated, with a pointer to report.md.
 std::string blocks_for_terminal(const Blocks& blocks, bool cut);
 
 std::string blocks_as_markdown(const Blocks& blocks);
 
-/// Three significant digits, or more for a large number; "-" for what is no number.
+/// Formats a number with three significant digits, or more if it is large. Anything else becomes "-".
 std::string figure_text(const Json& value);
 
 } // namespace assay::report

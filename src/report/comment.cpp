@@ -1,4 +1,4 @@
-// The result of a plan, as one comment on an issue or a pull request.
+// Formats a plan's result as one comment for an issue or a pull request.
 
 #include "report/formats.hpp"
 #include "report/issues.hpp"
@@ -11,10 +11,10 @@ namespace assay::report {
 
 namespace {
 
-/// A comment on GitHub holds 65,536 characters. Tables always go in; folded text goes in while it fits.
+/// A GitHub comment holds 65,536 characters. Tables are always included, and folded text only while it fits.
 constexpr std::size_t k_comment_bytes = 62'000;
 
-std::string circumstances_of(const Result& result) {
+std::string context_lines(const Result& result) {
   std::string text = fmt::format("- **Host:** {}\n", markdown_text(host_label(result)));
   if (const std::vector<std::string> engines = engine_versions(result); !engines.empty()) {
     text += fmt::format("- **Engines:** {}\n", markdown_text(join(engines, "; ")));
@@ -25,7 +25,7 @@ std::string circumstances_of(const Result& result) {
   return text + fmt::format("- **Run:** {}\n", markdown_text(run_label(result)));
 }
 
-/// The rows' ready issues, or else their details, as far as they fit in `room`.
+/// Returns the rows' bug reports if `issues` is true, or else their details, as far as they fit in `room`.
 std::string attachments_of(const Rows& rows, const Result& result, bool issues, std::size_t& room) {
   std::string text;
   for (const Row& row : rows) {
@@ -54,9 +54,10 @@ std::string to_comment(const Result& result) {
   const std::string& title = result.header.plan.title;
   std::string opening =
       fmt::format("## {}: {}\n\n{}{}", verdict_word(result.verdict), markdown_text(result.headline),
-                  title.empty() ? "" : markdown_text(title) + "\n\n", circumstances_of(result));
-  if (const Rows chores = failed_setup_rows(result); !chores.empty()) {
-    opening += "\n" + markdown_table(chores) + (chores[0].details.empty() ? "" : markdown_details(chores[0]));
+                  title.empty() ? "" : markdown_text(title) + "\n\n", context_lines(result));
+  if (const Rows failed_setup = failed_setup_rows(result); !failed_setup.empty()) {
+    opening += "\n" + markdown_table(failed_setup) +
+               (failed_setup[0].details.empty() ? "" : markdown_details(failed_setup[0]));
   }
   std::vector<Rows> shown;
   std::vector<std::string> sections;

@@ -1,4 +1,4 @@
-// The rules that turn rows into a run's verdict.
+// These rules turn a run's rows into its verdict.
 
 #include "base/text.hpp"
 #include "checks/blocking.hpp"
@@ -20,7 +20,7 @@ bool in_group(const Row& row, const char* group) {
   return selects({group}, row.id);
 }
 
-/// A build that gives other answers has not done the same work faster.
+/// A speed-up is not claimed while parity fails, because a build with other answers did other work.
 void withhold_speed_ups(Rows& rows) {
   for (Row& row : rows) {
     const bool parity_fails = std::ranges::any_of(rows, [&](const Row& other) {
@@ -45,7 +45,7 @@ bool names(const KnownIssue& issue, const Row& row) {
          has(std::vector<std::string>{"", item, item.substr(0, item.find(". "))}, lower(issue.item));
 }
 
-/// Links each waived failure, and marks what was waived as fixed once every case of it passes.
+/// Links each waived failure to its known issue, and marks the issue as fixed if all its cases pass.
 void apply_known_issues(Result& result) {
   for (const KnownIssue& issue : result.header.plan.known_issues) {
     std::vector<Row*> named;
@@ -124,11 +124,11 @@ std::string blocking_phrase(const Row& row) {
   if (row.status == Status::fail) {
     return row.id;
   }
-  // The speed has a phrase of its own.
+  // Speed is described by `speed_phrase` instead.
   return in_group(row, "speed") ? "" : fmt::format("{} not answered", group_of(row.id));
 }
 
-/// What would give a verdict, for a row that blocks without failing the run.
+/// Returns advice on how to get a verdict, for a row that blocks without failing the run.
 std::string remedy_for(const Row& row, const Plan& plan) {
   if (row.reason == "budget" || row.reason == "cut_short") {
     return plan.budget ? "for a verdict, allow a larger --budget" : "";
@@ -152,7 +152,7 @@ std::string remedy_for(const Row& row, const Plan& plan) {
              : "";
 }
 
-/// What is said of the rows that neither block nor are parity or speed.
+/// Adds counts of the rows that do not block, leaving out parity and speed.
 void add_counts(const Rows& rows, std::vector<std::string>& phrases) {
   const auto count = [&](auto holds) {
     return static_cast<std::size_t>(std::ranges::count_if(rows, [&](const Row& row) {
@@ -228,7 +228,7 @@ void conclude(Result& result) {
   }
   add_unrun_items(result);
   add_missing_failures(result);
-  // That the engine starts is no answer, unless nothing else was asked.
+  // Starting the engine does not count as an answer, unless only identity checks were selected.
   const bool only_identity =
       std::ranges::all_of(rows, [](const Row& row) { return in_group(row, "identity"); });
   const bool answered = std::ranges::any_of(rows, [&](const Row& row) {

@@ -21,7 +21,8 @@ std::vector<std::string> check_ids(const Item& item) {
   return ids;
 }
 
-/// How often a model is loaded for the step if all goes well and memory holds every arm. `loaded` is kept up.
+/// Returns how many times the step loads a model, if nothing fails and all arms fit in memory. It updates
+/// `loaded`, the set of running arms.
 int launches_of(const Plan& plan, const Item& item, std::set<std::string>& loaded) {
   if (item.command || item.fresh) {
     loaded.clear();

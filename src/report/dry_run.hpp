@@ -4,7 +4,7 @@
 
 namespace assay::report {
 
-/// The work that a plan stands for, with the fewest launches that it can take.
+/// Lists the work that a plan would do, and the fewest launches that it can take.
 Json dry_run_json(const Plan& plan);
 
 std::string dry_run_text(const Json& dry_run);

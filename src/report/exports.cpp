@@ -14,7 +14,7 @@ std::string cell_text(const Json& value) {
   return value.number() && !value.integer() ? fmt::format("{:.10g}", *value.number()) : value.dump();
 }
 
-/// `inner` are columns of each item's member `holder`.
+/// Makes a table of `items`. The `outer` columns come from each item, and `inner` from its member `holder`.
 Table listing(const Json& items, const Columns& outer, const char* holder, const Columns& inner) {
   Table table{outer};
   table[0].insert(table[0].end(), inner.begin(), inner.end());
@@ -35,7 +35,7 @@ std::string csv_cell(const std::string& cell) {
   if (!opening.empty() && contains("=+-@", opening) && !parse_number(text)) {
     text.insert(0, "'");
   }
-  // A spreadsheet of another locale would cut the cell at a semicolon.
+  // Semicolons are quoted too, because spreadsheets in some locales split cells at them.
   return text.find_first_of(",;\"") == std::string::npos ? text : '"' + replace_all(text, "\"", "\"\"") + '"';
 }
 

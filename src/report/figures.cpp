@@ -29,7 +29,7 @@ std::string percent(const Json& share) {
   return share.number() ? fmt::format("{:.0f}%", 100 * *share.number()) : "";
 }
 
-/// A line for each figure that any arm has, and a column for each arm.
+/// Returns a table with a row for each figure that any arm has, and a column for each arm.
 Table figures_table(const Json& by_arm) {
   using Cell = std::function<std::string(const Json&)>;
   const std::vector<std::pair<const char*, Cell>> lines{

@@ -5,7 +5,7 @@
 
 namespace assay::report {
 
-/// What `bench` measured of each arm under each shape of load, and the curve that `tune` screened.
+/// Returns tables of what `bench` measured for each arm and load, and of the settings that `tune` screened.
 Blocks tables_of(const Result& result);
 
 } // namespace assay::report

@@ -1,6 +1,6 @@
 #pragma once
 
-// Text from engines, models and users stays text in each of these.
+// Each format escapes text from engines, models and users, so that it cannot become markup.
 
 #include "report/result.hpp"
 
@@ -8,19 +8,19 @@ namespace assay::report {
 
 constexpr int k_json_schema = 1;
 
-/// One screen, the verdict first.
+/// Returns about one screen of text, with the verdict first.
 std::string to_terminal(const Result& result, bool colour);
 
-/// Fit to paste into a pull request.
+/// Returns Markdown that can be pasted into a pull request.
 std::string to_markdown(const Result& result);
 
-/// What `to_markdown` gives for a plan's run.
+/// `to_markdown` uses this layout for the run of a plan file.
 std::string to_comment(const Result& result);
 
-// Parts of both.
+// Both Markdown layouts use these parts.
 std::string markdown_table(const Rows& rows);
 std::string markdown_details(const Row& row);
-/// `title` and `body` are Markdown already.
+/// `title` and `body` must already be Markdown.
 std::string markdown_folded(const std::string& title, const std::string& body, bool open = false);
 
 Json row_json(const Row& row);

@@ -11,7 +11,7 @@ namespace assay::report {
 
 namespace {
 
-/// A longer script is attached, not pasted.
+/// An issue names a longer script instead of including it.
 constexpr std::size_t k_longest_pasted_script = 12'000;
 
 constexpr const char* k_script_opening = R"(URL=${1:?give the URL of the server}
@@ -51,7 +51,7 @@ void write_script(const fs::path& path, const std::string& text) {
 
 std::string issue_stem(const Row& row) {
   const std::string name = fmt::format("{} {} {}", row.item, row.id, full_case(row));
-  // Steps may differ only past where a name is cut, or in what a file's name cannot hold.
+  // The hash keeps apart steps whose names differ only in what `slug` removes.
   return "issues/" + slug(name) +
          (row.step.empty() && row.item.empty() ? "" : "-" + sha256(name).substr(0, 6));
 }

@@ -97,10 +97,11 @@ std::vector<ItemResult> items_of(const Result& result) {
 }
 
 std::string items_headline(const Result& result) {
-  if (const Rows chores = failed_setup_rows(result);
-      !chores.empty() && chores[0].id != "plan.cleanup" && chores[0].id != "plan.fact") {
-    return fmt::format("{} {}", chores[0].id == "plan.setup" ? "the set-up failed:" : "it is required that",
-                       chores[0].step);
+  if (const Rows failed_setup = failed_setup_rows(result);
+      !failed_setup.empty() && failed_setup[0].id != "plan.cleanup" && failed_setup[0].id != "plan.fact") {
+    return fmt::format("{} {}",
+                       failed_setup[0].id == "plan.setup" ? "the set-up failed:" : "it is required that",
+                       failed_setup[0].step);
   }
   const std::vector<ItemResult> items = items_of(result);
   const auto called = [&](std::string_view word) {

@@ -1,15 +1,15 @@
 #pragma once
 
-// A plan's run, item by item.
+// Summarizes the run of a plan file, item by item.
 
 #include "report/result.hpp"
 
 namespace assay::report {
 
-/// Adds a row for each item that has none, which says why.
+/// Adds a row for each item that has no rows, saying why it did not run.
 void add_unrun_items(Result& result);
 
-/// Gives each failure that lacks one the makings of an issue.
+/// Gives each failed row of an item a Failure if it has none, so that an issue can be written for it.
 void add_missing_failures(Result& result);
 
 struct ItemResult {
@@ -19,16 +19,16 @@ struct ItemResult {
   Rows rows;
 };
 
-/// In the plan's order. The rows must be marked as blocking or not.
+/// Returns the items in the plan's order. The rows' `blocking` flags must already be set.
 std::vector<ItemResult> items_of(const Result& result);
 
-/// Such as "7 of 8 items pass; failed: 3. Replay".
+/// Returns text such as "7 of 8 items passed; failed: 3. Replay".
 std::string items_headline(const Result& result);
 
-/// The names and values of the facts that were recorded.
+/// Returns the names and values of the recorded facts.
 std::vector<std::pair<std::string, std::string>> facts_of(const Result& result);
 
-/// The rows of the plan's own preconditions, set-up, facts and clean-up that did not pass.
+/// Returns the blocking rows of the plan's own preconditions, setup, facts and cleanup.
 Rows failed_setup_rows(const Result& result);
 
 } // namespace assay::report

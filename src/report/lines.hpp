@@ -1,46 +1,46 @@
 #pragma once
 
-// What the terminal and Markdown reports both say of rows.
+// The terminal and Markdown reports share this wording.
 
 #include "report/result.hpp"
 
 namespace assay::report {
 
-/// "PASS", "FAIL" or "NO VERDICT".
+/// Returns "PASS", "FAIL" or "NO VERDICT".
 std::string verdict_word(Verdict verdict);
 
-/// "pass", "FAIL", "fixed", "preexisting" and so on.
+/// Returns a word such as "pass", "FAIL", "fixed" or "preexisting".
 std::string status_word(const Row& row);
 
-/// The case, after what tells its step from the others of its item.
+/// Returns the step's label followed by the case's name.
 std::string full_case(const Row& row);
 
-/// The id, with that if there is any.
+/// Returns the check's id, followed by `full_case` if that is not empty.
 std::string row_label(const Row& row);
 
-/// The summary, with the link of its known issue.
+/// Returns the summary, with a link to the known issue if there is one.
 std::string row_finding(const Row& row);
 
-/// Whether the row gets a line of its own. The rest are only counted.
+/// True if the row gets its own line. Other rows are only counted.
 bool stands_out(const Row& row);
 
-/// The rows that stand out: those that block, then the others in their order.
-/// If there are none and the reader needs `reasons`, the skips.
+/// Returns the rows that get their own lines, blocking ones first. If there are none and `reasons` is true,
+/// it returns the skipped rows.
 Rows leading_rows(const Rows& all, bool reasons);
 
-/// "api 14, cache 6": how many rows of this status each group has that do not stand out.
+/// Counts by group the rows of this status that get no line of their own, as in "api 14, cache 6".
 std::string quiet_counts(const Rows& rows, Status status);
 
-/// The processor, memory and system.
+/// Describes the processor, memory and operating system.
 std::string host_label(const Result& result);
 
-/// assay's version, and the run's time and settings.
+/// Describes assay's version, and the run's time and settings.
 std::string run_label(const Result& result);
 
-/// Each distinct engine, with its version or else its executable's hash.
+/// Lists each distinct engine, with its version and its executable's hash where they are known.
 std::vector<std::string> engine_versions(const Result& result);
 
-/// These arms, the host, the facts and the run's settings.
+/// Describes the given arms, the host, the facts and the run's settings.
 std::vector<std::string> setup_lines(const Result& result, const std::vector<ArmSpec>& arms);
 
 } // namespace assay::report

@@ -10,7 +10,7 @@ namespace assay::report {
 
 namespace {
 
-/// A comment on GitHub holds 65,536 characters. `--json` has every line.
+/// Details are limited because a GitHub comment holds 65,536 characters. `--json` has every line.
 constexpr std::size_t k_most_details = 150;
 
 } // namespace

@@ -6,10 +6,10 @@
 
 namespace assay::report {
 
-/// `text` on one line, where no part of it can become markup, a link, a mention or a table's edge.
+/// Escapes `text` onto one line, so that no part of it can become markup, a link, a mention or a cell border.
 std::string markdown_text(std::string_view text);
 
-/// A fenced block that no line can close.
+/// Returns a fenced code block, with a fence that none of the lines can close.
 std::string markdown_block(const std::vector<std::string>& lines, std::string_view language = "text");
 
 } // namespace assay::report

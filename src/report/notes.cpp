@@ -45,7 +45,7 @@ void note_differences(const Result& result, const Item& item, std::vector<std::s
   const Facts& candidate = result.arms.at(item.arm);
   const ArmSpec& a = result.header.plan.arm(item.base);
   const ArmSpec& b = result.header.plan.arm(item.arm);
-  // A run from before identities were recorded cannot say.
+  // Older runs recorded no identity, so their differences are unknown.
   if (base.identity.route.empty() && base.engine != k_generator_engine && base.engine != k_benchmark_engine) {
     return;
   }
@@ -76,7 +76,7 @@ void note_differences(const Result& result, const Item& item, std::vector<std::s
   }
 }
 
-/// What a preflight's pass does not speak for.
+/// Notes the shipped code and the profile's models that a preflight did not exercise.
 void note_coverage(const Result& result, std::vector<std::string>& notes) {
   const Item& item = result.header.plan.items.at(0);
   if (!item.preflight || result.arms.empty()) {

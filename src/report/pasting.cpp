@@ -9,10 +9,10 @@ namespace assay::report {
 
 namespace {
 
-/// Shorter than the least that a row quotes of a prompt.
-constexpr std::size_t k_stretch = 12;
+/// This must be shorter than the shortest excerpt of a prompt that a row quotes.
+constexpr std::size_t k_match_bytes = 12;
 
-/// An error may quote a single word of its request, which is too short to be recognised.
+/// Engine errors are hidden whole, because they may quote one word of a prompt, which is too short to detect.
 void hide_errors(Row& row) {
   static const Pattern error(R"((?:HTTP \d+|no reply): \K")");
   const auto hide = [](std::string& text) {
@@ -36,10 +36,10 @@ public:
 
   ArmSpec arm(const ArmSpec& spec) { return m_withholder.arm(spec); }
 
-  /// For assay's own wording, which has an engine's text between quotes.
+  /// Filters a sentence that assay wrote, in which any engine text is between quotes.
   void sentence(std::string& text) const {
     const std::size_t first = text.find('"');
-    // A sentence that was cut may lack its closing quote.
+    // A truncated sentence may lack its closing quote.
     const std::size_t end = std::ranges::count(text, '"') % 2 == 0 ? text.rfind('"') + 1 : text.size();
     if (first != std::string::npos && m_words.are_quoted_in(text.substr(first, end - first))) {
       text.replace(first, end - first, k_private);
@@ -47,7 +47,7 @@ public:
     text = m_withholder(std::move(text));
   }
 
-  /// For lines that may be an engine's or a command's from their start.
+  /// Filters lines that may come entirely from an engine or a command.
   void lines(std::string& text) const {
     std::vector<std::string> all = split(text, '\n');
     for (std::string& line : all) {
@@ -57,7 +57,7 @@ public:
     text = join(all, "\n");
   }
 
-  /// For a summary, which gives the cause of a crash or an error without quotes.
+  /// Filters a summary, which may give the cause of a crash or an error without quotes.
   void finding(std::string& text) const {
     sentence(text);
     const std::size_t colon = text.find(": ");
@@ -92,7 +92,7 @@ public:
   }
 
 private:
-  /// A prompt that was sent as token ids cannot be recognised, so it counts if the step has prompts.
+  /// A prompt sent as token ids cannot be recognised, so it counts as private if the step has user prompts.
   bool hold_prompts(const std::vector<SentWave>& waves, bool has_prompts) const {
     const auto is_private = [&](const SentRequest& request) {
       return m_words.are_quoted_in(request.body) || (has_prompts && contains(request.body, R"("prompt":[)"));
@@ -111,7 +111,7 @@ private:
     std::ranges::for_each(run.parts, [&](const RunData& part) { learn(part); });
   }
 
-  UserWords m_words{k_stretch};
+  UserWords m_words{k_match_bytes};
   Withholder m_withholder;
 };
 

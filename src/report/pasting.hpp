@@ -1,18 +1,18 @@
 #pragma once
 
-// report.md and the ready issues are made to be pasted in public. These take out of them what quotes the
-// user's prompts, and the values of the arms that are not known to be safe.
+// report.md and the generated issues are meant to be pasted in public. These functions remove quotations of
+// the user's prompts, and any arm's values that are not known to be safe.
 
 #include "report/blocks.hpp"
 #include "report/result.hpp"
 
 namespace assay::report {
 
-/// A failure whose requests hold the user's prompts loses them, and names its script instead.
+/// If a failure's requests hold the user's prompts, they are replaced by the name of its script.
 Result fit_to_paste(Result result);
 
-/// Edits the title and the blocks of a report on `run`. `private_texts` are the user's words that its plan
-/// lacks.
+/// Edits the title and the blocks of a report on `run`. `private_texts` is any user text that is not in its
+/// plan.
 void fit_to_paste(std::string& title, Blocks& blocks, const RunData& run,
                   const std::vector<std::string>& private_texts);
 

@@ -5,31 +5,32 @@
 
 namespace assay::report {
 
-/// A run of any kind, ready to be printed.
+/// The report of any kind of run, ready to be printed.
 struct Report {
   Verdict verdict = Verdict::unresolved;
-  Json json; ///< What `--json` prints. The CSV, JUnit and the page are made from it.
+  Json json; ///< `--json` prints this, and the CSV, JUnit and HTML outputs are made from it.
   std::string terminal;
   std::string markdown;
-  Blocks blocks; ///< What the page shows as tables and text.
+  Blocks blocks; ///< The HTML page shows these as tables and text.
 };
 
-/// Makes a report of a JSON result and its blocks. The terminal gets only `brief`. The Markdown loses what
-/// quotes the prompts of `run`, or `private_texts`.
+/// Makes a report from a JSON result and its blocks. The terminal shows only `brief`. The Markdown omits
+/// quotations of `private_texts` and of the prompts of `run`.
 Report lay_out(Verdict verdict, Json json, Blocks blocks, const Blocks& brief, const RunData& run,
                const std::vector<std::string>& private_texts);
 
 Report report_of(const Result& result, bool colour = false);
 
-/// One that has only blocks to show under its verdict. `json` has the rest of its fields, and may name a
+/// Makes a report that shows only blocks under its verdict. `json` holds its other fields, and may name a
 /// `run`.
 Report report_of(const std::string& command, Verdict verdict, const std::string& headline, const Json& json,
                  Blocks blocks);
 
-/// One of a few rows that belong to no run. They decide its verdict by whether they block.
+/// Makes a report from a few rows that belong to no run. A failed row fails it, and any other blocking row
+/// leaves it unresolved.
 Report report_of(const std::string& command, const std::string& headline, const Rows& rows, Json json);
 
-/// Adds the blocks to each of its texts. `cut` is as for `blocks_for_terminal`.
+/// Adds the blocks to each of the report's formats. `cut` is passed to `blocks_for_terminal`.
 void append(Report& report, const Blocks& blocks, bool cut);
 
 } // namespace assay::report

@@ -5,19 +5,20 @@
 
 namespace assay::report {
 
-Result result_of(const RunData& dossier) {
-  Result result{.header = dossier.header,
-                .folder = dossier.folder,
-                .arms = dossier.arms,
-                .complete = dossier.complete,
-                .took = dossier.took};
+Result result_of(const RunData& run) {
+  Result result{.header = run.header,
+                .folder = run.folder,
+                .arms = run.arms,
+                .complete = run.complete,
+                .took = run.took};
   std::map<JobKey, Rows> verdicts;
-  for (const Judged& judged : dossier.judged) {
+  for (const Judged& judged : run.judged) {
     verdicts[{judged.item, judged.check}] = judged.rows;
   }
   const std::vector<Item>& items = result.header.plan.items;
 
-  // In the order of the table of checks. One that a later assay no longer has comes last, and is not lost.
+  // Rows follow the order of the check table. A check that this version no longer has is kept, and comes
+  // last.
   std::vector<JobKey> jobs;
   std::ranges::transform(verdicts, std::back_inserter(jobs), [](const auto& entry) { return entry.first; });
   std::ranges::stable_sort(jobs, {}, [](const JobKey& job) {
@@ -31,7 +32,7 @@ Result result_of(const RunData& dossier) {
       row.item = item.name;
       row.step_index = job.item;
       row.step = item.step;
-      // A step that names a few checks asks for their figures.
+      // If a step names a check explicitly, its figures are shown even when it passes.
       row.notable |= row.status == Status::pass && has(item.checks, row.id);
       row.host = result.header.host["name"].text();
       row.against = row.arm.empty() ? item.base : row.against;

@@ -7,31 +7,31 @@ namespace assay::report {
 enum class Verdict { pass, fail, unresolved };
 ASSAY_NAMES(Verdict, "pass", "fail", "unresolved")
 
-/// A run as every report shows it.
+/// The view of a run that every report format is made from.
 struct Result {
   RunHeader header;
   fs::path folder;
   std::map<std::string, Facts> arms;
   Rows rows;
   bool complete = false;
-  std::vector<std::string> unfinished; ///< The items that have a step without all its verdicts.
+  std::vector<std::string> unfinished; ///< The items with a step that lacks some of its verdicts.
   Seconds took{};
 
   Verdict verdict = Verdict::unresolved;
-  std::string headline;           ///< What follows the verdict on its line.
-  std::vector<std::string> notes; ///< What bears on the rows without being judged.
+  std::string headline;           ///< The text after the verdict on the first line.
+  std::vector<std::string> notes; ///< Context for the rows, which does not affect the verdict.
   Json extra;                     ///< Further fields for `--json`.
 };
 
-Result result_of(const RunData& dossier);
+Result result_of(const RunData& run);
 
-/// Decides which rows block, and from them the verdict and its line. The rows must be in the order of
-/// their steps, and know them.
+/// Decides which rows block, and from them the verdict and the headline. The rows must have their
+/// `step_index` set, and be sorted by it.
 void conclude(Result& result);
 
 int exit_code(Verdict verdict);
 
-/// The route, and the hashes and versions that tell this code from other builds.
+/// Returns how the identity was read, and the hashes and versions that distinguish this build.
 Json identity_summary(const Identity& identity);
 
 } // namespace assay::report

@@ -8,7 +8,7 @@ namespace assay::report {
 
 namespace {
 
-/// For each id, its prediction or null.
+/// Returns each id's prediction, or null if it has none.
 std::vector<const reference::Prediction*> by_position(const Scores& scores) {
   std::vector<const reference::Prediction*> all;
   for (const auto& piece : scores.pieces) {

@@ -1,6 +1,6 @@
 #pragma once
 
-// What `assay score` prints.
+// Holds and formats the output of `assay score`.
 
 #include "reference/question.hpp"
 
@@ -14,12 +14,13 @@ struct Scores {
   std::string format;
   std::string precision;
   std::vector<int> ids;
-  reference::Predictions pieces; ///< Of the ids in order; each piece's first id has none.
+  reference::Predictions pieces; ///< Predictions for the ids in order. Each piece's first id has none.
   std::string device;
-  std::string passed_over; ///< Why that is no GPU.
+  std::string passed_over; ///< Why a GPU was not used.
   Seconds took{};
-  Seconds scoring{};                        ///< The part of that from when the device was ready.
-  std::function<std::string(int)> spelling; ///< Empty if the tokenizer is not known.
+  Seconds scoring{}; ///< The part of `took` after the device was ready.
+  /// Gives a token's text. It is empty if the tokenizer is unsupported.
+  std::function<std::string(int)> spelling;
 };
 
 Json scores_json(const Scores& scores);

@@ -5,10 +5,10 @@
 
 namespace assay::report {
 
-/// Cells of plain text. The first row is the header.
+/// A table of plain text. The first row is the header.
 using Table = std::vector<std::vector<std::string>>;
 
-/// In aligned columns, for a terminal.
+/// Formats the table in aligned columns for a terminal.
 std::string aligned(const Table& table);
 
 std::string to_markdown(const Table& table);

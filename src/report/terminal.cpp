@@ -44,7 +44,7 @@ bool details_are_a_log(const Row& row) {
   return row.id == "identity.start" || row.id == "command.run" || row.status == Status::error;
 }
 
-/// The end of a log is shown whole; of other details, the first few of a row that matters.
+/// Returns how many detail lines to show: up to 12 of a log, and otherwise a few for an important row.
 std::size_t details_shown(const Row& row) {
   if (details_are_a_log(row)) {
     return std::min<std::size_t>(row.details.size(), 12);
@@ -52,7 +52,7 @@ std::size_t details_shown(const Row& row) {
   return std::min<std::size_t>(row.details.size(), row.blocking ? 4 : (row.id == "parity.answers" ? 2 : 0));
 }
 
-/// One bug often fails several cases of a check in the same way. The first then speaks for them all.
+/// Merges consecutive cases that failed in the same way into one row, since one bug often fails several.
 Rows folded(const Rows& rows) {
   const auto kind = [](const Row& row) {
     return std::tie(row.step_index, row.id, row.status, row.change, row.reason, row.known_issue);
@@ -132,8 +132,8 @@ std::string facts_and_items(const Result& result, bool colour) {
   for (const auto& [name, value] : facts_of(result)) {
     text += labelled(name, value);
   }
-  if (const Rows chores = failed_setup_rows(result); !chores.empty()) {
-    text += "\n" + table_of(chores, false, colour);
+  if (const Rows failed_setup = failed_setup_rows(result); !failed_setup.empty()) {
+    text += "\n" + table_of(failed_setup, false, colour);
   }
   for (const ItemResult& item : items_of(result)) {
     const int code = item.status == Status::pass
@@ -163,7 +163,7 @@ std::string to_terminal(const Result& result, bool colour) {
   }
   const std::string folder = printable(shell_quote(result.folder.string()));
   if (result.took > Seconds()) {
-    // The probe that an interruption cut short is not stored, and nor is its time.
+    // An interrupted probe is not stored, so its time is not counted.
     text +=
         fmt::format("{} {}. ", result.complete ? "Took" : "What finished took", format_duration(result.took));
   }

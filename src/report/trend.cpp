@@ -13,7 +13,7 @@ struct Point {
 struct Series {
   std::string name;
   bool is_timing = false;
-  std::map<std::size_t, Point> points; ///< By run.
+  std::map<std::size_t, Point> points; ///< Keyed by the run's index.
 };
 
 class Trend {
@@ -85,7 +85,8 @@ private:
     m_series[found->second].points[m_reports.size()] = std::move(point);
   }
 
-  /// Its ratio to the run before, if that has the same figure and, for a timing, the same hardware.
+  /// Returns the ratio to the previous run, if that run has the same figure and, for a timing, the same
+  /// hardware.
   std::optional<double> move_of(const Series& series, std::size_t run) const {
     if (run == 0 || !series.points.contains(run - 1)) {
       return std::nullopt;

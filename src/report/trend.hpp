@@ -1,21 +1,21 @@
-// How each figure moved from build to build.
+// Shows how each figure changed from build to build.
 #pragma once
 
 #include "report/report.hpp"
 
 namespace assay::report {
 
-/// The runs' reports, oldest first, as one table. The verdict is the last run's.
+/// Combines the runs' reports, oldest first, into one table. The verdict is the last run's.
 Report trend_of(const std::vector<Report>& runs);
 
-/// The number that stands for a row of a report's JSON, if any does.
+/// The main number of a row in a report's JSON, if it has one.
 struct Figure {
   std::optional<double> value;
   std::string unit;
 };
 Figure figure_of(const Json& row);
 
-/// What tells one machine's timings from another's: its processor, cores, memory and GPUs.
+/// Describes the hardware that affects timings: the processor, cores, memory and GPUs.
 std::string hardware_label(const Json& host);
 
 } // namespace assay::report

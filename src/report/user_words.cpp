@@ -4,7 +4,7 @@ namespace assay::report {
 
 namespace {
 
-/// A shorter line is in too many other texts to be recognised.
+/// Shorter lines are ignored, because they occur in too many unrelated texts.
 constexpr std::size_t k_shortest_line = 6;
 
 std::size_t hash_of(std::string_view text) {
@@ -17,7 +17,7 @@ void UserWords::add_text(std::string_view text) {
   m_is_ascii = m_is_ascii && is_ascii(text);
   for (const std::string& whole : split(text, '\n')) {
     const std::string_view line = trim(whole);
-    const std::size_t length = std::min(line.size(), m_stretch);
+    const std::size_t length = std::min(line.size(), m_match_bytes);
     for (std::size_t at = 0; length >= k_shortest_line && at + length <= line.size(); ++at) {
       m_lengths.insert(length);
       m_hashes.push_back(hash_of(line.substr(at, length)));
@@ -28,7 +28,7 @@ void UserWords::add_text(std::string_view text) {
 void UserWords::add(const Plan& plan) {
   const std::vector<Prompt>* previous = nullptr;
   for (const Item& item : plan.items) {
-    // The steps of a matrix repeat one list, which may be large.
+    // This skips a repeated list, because the steps of a matrix share one and it may be large.
     if (previous != nullptr &&
         std::ranges::equal(*previous, item.prompts, [](const Prompt& a, const Prompt& b) {
           return a.messages.size() <= 1 && b.messages.size() <= 1 && a.text() == b.text();
@@ -51,7 +51,7 @@ void UserWords::add(const RunData& run, const std::vector<std::string>& texts) {
 }
 
 bool UserWords::are_quoted_in(std::string_view text) const {
-  // An engine may escape every character of a prompt that is not ASCII.
+  // Engines may escape non-ASCII characters, so any escape could be a quotation of a non-ASCII prompt.
   if (!m_is_ascii && contains(text, "\\u")) {
     return true;
   }

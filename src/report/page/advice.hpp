@@ -4,7 +4,7 @@
 
 namespace assay::report {
 
-/// What to do about a report's verdict, as a list of `text`, some with a `command`.
+/// Returns next steps for a report's verdict, as a list of objects with a `text` and perhaps a `command`.
 Json advice_on(const Json& report);
 
 } // namespace assay::report

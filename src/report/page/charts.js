@@ -1,8 +1,8 @@
-// Intervals and curves.
+// Draws interval charts and line charts.
 
 const colour = i => `--tone: var(--series-${i % 6})`;
 
-// Round values that span those given, and the function that places a value between two pixels.
+// Returns round ticks that span the values, and a function that maps a value to a pixel from `from` to `to`.
 function axis(values, from, to) {
   const least = values.reduce((a, b) => Math.min(a, b));
   const most = values.reduce((a, b) => Math.max(a, b));
@@ -26,7 +26,7 @@ function chart(title, width, height, marks, ...beneath) {
 
 const shortened = (text, most) => text.length > most ? text.slice(0, most - 1) + "…" : text;
 
-// Each line has a label, a tone, and a value with its low and high. Left of `margin` is a loss that fails.
+// Each line has a label, a tone, and a value with its low and high. A loss to the left of `margin` fails.
 function intervalChart(title, lines, margin) {
   const [left, right, pitch, widest] = [330, 830, 22, 100];
   const clipped = value => Math.max(-widest, Math.min(widest, value));
@@ -54,7 +54,7 @@ function intervalChart(title, lines, margin) {
   ]);
 }
 
-// `series` is a list of [name, points]. With `labels`, a point's x is its place among them.
+// `series` is a list of [name, points]. With `labels`, a point's x is the index of its label.
 function curveChart(title, series, {labels, across = "", width = 520} = {}) {
   const points = series.flatMap(([, own]) => own);
   if (new Set(points.map(point => point[0])).size < 2) {
@@ -99,6 +99,6 @@ function curveChart(title, series, {labels, across = "", width = 520} = {}) {
               ([name], i) => html("span", {class: "key", style: colour(i)}, (i % 2 ? "╌ " : "━ ") + name))));
 }
 
-// The points of those items that have a value, by their place.
+// Returns an [index, value] point for each item that has a numeric value.
 const placed = (items, valueOf) =>
     items.map((item, i) => [i, valueOf(item)]).filter(point => typeof point[1] === "number");

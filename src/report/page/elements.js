@@ -1,4 +1,4 @@
-// Builders of elements. Text only ever becomes text nodes, so nothing in the data can become markup.
+// These helpers build elements. Text only becomes text nodes, so nothing in the data can become markup.
 "use strict";
 
 function filled(element, attributes, children) {
@@ -26,7 +26,7 @@ const figureText = value => typeof value === "number" ?
     String(Math.abs(value) >= 100 ? Math.round(value) : +value.toPrecision(3)) :
     "-";
 
-// Controls, and the marks that reorder what follows them, are spelt out.
+// Escapes control characters, and the marks that reorder the text after them.
 function visible(text) {
   return text.replace(
       /[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g,
@@ -42,7 +42,7 @@ function grouped(items, keyOf) {
   return [...groups];
 }
 
-// Its body is made when it is first opened.
+// Returns a collapsible element, whose body is built when it is first opened.
 function fold(title, makeBody, open = false) {
   const element = html("details", {}, html("summary", {}, title));
   const fill = () => element.children.length === 1 && filled(element, {}, [makeBody()]);
@@ -62,8 +62,8 @@ function table([head, ...rows]) {
           html("tbody", {}, rows.map(row => html("tr", {}, row.map(cell => html("td", {}, cell)))))));
 }
 
-// Makes the members one stop of the tab key, with the arrows moving between them. `rowOf` gives up and down a
-// meaning.
+// Makes the members a single tab stop, with the arrow keys moving between them. `rowOf` gives each member's
+// row, for the up and down keys.
 function rove(container, members, rowOf = () => 0) {
   members.forEach((member, i) => member.tabIndex = i === 0 ? 0 : -1);
   container.addEventListener("keydown", event => {

@@ -1,4 +1,4 @@
-// The page's sections, in their order. One that has nothing to show is left out.
+// Builds the page's sections in order, and omits any that has nothing to show.
 
 const data = stored("data");
 const rows = data.checks ?? [];
@@ -9,7 +9,7 @@ const labelOf =
     row => [isFleet && row.host, row.item, `${row.id} ${row.case}`.trim()].filter(Boolean).join(": ");
 const toneOf = row => row.blocking ? "fail" : (row.status === "fail" ? "waived" : row.status);
 
-// What stands against a candidate of `tune` is a skip, since it fails no run.
+// A row that rejects a `tune` candidate has the status "skip", because it does not fail the run.
 const isRefusal = row =>
     /^speed.(guard|gain)/.test(row.id) && row.status === "skip" && row.reason !== "holds";
 

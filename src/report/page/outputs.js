@@ -1,8 +1,8 @@
-// Two arms' tokens side by side, and drawn images with an arm's answer.
+// Shows two arms' tokens side by side, and test images with an arm's answer.
 
 const quoted = text => text === "" ? "the end" : JSON.stringify(text);
 
-// From none at a ten-thousandth of a nat, to full at one.
+// Maps a divergence to a colour strength, from 0 at 0.0001 nats to 100 at 1 nat.
 const heat = shift => shift > 0 ? Math.round(25 * Math.max(0, Math.min(4, Math.log10(shift) + 4))) : 0;
 
 function likeliest(exhibit, position) {

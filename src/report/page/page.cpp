@@ -55,7 +55,7 @@ std::string to_page(const Report& report, const std::optional<PageEvidence>& evi
                                         json["title"].text().empty() ? "" : ": " + json["title"].text(),
                                         evidence ? ", " + evidence->started : "");
   const std::string script = scripts();
-  // The policy lets nothing run but this one script, and nothing load at all.
+  // The content security policy allows only this one script to run, and nothing to be fetched.
   return fmt::format(R"(<!DOCTYPE html>
 <html lang="en"><head><meta charset="utf-8"><title>{word}: {summary}</title>
 <meta name="viewport" content="width=device-width, initial-scale=1">

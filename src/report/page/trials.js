@@ -1,4 +1,4 @@
-// A campaign's grid, and each attempt down to its transcript.
+// Shows a campaign's grid of attempts, and each attempt's details and transcript.
 
 function attemptsOf(lines) {
   return lines.map(
