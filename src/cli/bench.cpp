@@ -1,7 +1,7 @@
 #include "cli/execute.hpp"
 #include "cli/load_flags.hpp"
 #include "config/recorded.hpp"
-#include "engines/dialects/command_line.hpp"
+#include "engines/command_line/output.hpp"
 
 namespace assay::cli {
 
@@ -9,7 +9,7 @@ namespace {
 
 constexpr std::size_t k_max_arms = 32;
 
-/// `only_model` is what the judged arm was given, unless there is an item for each of several models.
+/// `only_model` is the judged arm's model. It is not used if several models each have their own item.
 void add_recorded(const Arguments& arguments, const std::string& only_model, Plan& plan) {
   RecordedColumns columns;
   std::string row;

@@ -10,8 +10,8 @@ namespace {
 
 using features::Symptom;
 
-/// The first failure that blocks the run, among those that the flags allow; the run's own settings find it
-/// again.
+/// Takes the symptom from the run's first failure that matches the flags, preferring a blocking one. The
+/// run's settings are copied too, so that the failure can be reproduced.
 void take_from_run(const std::string& folder, Symptom& symptom, Plan& plan, const Arguments& arguments) {
   const RunData run = read_run(folder);
   Rows rows = report::result_of(run).rows;
@@ -21,7 +21,7 @@ void take_from_run(const std::string& folder, Symptom& symptom, Plan& plan, cons
            (symptom.case_name && lower(*symptom.case_name) != lower(row.case_name)) ||
            (symptom.check.empty() && row.change == Change::preexisting);
   });
-  // Timing takes longest, so any other symptom goes first.
+  // Timing takes longest, so any other symptom is preferred.
   std::ranges::stable_sort(
       rows, {}, [](const Row& row) { return std::pair(!row.blocking, selects({"speed"}, row.id)); });
   if (rows.empty()) {

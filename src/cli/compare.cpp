@@ -6,7 +6,7 @@ namespace assay::cli {
 
 namespace {
 
-/// Only the same questions have recorded answers, so what decides them comes from the recording.
+/// Copies the seed, depth and prompts from the recording, because it can answer only the same requests.
 void follow_recording(const fs::path& folder, const Arguments& arguments, Plan& plan) {
   const runner::Recording recording(folder);
   const Plan& then = recording.plan();

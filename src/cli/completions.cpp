@@ -9,10 +9,10 @@ namespace {
 enum class Shell { bash, zsh, fish };
 ASSAY_NAMES(Shell, "bash", "zsh", "fish")
 
-/// The words that may follow something, by that thing: "" for the start, a verb's first word, or a flag.
+/// Lists the words that may follow each context, which is "" at the start, a verb's first word, or a flag.
 struct Grammar {
   std::map<std::string, std::vector<std::string>> verbs;
-  std::map<std::string, std::vector<std::string>> flags; ///< By verb.
+  std::map<std::string, std::vector<std::string>> flags; ///< Keyed by verb.
   std::map<std::string, std::vector<std::string>> values;
 
   Grammar() {
@@ -38,8 +38,9 @@ struct Grammar {
   }
 };
 
-/// bash and zsh share this function's body, given the words before the cursor and the one at it.
-std::string choosing(const Grammar& grammar) {
+/// Returns the script body that bash and zsh share. It reads `$before`, the words before the cursor, and
+/// `$current`, the word at it.
+std::string shared_script_body(const Grammar& grammar) {
   const auto arms = [](const auto& table, const auto& pattern_of) {
     std::string text;
     for (const auto& [key, words] : table) {
@@ -90,7 +91,7 @@ std::string script_for(Shell shell) {
   local before="${{words[2,CURRENT-1]}}" current=${{words[CURRENT]}} choices=
 {}  if [[ -n $choices ]]; then compadd -- ${{=choices}}; else _files; fi
 )",
-                       choosing(grammar));
+                       shared_script_body(grammar));
   }
   return fmt::format(R"script(_assay() {{
   local before="${{COMP_WORDS[*]:1:COMP_CWORD-1}}" current=${{COMP_WORDS[COMP_CWORD]}} choices=
@@ -98,7 +99,7 @@ std::string script_for(Shell shell) {
 }}
 complete -o default -F _assay assay
 )script",
-                     choosing(grammar));
+                     shared_script_body(grammar));
 }
 
 int run(const Arguments& arguments) {

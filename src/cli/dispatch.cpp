@@ -18,7 +18,7 @@ using Words = std::vector<std::string>;
 constexpr int k_exit_usage = 2;
 constexpr int k_exit_no_verdict = 3;
 
-/// A verb's name is one word or two.
+/// Finds the verb that the words start with. A verb's name has one word or two.
 const Verb* verb_in(const std::vector<Verb>& verbs, const Words& words) {
   const auto found = std::ranges::find_if(verbs, [&](const Verb& verb) {
     const Words name = split(verb.name, ' ');
@@ -71,7 +71,7 @@ void declare(CLI::App& app, const Parameter& parameter) {
   }
 }
 
-/// What follows `--` is another program's, for a verb that takes one.
+/// Drops `--` and the words after it if the verb passes those to another program.
 Words own_words(const Verb* verb, Words words) {
   if (verb != nullptr && std::ranges::count(verb->parameters, Kind::rest, &Parameter::kind) > 0) {
     words.erase(std::ranges::find(words, "--"), words.end());

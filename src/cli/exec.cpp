@@ -1,6 +1,6 @@
 #include "base/shell.hpp"
 #include "cli/execute.hpp"
-#include "engines/dialects/command_line.hpp"
+#include "engines/command_line/output.hpp"
 #include "features/tune/defaults.hpp"
 #include "model/metadata.hpp"
 
@@ -14,7 +14,7 @@ namespace {
 
 using Words = std::vector<std::string>;
 
-/// A machine of which only this is known: its chip, or its GPU.
+/// Describes a machine from only the name of its chip or GPU.
 gate::Hardware hardware_called(const std::string& name) {
   const std::string plain = gate::plain(name);
   if (plain.starts_with("nvidia") || plain.starts_with("amd")) {
@@ -28,7 +28,7 @@ gate::Hardware hardware_called(const std::string& name) {
   return hardware;
 }
 
-/// A model that cannot be read has no known family, and the engine will say what is wrong with it.
+/// Returns an empty family if the model cannot be read, and leaves the engine to report the error.
 std::string family_in(const Words& command) {
   try {
     const std::string model = engine::model_named_by({.command = command});
@@ -38,7 +38,7 @@ std::string family_in(const Words& command) {
   }
 }
 
-/// The rules' flags go before the operator's, so that those win even under a name that no rule knows.
+/// The rules' flags go before the operator's, so the operator's win even under an alias that no rule knows.
 Words with_flags(Words command, const std::vector<gate::Decision>& decisions) {
   Words flags;
   for (const gate::Decision& decision : decisions) {
@@ -82,7 +82,7 @@ std::string lines_for(const std::string& form, const Environment& variables, Wor
   return text + "ExecStart=" + join(command, " ") + "\n";
 }
 
-[[noreturn]] void become(Words command, const Environment& variables) {
+[[noreturn]] void exec_command(Words command, const Environment& variables) {
   for (const auto& [name, value] : variables) {
     setenv(name.c_str(), value.c_str(), 1);
   }
@@ -95,8 +95,8 @@ std::string lines_for(const std::string& form, const Environment& variables, Wor
 }
 
 int run(const Arguments& arguments) {
-  const bool only_says = arguments.has("--explain") || arguments.has("--print") || arguments.has("--json");
-  if (!arguments.has("--defaults") || (arguments.all("COMMAND").empty() && !only_says)) {
+  const bool only_prints = arguments.has("--explain") || arguments.has("--print") || arguments.has("--json");
+  if (!arguments.has("--defaults") || (arguments.all("COMMAND").empty() && !only_prints)) {
     throw UsageError("usage: assay exec --defaults FILE -- COMMAND...");
   }
   const std::vector<gate::Rule> rules = features::read_defaults(arguments.all("--defaults"));
@@ -114,7 +114,7 @@ int run(const Arguments& arguments) {
     std::ranges::transform(variables, std::back_inserter(situation.variables),
                            [](const auto& entry) { return entry.first; });
   }
-  // `env NAME=value engine` is the operator's word too.
+  // A variable in `env NAME=value engine` also counts as set by the operator.
   for (const std::string& word : given.command) {
     if (contains(word, "=")) {
       situation.variables.push_back(word.substr(0, word.find('=')));
@@ -130,8 +130,8 @@ int run(const Arguments& arguments) {
     list.push(Json::object({{"name", name}, {"value", value}, {"applied", applies}, {"why", why}}));
   }
   const Words command = with_flags(given.command, decisions);
-  if (!only_says) {
-    become(command, variables);
+  if (!only_prints) {
+    exec_command(command, variables);
   }
   std::string text;
   for (const std::string& line :

@@ -1,6 +1,6 @@
 #pragma once
 
-// What the verbs that run checks, or show their results, have in common.
+// These helpers are shared by the verbs that run checks or show their results.
 
 #include "cli/verb.hpp"
 #include "features/run/reports.hpp"
@@ -11,15 +11,15 @@ namespace assay::cli {
 /// Returns the folder that `--out` names, if it was given.
 std::optional<fs::path> out_folder(const Arguments& arguments);
 
-/// Begins a run of the plan that `plan_for` makes, given the run's folder. `source` is the file that it was
-/// read from, if any. Returns the exit code.
+/// Runs the plan that `plan_for` makes from the run's folder. `source` is the plan's file, if it has one.
+/// Returns the exit code.
 int start_run(const std::string& command, const std::function<Plan(const fs::path&)>& plan_for,
               const Arguments& arguments, const fs::path& source = {});
 
-/// Prints the plan, if that was asked for, or else begins a run of it. Returns the exit code.
+/// Prints the plan if `--print-plan` was given, and otherwise runs it. Returns the exit code.
 int start_run(const std::string& command, Plan plan, const Arguments& arguments);
 
-/// In the format that was asked for. Returns its exit code.
+/// Prints the report in the requested format, and returns its exit code.
 int print_report(const report::Report& report, const Arguments& arguments);
 
 /// Prints `text`, or under `--json` an object with these fields.

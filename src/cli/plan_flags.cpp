@@ -11,7 +11,7 @@ namespace {
 
 using Kind = Parameter::Kind;
 
-/// The model stands where the command has `{model}`, and is otherwise what requests ask for.
+/// Substitutes the model for `{model}` in the command. Without that placeholder, requests name the model.
 ArmSpec with_model(ArmSpec arm, const std::string& model) {
   arm.model = model.empty() ? arm.model : model;
   if (std::ranges::none_of(arm.command, [](const std::string& word) { return contains(word, "{model}"); })) {
@@ -27,8 +27,8 @@ ArmSpec with_model(ArmSpec arm, const std::string& model) {
   return arm;
 }
 
-/// A flag whose value is for every arm, or as ARM=VALUE for one, which wins. `for_each_model` deals with
-/// several models.
+/// Returns a flag's value for one arm. ARM=VALUE overrides a bare value, which applies to every arm. Several
+/// models are handled later, by `for_each_model`.
 std::string value_for(const ArmSpec& arm, const std::vector<ArmSpec>& arms, const Arguments& arguments,
                       const std::string& flag) {
   std::string general;

@@ -1,4 +1,4 @@
-// `preflight` and `profile measure`, which ask the same of a server.
+// Implements `preflight` and `profile measure`, which send the same requests to a server.
 
 #include "base/shell.hpp"
 #include "cli/execute.hpp"
@@ -29,7 +29,7 @@ Preflight preflight_from(const Arguments& arguments, bool measuring) {
           .ledger = arguments.get("--ledger").value_or("")};
 }
 
-/// A step for each model, each on a server of its own, so that a log holds one load.
+/// Makes one step for each model, each with a fresh server, so that each log covers a single model load.
 Plan plan_of(const Preflight& preflight, const Arguments& arguments) {
   const ArmSpec arm = parse_arm("main", *arguments.get("ARM"));
   Plan plan = plan_from_flags({arm}, {.arm = arm.name, .preflight = preflight}, arguments);

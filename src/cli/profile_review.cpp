@@ -1,4 +1,4 @@
-// `profile diff` and `profile lint`, which need no server.
+// Implements `profile diff` and `profile lint`, which need no server.
 
 #include "checks/profile/standard.hpp"
 #include "cli/execute.hpp"

@@ -12,7 +12,7 @@ namespace assay::cli {
 
 namespace {
 
-/// `--only` narrows what each step asks, by skipping all that it does not name.
+/// Returns the checks to skip. `--only` narrows each step by skipping every check that it does not name.
 std::vector<std::string> skipped_by(const Arguments& arguments) {
   std::vector<std::string> skipped = check_names_in(arguments, "--skip");
   const std::vector<std::string> only = check_names_in(arguments, "--only");

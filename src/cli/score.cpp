@@ -1,6 +1,7 @@
 #include "base/pattern.hpp"
 #include "cli/execute.hpp"
 #include "cli/plan_flags.hpp"
+#include "engines/table.hpp"
 #include "model/stores.hpp"
 #include "reference/devices.hpp"
 #include "reference/reference.hpp"
@@ -24,7 +25,7 @@ fs::path find_model(const std::string& name) {
   const Environment environment = current_environment();
   std::error_code error;
   for (const auto& path : {std::optional<fs::path>(name), model::in_hub_cache(name, environment),
-                           model::in_ollama_store(name, environment)}) {
+                           engine::find_stored_model(name, environment)}) {
     if (path && fs::exists(*path, error)) {
       return *path;
     }
@@ -32,7 +33,7 @@ fs::path find_model(const std::string& name) {
   throw UsageError("{}: no such file or folder, and neither Ollama's store nor the hub's cache has it", name);
 }
 
-/// Ids as they are printed: with commas, spaces, line breaks or brackets between them.
+/// Parses token ids that are separated by commas, semicolons, white space or brackets.
 std::vector<int> parse_ids(const std::string& text, const std::string& source, Index vocabulary) {
   std::vector<int> ids;
   for (const Pattern::Match& word : Pattern(R"([^\s,;\[\]]+)").find_all(text)) {
@@ -58,7 +59,7 @@ std::vector<int> read_ids(const Arguments& arguments, Reference& model) {
                    model.network().output.rows);
 }
 
-/// The text in pieces of `context` tokens, each of which is scored without those before it.
+/// Splits the text into pieces of `context` tokens. Each is scored without the pieces before it.
 std::vector<Sequence> pieces_of(const std::vector<int>& ids, std::size_t context) {
   std::vector<Sequence> pieces;
   for (std::size_t i = 0; i + 1 < ids.size(); ++i) {
@@ -119,7 +120,7 @@ int run(const Arguments& arguments) {
   question.sequences = pieces_of(
       scores.ids, count_in(arguments, "--context", 2, std::max(2, network.context), network.context));
 
-  // Only the printing needs the tokenizer, and a GPU takes longer to start than that takes to read.
+  // Only the output needs the tokenizer, so it is read in the background while the device starts.
   auto spelling = std::async(std::launch::async, spelling_of, std::ref(model));
   const DeviceUsed used = on_device(question.device, precision, [&](Operations& operations) {
     runner::Progress progress;

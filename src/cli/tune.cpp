@@ -48,7 +48,7 @@ Tuning tuning_of(const ArmSpec& arm, const Arguments& arguments) {
   return tuning;
 }
 
-/// Without such a flag, an engine has no default to compare with.
+/// A model flag is kept in the default arm, because the engine cannot start without it.
 bool names_model(const std::string& flag) {
   return flag == "-m" || flag == "--model";
 }

@@ -13,12 +13,12 @@ struct Parameter {
   enum class Kind { positional, optional, positionals, rest, flag, maybe_value, value, values };
 
   Kind kind;
-  std::string name;        ///< "BASE" or "--depth".
-  std::string placeholder; ///< For a value, in the help.
+  std::string name;        ///< Such as "BASE" or "--depth".
+  std::string placeholder; ///< Stands for the value in the help text.
   std::string help;
 };
 
-/// What was typed, by parameter name.
+/// The values on the command line, by parameter name.
 class Arguments {
 public:
   explicit Arguments(std::map<std::string, std::vector<std::string>> values) : m_values(std::move(values)) {}
