@@ -2,11 +2,12 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "engines/command.hpp"
+#include "engines/command_line/program.hpp"
 #include "engines/identity/identity.hpp"
-#include "engines/launch.hpp"
-#include "engines/program.hpp"
-#include "engines/server.hpp"
+#include "engines/process/command.hpp"
+#include "engines/process/launch.hpp"
+#include "engines/server/server.hpp"
+#include "engines/table.hpp"
 #include "system/host.hpp"
 
 #include <limits>
@@ -17,7 +18,7 @@ namespace {
 
 /// Caches fill after loading, and macOS lets the GPU have only about this much.
 constexpr double k_usable_share = 0.7;
-/// An arm that has loaded once is given this, and this many times what it took, to load again.
+/// An arm that has loaded once may take this long, plus this many times its earlier time, to load again.
 constexpr Seconds k_least_reload_patience{90};
 constexpr double k_reload_factor = 6;
 
@@ -57,18 +58,18 @@ ArmPool::ArmPool(const Plan& plan, Environment secrets)
     }
     for (const std::string& name : item.arms()) {
       if (!m_members.contains(name)) {
-        enrol(plan.arm(name), may_build);
+        add_member(plan.arm(name), may_build);
       }
     }
   }
   for (const ArmSpec& spec : plan.arms) {
     if (!m_members.contains(spec.name)) {
-      enrol(spec, may_build);
+      add_member(spec, may_build);
     }
   }
 }
 
-void ArmPool::enrol(const ArmSpec& spec, bool may_be_built) {
+void ArmPool::add_member(const ArmSpec& spec, bool may_be_built) {
   const RevealedArm arm = reveal(spec, m_secrets);
   const fs::path directory = fs::path(m_plan.directory) / spec.directory;
   for (const auto* words : {&arm.spec.command, &arm.spec.stop, &arm.spec.via, &arm.spec.log_command}) {
@@ -77,7 +78,7 @@ void ArmPool::enrol(const ArmSpec& spec, bool may_be_built) {
     }
   }
   if (!spec.engine.empty()) {
-    engine::dialect_named(spec.engine);
+    engine::engine_named(spec.engine);
   }
   for (const std::string& name : {spec.name, spec.name + std::string(k_null_suffix)}) {
     engine::ArmState& state = m_members[name].state;

@@ -7,20 +7,20 @@
 
 namespace assay::runner {
 
-/// The arms of a run, and which of them are loaded. It never holds more at once than memory allows.
+/// Launches and ends the arms of a run. It never has more of them loaded than memory allows.
 class ArmPool {
 public:
   /// Throws UsageError if an arm lacks its secrets, a known engine, or a program that no command of the plan
   /// could make. Nothing is launched.
   ArmPool(const Plan& plan, Environment secrets);
 
-  /// assay's environment, with the variables that the plan's secrets were moved to.
+  /// Returns assay's environment, with the variables that the plan's secrets were moved to.
   const Environment& secrets() const { return m_secrets; }
 
   /// Logs go to `folder`/ARM-N.log, for the Nth launch.
   void log_to(fs::path folder) { m_logs = std::move(folder); }
 
-  /// What the arms were when the run began. Loading one that has since become another throws UsageError.
+  /// Sets what the arms were when the run began. Loading one that has changed since then throws UsageError.
   void expect(std::map<std::string, Facts> arms) { m_expected = std::move(arms); }
 
   /// Lets a server be compared with itself, which is otherwise a UsageError when the second arm is loaded.
@@ -30,7 +30,7 @@ public:
   bool is_loaded(const std::string& arm);
   bool fit_together(const std::vector<std::string>& arms) const;
 
-  /// Has all these arms ready, ending others where they need the room. Throws Unanswered.
+  /// Makes all these arms ready, and ends others if their memory is needed. Throws Unanswered.
   void load(const std::vector<std::string>& arms, Instant deadline);
   void unload_all();
 
@@ -46,7 +46,7 @@ public:
   engine::Engine& server(const std::string& arm) { return *member(arm).server; }
   const engine::ArmState& state(const std::string& arm) const { return member(arm).state; }
 
-  /// How long its last launch took; zero before the first.
+  /// Returns how long the arm's last launch took, or zero before the first.
   Seconds load_time(const std::string& arm) const { return member(arm).load_time; }
 
   /// Notes how much memory the loaded arms hold now.
@@ -57,11 +57,11 @@ private:
     engine::ArmState state;
     std::unique_ptr<engine::Engine> server;
     std::optional<std::int64_t> footprint;
-    std::optional<Unanswered> failure; ///< Of a launch, after which it is not tried again.
+    std::optional<Unanswered> failure; ///< A launch failed for this reason, and is not tried again.
     Seconds load_time{};
   };
 
-  void enrol(const ArmSpec& spec, bool may_be_built);
+  void add_member(const ArmSpec& spec, bool may_be_built);
   Member& member(const std::string& arm);
   const Member& member(const std::string& arm) const;
   double expected_footprint(const std::string& arm) const;
@@ -76,6 +76,18 @@ private:
   bool m_may_share_a_server = false;
   std::map<std::string, Facts> m_expected;
   std::map<std::string, Member> m_members;
+};
+
+/// Sends the arms' logs to a run's folder, and ends the arms when it is destroyed.
+class ArmSession {
+public:
+  ArmSession(ArmPool& pool, const fs::path& run_folder) : m_pool(pool) { pool.log_to(run_folder / "logs"); }
+  ArmSession(const ArmSession&) = delete;
+  ArmSession& operator=(const ArmSession&) = delete;
+  ~ArmSession() { m_pool.unload_all(); }
+
+private:
+  ArmPool& m_pool;
 };
 
 } // namespace assay::runner

@@ -1,6 +1,6 @@
 #include "runner/cleanup.hpp"
 
-#include "engines/command.hpp"
+#include "engines/process/command.hpp"
 #include "system/host.hpp"
 
 #include <csignal>
@@ -10,21 +10,21 @@ namespace assay::runner {
 
 namespace {
 
-constexpr const char* k_owed = "cleanup.json";
+constexpr const char* k_pending_file = "cleanup.json";
 constexpr const char* k_lock = "logs/cleanup.lock";
 constexpr const char* k_log = "logs/cleanup.log";
 
-void save_owed(const fs::path& folder, const std::vector<std::size_t>& steps) {
+void save_pending(const fs::path& folder, const std::vector<std::size_t>& steps) {
   if (steps.empty()) {
-    fs::remove(folder / k_owed);
+    fs::remove(folder / k_pending_file);
   } else {
-    write_file(folder / k_owed, Json(steps).dump());
+    write_file(folder / k_pending_file, Json(steps).dump());
   }
 }
 
-void run_owed(const fs::path& folder, const Environment& secrets) {
-  auto steps =
-      from_json<std::vector<std::size_t>>(Json::parse(read_file_or_empty(folder / k_owed)).value_or(Json()));
+void run_pending(const fs::path& folder, const Environment& secrets) {
+  auto steps = from_json<std::vector<std::size_t>>(
+      Json::parse(read_file_or_empty(folder / k_pending_file)).value_or(Json()));
   if (steps.empty()) {
     return;
   }
@@ -37,7 +37,7 @@ void run_owed(const fs::path& folder, const Environment& secrets) {
                                        reply.ok() ? describe_exit(*reply.process.exit_status) : reply.error))
               << '\n';
     steps.erase(steps.begin());
-    save_owed(folder, steps);
+    save_pending(folder, steps);
   }
 }
 
@@ -47,13 +47,13 @@ Cleanup::Cleanup(const Store& store, Environment secrets)
     : m_folder(fs::absolute(store.folder())), m_secrets(std::move(secrets)) {
   if (fs::exists(m_folder / k_lock)) {
     const FileLock earlier_janitor(m_folder / k_lock);
-    run_owed(m_folder, m_secrets);
+    run_pending(m_folder, m_secrets);
   }
 }
 
 Cleanup::~Cleanup() {
   if (m_process) {
-    std::cerr << (m_owed.empty() ? "" : "assay: cleaning up\n");
+    std::cerr << (m_pending.empty() ? "" : "assay: cleaning up\n");
     m_process->cut_lifeline();
     while (!m_process->wait_for(Seconds(1))) {
     }
@@ -61,7 +61,7 @@ Cleanup::~Cleanup() {
 }
 
 void Cleanup::save() const {
-  save_owed(m_folder, m_owed);
+  save_pending(m_folder, m_pending);
 }
 
 void Cleanup::add(const std::vector<std::size_t>& steps) {
@@ -75,12 +75,12 @@ void Cleanup::add(const std::vector<std::size_t>& steps) {
                                   .log = m_folder / k_log});
     m_process->share_lifeline();
   }
-  m_owed.insert(m_owed.begin(), steps.begin(), steps.end());
+  m_pending.insert(m_pending.begin(), steps.begin(), steps.end());
   save();
 }
 
 void Cleanup::mark_done(std::size_t step) {
-  std::erase(m_owed, step);
+  std::erase(m_pending, step);
   save();
 }
 
@@ -92,7 +92,7 @@ int clean_up_after(const fs::path& folder) {
   }
   const FileLock lock(folder / k_lock);
   std::cin.ignore(std::numeric_limits<std::streamsize>::max());
-  run_owed(folder, current_environment());
+  run_pending(folder, current_environment());
   return 0;
 }
 

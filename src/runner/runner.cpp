@@ -1,4 +1,4 @@
-// The order of a plan's steps: what opens the way for what, and what is done again on resuming.
+// Orders a plan's steps: which must pass before others run, and which are repeated on resuming.
 
 #include "runner/runner.hpp"
 
@@ -16,10 +16,7 @@ class Runner {
 public:
   Runner(Store& store, ArmPool& pool)
       : m_store(store), m_plan(store.header().plan), m_pool(pool), m_cleanup(store, pool.secrets()),
-        m_jobs(store, pool) {}
-  Runner(const Runner&) = delete;
-  Runner& operator=(const Runner&) = delete;
-  ~Runner() { m_pool.unload_all(); }
+        m_jobs(store, pool), m_session(pool, store.folder()) {}
 
   void run() {
     const Steps own = steps_of("");
@@ -60,7 +57,8 @@ private:
     return !steps.empty() && std::ranges::all_of(steps, [&](std::size_t step) { return has_passed(step); });
   }
 
-  /// Asked of work that is still to do, which resuming will then find.
+  /// Whether `--fail-fast` has ended the run. It is asked only when work remains, so the run is then left
+  /// incomplete.
   bool gives_up() {
     m_is_cut_short = m_jobs.has_given_up();
     return m_is_cut_short;
@@ -76,7 +74,7 @@ private:
       return;
     }
     const fs::path folder = m_store.folder() / section.folder;
-    // Its clean-up has undone whatever its finished steps left for the rest.
+    // The section's clean-up has undone what its finished steps prepared, so it starts over.
     if (has_cleanup(steps)) {
       std::ranges::for_each(steps, [&](std::size_t step) { m_jobs.start_over(step); });
       if (fs::exists(folder) && !fs::is_empty(folder)) {
@@ -87,8 +85,8 @@ private:
     within(steps, [] {});
   }
 
-  /// Runs the steps, and `body` before their clean-up. The clean-up is owed once the preconditions that come
-  /// before any set-up hold.
+  /// Runs the steps, and `body` before their clean-up. The clean-up becomes pending once the preconditions
+  /// that come before any set-up hold.
   template <typename Body>
   void within(const Steps& steps, Body body) {
     Steps cleanup;
@@ -133,6 +131,7 @@ private:
   ArmPool& m_pool;
   Cleanup m_cleanup;
   Jobs m_jobs;
+  ArmSession m_session; ///< It is destroyed before `m_cleanup`, which waits for the engines to end.
   bool m_erred = false;
   bool m_is_cut_short = false;
 };
@@ -141,7 +140,6 @@ private:
 
 void run(Store& store, ArmPool& pool) {
   const host::StayAwake awake;
-  pool.log_to(store.folder() / "logs");
   Runner(store, pool).run();
 }
 

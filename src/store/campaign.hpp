@@ -1,17 +1,17 @@
 #pragma once
 
-// A campaign as its run stores it. docs/campaigns.md and docs/scenarios.md describe the files that it comes
-// from.
+// These types describe a campaign as its run stores it, so they lie below features/campaign, which reads and
+// runs it.
 
 #include "base/record.hpp"
 #include "config/plan.hpp"
 
 namespace assay {
 
-/// By path within the workspace.
+/// Maps paths within the workspace to contents.
 using Files = std::map<std::string, std::string>;
 
-/// What an agent did: the files that it wrote, a command that it then ran, and its last reply.
+/// Describes an agent's work: the files that it wrote, a command that it then ran, and its last reply.
 struct Solution {
   Files files;
   std::string run;
@@ -19,9 +19,9 @@ struct Solution {
 };
 ASSAY_RECORD(Solution, files, run, reply)
 
-/// What a judge is shown and asked. Scores under different rubrics are never pooled.
+/// Says what a judge is shown and asked. Scores under different rubrics are never pooled.
 struct Rubric {
-  std::string artifact; ///< A file, or empty for the last reply.
+  std::string artifact; ///< It names a file, or is empty for the last reply.
   std::map<std::string, std::string> axes;
 };
 ASSAY_RECORD(Rubric, artifact, axes)
@@ -31,16 +31,16 @@ struct Scenario {
   std::vector<std::string> suites;
   std::vector<std::string> prompts; ///< Each is sent when the model has finished with the one before.
   std::vector<std::string> tools;
-  std::vector<std::string> needs; ///< Programs, in the sandbox.
+  std::vector<std::string> needs; ///< These programs must be in the sandbox.
   Files files;
   std::string setup;
-  Files hidden; ///< Laid over a copy of the workspace, for the graders.
+  Files hidden; ///< These are written over a copy of the workspace, for the graders.
   std::vector<Json> checks;
   int turns = 16;
   int tokens = 8000;
-  Seconds timeout{30};              ///< Of each command.
-  std::vector<std::string> command; ///< An outside program, in place of the agent loop.
-  std::string drawing;              ///< One of the vision tasks, in place of prompts and checks.
+  Seconds timeout{30};              ///< It applies to each command.
+  std::vector<std::string> command; ///< This outside program replaces the agent loop.
+  std::string drawing;              ///< This vision task replaces the prompts and checks.
   std::optional<Solution> solution;
   std::vector<Solution> spoiled;
   std::optional<Rubric> rubric;
@@ -53,14 +53,14 @@ ASSAY_RECORD(Scenario, name, suites, prompts, tools, needs, files, setup, hidden
 
 using Scenarios = std::vector<Scenario>;
 
-/// An arm of the same name, with its settings.
+/// Holds the settings for the arm of the same name.
 struct Target {
   std::string name;
-  Json options; ///< Sampling, by llama-server's names, and "think".
+  Json options; ///< It holds "think", and sampling options by llama-server's names.
 };
 ASSAY_RECORD(Target, name, options)
 
-/// One planned trial.
+/// Identifies one planned trial.
 struct TrialCell {
   std::string target;
   std::string suite;
@@ -72,22 +72,24 @@ struct TrialCell {
 };
 ASSAY_RECORD(TrialCell, target, suite, scenario, repetition)
 
-/// All that decides what a campaign asks, besides its arms. It is frozen when the campaign begins.
+/// Holds all that decides what a campaign asks, besides its arms. It is frozen when the campaign begins.
 struct Campaign {
   std::string title;
   std::vector<Target> targets;
-  std::string baseline; ///< A target that no other may be worse than.
+  std::string baseline; ///< No other target may be worse than this one.
   std::vector<std::string> suites;
   Scenarios scenarios;
   int repetitions = 3;
-  int repairs = 0; ///< How often failed checks are shown to the model.
+  int repairs = 0; ///< Failed checks are shown to the model this many times.
   bool repeats_moved = true;
-  bool confirms_losses = false; ///< By those repeats. A stored campaign that lacks it keeps its verdict.
+  /// Repeats must confirm a loss. Older campaigns lack it, and keep their verdicts.
+  bool confirms_losses = false;
   Seconds stall{300};
   std::int64_t keep_free = std::int64_t{2} << 30U;
 
-  /// In the order in which they are run: by repetition, then by scenario, with the targets rotated.
-  /// A shard has every target's trial of each of its scenarios and repetitions, so pairs share a host.
+  /// Returns the cells in the order in which they are run: by repetition, then by scenario, with the targets
+  /// rotated. A shard has every target's trial of each of its scenarios and repetitions, so pairs share a
+  /// host.
   std::vector<TrialCell> cells(Shard shard = {}) const;
 
   /// Each throws Error for a name that it lacks.

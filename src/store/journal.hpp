@@ -10,7 +10,7 @@ class Database;
 
 namespace assay {
 
-/// A campaign's records, beside the run's store. Each write is durable when it returns, and notes can be
+/// Keeps a campaign's records beside the run's store. Each write is durable when it returns, and notes can be
 /// added while the campaign runs.
 class Journal {
 public:
@@ -18,7 +18,7 @@ public:
 
   static bool is_in(const fs::path& folder);
 
-  /// Begins one, with the trials that are known already.
+  /// Creates a journal with the trials that are known already.
   Journal(const fs::path& folder, const CampaignRecord& record);
 
   /// Throws UsageError if the folder has none.

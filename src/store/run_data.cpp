@@ -37,30 +37,30 @@ fs::path part_folder(const fs::path& run, std::size_t number) {
 
 RunData read_run(const fs::path& folder) {
   const Store store(folder, Store::Access::read);
-  RunData dossier{.header = store.header(),
-                  .folder = folder.string(),
-                  .arms = store.arms(),
-                  .complete = store.complete(),
-                  .took = store.time_spent(),
-                  .judged = store.verdicts(),
-                  .derived = store.records("derived"),
-                  .findings = from_json<Rows>(store.records("finding"))};
+  RunData data{.header = store.header(),
+               .folder = folder.string(),
+               .arms = store.arms(),
+               .complete = store.complete(),
+               .took = store.time_spent(),
+               .judged = store.verdicts(),
+               .derived = store.records("derived"),
+               .findings = from_json<Rows>(store.records("finding"))};
   if (Journal::is_in(folder)) {
-    dossier.campaign = Journal(folder).read();
+    data.campaign = Journal(folder).read();
   } else {
-    dossier.memory = memory_in(store);
+    data.memory = memory_in(store);
     // It is opened on first use, since most reports need no observation.
-    dossier.observation = [folder, open = std::make_shared<std::optional<Store>>()](const std::string& key) {
+    data.observation = [folder, open = std::make_shared<std::optional<Store>>()](const std::string& key) {
       return (*open ? **open : open->emplace(folder, Store::Access::read)).observation(key);
     };
   }
-  dossier.transcript = [folder](const std::string& attempt) {
+  data.transcript = [folder](const std::string& attempt) {
     return read_file_or_empty(folder / attempt / "transcript.json");
   };
-  while (Store::is_in(part_folder(folder, dossier.parts.size() + 1))) {
-    dossier.parts.push_back(read_run(part_folder(folder, dossier.parts.size() + 1)));
+  while (Store::is_in(part_folder(folder, data.parts.size() + 1))) {
+    data.parts.push_back(read_run(part_folder(folder, data.parts.size() + 1)));
   }
-  return dossier;
+  return data;
 }
 
 } // namespace assay

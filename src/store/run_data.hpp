@@ -5,7 +5,7 @@
 
 namespace assay {
 
-/// What an arm's processes held, so many seconds into a run.
+/// Holds the memory of an arm's processes at one time in a run.
 struct MemoryReading {
   std::string arm;
   Seconds at{};
@@ -13,7 +13,7 @@ struct MemoryReading {
 };
 ASSAY_RECORD(MemoryReading, arm, at, bytes)
 
-/// All that reports are made of, whether it comes from a run's folder or from a publication.
+/// Holds everything that reports are made from, whether it comes from a run's folder or from a publication.
 struct RunData {
   RunHeader header;
   std::string folder;
@@ -23,9 +23,9 @@ struct RunData {
   std::vector<Judged> judged;
   std::vector<MemoryReading> memory;
   std::optional<CampaignRecord> campaign;
-  std::vector<Json> derived;  ///< What `derive` has recovered.
-  std::vector<RunData> parts; ///< The runs that a merge joined, or that a bisection made.
-  Rows findings;              ///< What was found by holding those together.
+  std::vector<Json> derived;  ///< These figures were recovered by `derive`.
+  std::vector<RunData> parts; ///< A merge joined these runs, or a bisection made them.
+  Rows findings;              ///< These rows come from comparing the parts.
 
   /// These read on demand, and give nothing for what is not there.
   std::function<std::optional<Observation>(const std::string& key)> observation;
@@ -34,7 +34,7 @@ struct RunData {
 ASSAY_RECORD(RunData, header, folder, arms, complete, took, judged, memory, campaign, derived, parts,
              findings)
 
-/// Where a run keeps its part of this number, counted from 1.
+/// Returns the folder of a run's part. Parts are numbered from 1.
 fs::path part_folder(const fs::path& run, std::size_t number);
 
 /// Throws UsageError.

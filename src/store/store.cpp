@@ -78,7 +78,7 @@ Store::Store(const fs::path& folder, const RunHeader& header) : m_folder(folder)
   }
   require_access(folder, R_OK | W_OK | X_OK, "cannot write in the run's folder");
   lock();
-  // It is made under another name, so that a store is there whole or not at all.
+  // The database is made under another name, so that a store is there whole or not at all.
   const fs::path staged = folder / (std::string(k_file_name) + ".part");
   fs::remove(staged);
   if (!fs::is_empty(folder)) {

@@ -11,19 +11,19 @@ class Database;
 
 namespace assay {
 
-/// What is fixed when a run begins.
+/// Holds what is fixed when a run begins.
 struct RunHeader {
   std::string command;
   std::string assay_version;
   std::string started;
   Json host;
   Plan plan;
-  Environment
-      account; ///< The variables that name its user, home and temporary folder, for publishing to remove.
+  /// These variables name the user, home and temporary folder, so that publishing can remove them.
+  Environment account;
 };
 ASSAY_RECORD(RunHeader, command, assay_version, started, host, plan, account)
 
-/// A run's folder and its database. docs/runs.md describes the format. Every write is one transaction.
+/// Owns a run's folder and its database. docs/runs.md describes the format. Every write is one transaction.
 class Store {
 public:
   static constexpr int k_format = 1;
@@ -35,7 +35,8 @@ public:
   /// Begins a run in `folder`, which must be new or empty. Throws UsageError.
   Store(const fs::path& folder, const RunHeader& header);
 
-  /// Opens a run. Throws UsageError if it is none, has a later format, or is to be written and is in use.
+  /// Opens a run. Throws UsageError if the folder holds no run, has a later format, or is to be written and
+  /// is in use.
   Store(const fs::path& folder, Access access);
 
   Store(const Store&) = delete;
@@ -49,12 +50,12 @@ public:
   void put_probe(const std::string& key, const Probe& probe, const Observation& observation,
                  const std::vector<Exchange>& exchanges);
 
-  /// Visits the probes in the order in which they were carried out, with the seconds that had passed by the
-  /// end of each, if `mention` is in the observation's JSON.
+  /// Visits each probe whose observation's JSON contains `mention`, in the order in which they were carried
+  /// out. `at` is the time that had passed when the probe ended.
   using Visitor = std::function<void(const std::string& key, const Probe&, const Observation&, Seconds at)>;
   void visit_probes(const std::string& mention, const Visitor& visit) const;
 
-  /// The time that all the stored probes took.
+  /// Returns the time that all the stored probes took.
   Seconds time_spent() const;
 
   std::map<std::string, Facts> arms() const;
@@ -63,7 +64,7 @@ public:
   std::vector<Judged> verdicts() const;
   void put_verdicts(const Judged& judged);
 
-  /// What is kept besides, by kind and key, in the order of writing.
+  /// Other records are kept by kind and key, and are returned in the order of writing.
   std::vector<Json> records(const std::string& kind) const;
   void put_record(const std::string& kind, const std::string& key, const Json& record);
 

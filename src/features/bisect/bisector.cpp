@@ -1,7 +1,7 @@
 #include "features/bisect/bisector.hpp"
 
 #include "base/shell.hpp"
-#include "engines/command.hpp"
+#include "engines/process/command.hpp"
 #include "features/run/reports.hpp"
 #include "features/run/run.hpp"
 #include "report/issues.hpp"
@@ -11,11 +11,11 @@
 
 namespace assay::features {
 
-void Bisector::begin(const std::string& name, const std::string& arm, bool vanishes) {
+void Bisector::begin(const std::string& name, const std::string& arm, bool is_overwritten) {
   if (!m_symptom.is_speed()) {
-    m_first = sight(name, "record", parse_arm("base", arm), std::nullopt);
+    m_first = run_build(name, "record", parse_arm("base", arm), std::nullopt);
     m_base = ArmSpec{.name = "base", .recording = fs::absolute(part_folder(m_store.folder(), 1)).string()};
-  } else if (vanishes) {
+  } else if (is_overwritten) {
     m_first = compare(name, arm);
   } else {
     m_base = parse_arm("base", arm);
@@ -26,15 +26,15 @@ void Bisector::begin(const std::string& name, const std::string& arm, bool vanis
 }
 
 std::string Bisector::end_with(const std::string& name, const std::string& arm) {
-  m_yardstick.emplace(m_first, m_first.value ? compare(name, arm) : BisectStep());
-  if (m_yardstick->trouble().empty()) {
+  m_classifier.emplace(m_first, m_first.value ? compare(name, arm) : BisectStep());
+  if (m_classifier->trouble().empty()) {
     m_steps.back().set("side", name_of(Side::after));
   }
-  return m_yardstick->trouble();
+  return m_classifier->trouble();
 }
 
 Side Bisector::side_of(const std::string& name, const std::string& arm) {
-  const Side side = m_yardstick->side_of(compare(name, arm));
+  const Side side = m_classifier->side_of(compare(name, arm));
   m_steps.back().set("side", name_of(side));
   return side;
 }
@@ -80,13 +80,13 @@ void Bisector::conclude(const std::vector<std::string>& suspects, const std::str
   m_store.mark_complete();
 }
 
-/// With no baseline to keep, a build is timed against itself, for its own speed.
+/// If the baseline was overwritten, a build is timed against itself to get its own speed.
 BisectStep Bisector::compare(const std::string& name, const std::string& arm) {
-  return sight(name, "compare", m_base.value_or(parse_arm("base", arm)), parse_arm("new", arm));
+  return run_build(name, "compare", m_base.value_or(parse_arm("base", arm)), parse_arm("new", arm));
 }
 
-BisectStep Bisector::sight(const std::string& name, const char* command, const ArmSpec& base,
-                           const std::optional<ArmSpec>& candidate) {
+BisectStep Bisector::run_build(const std::string& name, const char* command, const ArmSpec& base,
+                               const std::optional<ArmSpec>& candidate) {
   std::cerr << "assay: trying " << printable(name) << '\n';
   Plan plan = m_settings.plan;
   plan.arms = m_settings.complete_arms({base, candidate.value_or(ArmSpec{.name = "new"})});
@@ -110,17 +110,17 @@ BisectStep Bisector::sight(const std::string& name, const char* command, const A
   run->pool().allow_one_server_for_both_arms();
   runner::run(run->store(), run->pool());
   report::write_issues(report::result_of(read_run(folder)));
-  return note(name, sighting_in(refresh_report(folder).json["checks"], m_symptom),
+  return note(name, step_in(refresh_report(folder).json["checks"], m_symptom),
               part_folder("", m_runs).string());
 }
 
-BisectStep Bisector::note(const std::string& name, const BisectStep& sighting, const std::string& run) {
+BisectStep Bisector::note(const std::string& name, const BisectStep& step, const std::string& run) {
   m_steps.push_back(Json::object({{"build", name},
                                   {"side", name_of(Side::skipped)},
-                                  {"value", sighting.value},
-                                  {"finding", sighting.finding},
+                                  {"value", step.value},
+                                  {"finding", step.finding},
                                   {"run", run}}));
-  return sighting;
+  return step;
 }
 
 std::vector<std::string> build_names(const std::vector<std::string>& arms) {

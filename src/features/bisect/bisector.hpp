@@ -18,32 +18,32 @@ public:
   Bisector(Symptom symptom, Settings settings, Store& store)
       : m_symptom(std::move(symptom)), m_settings(std::move(settings)), m_store(store) {}
 
-  /// It is recorded, so that it need not run again. Speed cannot be, and is timed against it live unless it
-  /// `vanishes`.
-  void begin(const std::string& name, const std::string& arm, bool vanishes);
+  /// Measures the first build. Its answers are recorded, so that it need not run again. Speed cannot be
+  /// recorded, so other builds are timed against the first one live, unless the next build overwrites it.
+  void begin(const std::string& name, const std::string& arm, bool is_overwritten);
 
-  /// Returns why the search cannot go on, if it cannot.
+  /// Measures the last build. Returns why the search cannot go on, if it cannot.
   std::string end_with(const std::string& name, const std::string& arm);
 
   Side side_of(const std::string& name, const std::string& arm);
 
-  /// False, with the build noted as skipped, if `--build` fails.
+  /// Runs the build command. If that fails, it notes the build as skipped and returns false.
   bool build(const std::string& name);
 
   void conclude(const std::vector<std::string>& suspects, const std::string& trouble);
 
 private:
   BisectStep compare(const std::string& name, const std::string& arm);
-  BisectStep sight(const std::string& name, const char* command, const ArmSpec& base,
-                   const std::optional<ArmSpec>& candidate);
-  BisectStep note(const std::string& name, const BisectStep& sighting, const std::string& run);
+  BisectStep run_build(const std::string& name, const char* command, const ArmSpec& base,
+                       const std::optional<ArmSpec>& candidate);
+  BisectStep note(const std::string& name, const BisectStep& step, const std::string& run);
 
   Symptom m_symptom;
   Settings m_settings;
   Store& m_store;
   std::optional<ArmSpec> m_base;
   BisectStep m_first;
-  std::optional<Yardstick> m_yardstick;
+  std::optional<BuildClassifier> m_classifier;
   std::vector<Json> m_steps;
   std::size_t m_runs = 0;
 };

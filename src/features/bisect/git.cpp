@@ -7,13 +7,13 @@
 namespace assay::features {
 namespace {
 
-struct Said {
+struct GitOutput {
   bool succeeded = false;
   std::string text;
 };
 
-/// An interrupt does not cut it short, so the tree can always be put back.
-Said git(std::vector<std::string> words) {
+/// An interrupt does not stop the command, so the work tree can always be restored.
+GitOutput git(std::vector<std::string> words) {
   const TemporaryFolder folder;
   Environment environment = current_environment();
   environment["LC_ALL"] = "C";
@@ -25,7 +25,7 @@ Said git(std::vector<std::string> words) {
 }
 
 std::string must(const std::vector<std::string>& words) {
-  const Said said = git(words);
+  const GitOutput said = git(words);
   if (!said.succeeded) {
     throw UsageError("git {}: {}", join(words, " "), last_lines_of(said.text, 2));
   }
@@ -52,7 +52,7 @@ GitBisection::GitBisection(const std::string& range) {
     throw UsageError(
         "--git: the tree has changes, or is being bisected; commit or stash them, or run `git bisect reset`");
   }
-  const Said branch = git({"symbolic-ref", "--quiet", "--short", "HEAD"});
+  const GitOutput branch = git({"symbolic-ref", "--quiet", "--short", "HEAD"});
   m_home = branch.succeeded ? branch.text : must({"rev-parse", "HEAD"});
 }
 
@@ -77,7 +77,7 @@ std::string GitBisection::go_to_last() {
 
 std::vector<std::string> GitBisection::search(const std::function<Side(const std::string& commit)>& side_of) {
   static const Pattern verdict(R"(^# (?:possible )?first \S+ commit: \[([0-9a-f]+)\])");
-  for (Said said{true, must({"bisect", "start", m_last, m_first, "--"})};;) {
+  for (GitOutput said{true, must({"bisect", "start", m_last, m_first, "--"})};;) {
     std::vector<std::string> found;
     for (const Pattern::Match& match : verdict.find_all(must({"bisect", "log"}))) {
       found.insert(found.begin(), title_of(match.captured));

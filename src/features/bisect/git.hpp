@@ -4,7 +4,7 @@
 
 namespace assay::features {
 
-/// `git bisect` in the current folder's repository, which is put back as it was when this ends.
+/// Drives `git bisect` in the current folder's repository, and restores the repository when it is destroyed.
 class GitBisection {
 public:
   /// `range` is GOOD..BAD. Throws UsageError if it is none, or if the tree has changes or is being bisected.
@@ -13,7 +13,7 @@ public:
   GitBisection& operator=(const GitBisection&) = delete;
   ~GitBisection();
 
-  /// Each checks that end out, and returns its hash and subject.
+  /// Each checks out that end of the range, and returns its hash and subject.
   std::string go_to_first();
   std::string go_to_last();
 

@@ -1,4 +1,5 @@
 #include "features/bisect/search.hpp"
+#include "protocol/check_ids.hpp"
 
 #include <cmath>
 #include <numeric>
@@ -6,19 +7,19 @@
 namespace assay::features {
 namespace {
 
-/// Figures nearer than this share of the larger are taken for one.
+/// Two figures count as equal if they differ by less than this share of the larger.
 constexpr double k_least_move = 0.05;
 
 } // namespace
 
-BisectStep sighting_in(const Json& rows, const Symptom& symptom) {
-  BisectStep sighting{.finding = "the check does not apply to it"};
+BisectStep step_in(const Json& rows, const Symptom& symptom) {
+  BisectStep step{.finding = "the check does not apply to it"};
   for (const Json& row : rows.items()) {
     const std::string status = row["status"].text();
     const std::string change = row["change"].text();
     const bool is_ours = selects({symptom.check}, row["id"].text()) &&
                          (!symptom.case_name || lower(*symptom.case_name) == lower(row["case"].text()));
-    if (status == "error" || (!is_ours && row["id"].text() == "identity.start" && status == "fail")) {
+    if (status == "error" || (!is_ours && row["id"].text() == check_id::k_start && status == "fail")) {
       return {.finding = row["summary"].text()};
     }
     if (!is_ours) {
@@ -27,20 +28,20 @@ BisectStep sighting_in(const Json& rows, const Symptom& symptom) {
     const BisectStep own{std::nullopt, row["summary"].text(), row["data"]};
     if (!symptom.figure.empty()) {
       const bool is_identical = row["reason"].text() == "identical" && symptom.figure == "kl";
-      sighting = sighting.value ? sighting
-                                : BisectStep{is_identical ? 0 : own.data[symptom.figure].number(),
-                                             own.finding, own.data};
+      step = step.value
+                 ? step
+                 : BisectStep{is_identical ? 0 : own.data[symptom.figure].number(), own.finding, own.data};
     } else if (change == "regression" || change == "fixed") {
       return {1, change + ": " + own.finding, own.data};
-    } else if (!sighting.value) {
-      sighting = {status == "pass" || change == "preexisting" ? std::optional(0.0) : std::nullopt,
-                  own.finding, own.data};
+    } else if (!step.value) {
+      step = {status == "pass" || change == "preexisting" ? std::optional(0.0) : std::nullopt, own.finding,
+              own.data};
     }
   }
-  return sighting;
+  return step;
 }
 
-Yardstick::Yardstick(const BisectStep& first, const BisectStep& last)
+BuildClassifier::BuildClassifier(const BisectStep& first, const BisectStep& last)
     : m_first(first.value.value_or(0)), m_last(last.value.value_or(0)) {
   const auto low = last.data["low"].number();
   const auto high = last.data["high"].number();
@@ -55,13 +56,13 @@ Yardstick::Yardstick(const BisectStep& first, const BisectStep& last)
   }
 }
 
-Side Yardstick::side_of(const BisectStep& sighting) const {
-  if (!sighting.value) {
+Side BuildClassifier::side_of(const BisectStep& step) const {
+  if (!step.value) {
     return Side::skipped;
   }
-  const bool by_ratio = m_first > 0 && m_last > 0 && *sighting.value > 0;
+  const bool by_ratio = m_first > 0 && m_last > 0 && *step.value > 0;
   const auto distance = [&](double end) {
-    return std::abs(by_ratio ? std::log(*sighting.value / end) : *sighting.value - end);
+    return std::abs(by_ratio ? std::log(*step.value / end) : *step.value - end);
   };
   return distance(m_last) < distance(m_first) ? Side::after : Side::before;
 }

@@ -1,4 +1,4 @@
-// Finding the build at which a check or a figure changed.
+// Finds the build at which a check or a figure changed.
 #pragma once
 
 #include "config/plan.hpp"
@@ -8,12 +8,12 @@
 
 namespace assay::features {
 
-/// What tells a build from before the change from one after it.
+/// Names the check or figure that tells builds before the change from builds after it.
 struct Symptom {
   std::string check;
   std::optional<std::string> case_name;
-  std::optional<int> size; ///< That its failure was shrunk to.
-  std::string figure;      ///< A key of the row's data; empty to go by its status.
+  std::optional<int> size; ///< The failure was shrunk to this size.
+  std::string figure;      ///< It is a key of the row's data, or empty to go by the status.
 
   bool is_speed() const { return selects({"speed"}, check); }
 };
@@ -21,26 +21,26 @@ struct Symptom {
 enum class Side { before, after, skipped };
 ASSAY_NAMES(Side, "before", "after", "skipped")
 
-/// What one build's comparison with the first showed.
+/// Holds the result of comparing one build with the first.
 struct BisectStep {
-  std::optional<double>
-      value; ///< The figure, or 1 if the status changed and else 0. Absent if there is no answer.
+  /// It is the figure, or 1 if the status changed and else 0. It is absent if there is no answer.
+  std::optional<double> value;
   std::string finding;
   Json data;
 };
 
-/// From the rows of such a comparison, as a report's JSON has them.
-BisectStep sighting_in(const Json& rows, const Symptom& symptom);
+/// Reads that result from the comparison's rows, as a report's JSON has them.
+BisectStep step_in(const Json& rows, const Symptom& symptom);
 
 /// Sorts builds by which end of the range they are nearer to.
-class Yardstick {
+class BuildClassifier {
 public:
-  Yardstick(const BisectStep& first, const BisectStep& last);
+  BuildClassifier(const BisectStep& first, const BisectStep& last);
 
-  /// Why the ends cannot be told apart, if they cannot.
+  /// Says why the ends cannot be told apart, if they cannot.
   const std::string& trouble() const { return m_trouble; }
 
-  Side side_of(const BisectStep& sighting) const;
+  Side side_of(const BisectStep& step) const;
 
 private:
   double m_first = 0;
@@ -48,8 +48,8 @@ private:
   std::string m_trouble;
 };
 
-/// The places at which the change may first be, among `count` builds of which the first is before it and the
-/// last after. There are several where builds next to it were skipped.
+/// Bisects `count` builds, of which the first is before the change and the last after it. Returns the places
+/// at which the change may first appear, which are several if builds next to it were skipped.
 std::vector<std::size_t> search(std::size_t count, const std::function<Side(std::size_t)>& side_of);
 
 } // namespace assay::features

@@ -9,7 +9,7 @@ namespace {
 
 constexpr double k_large_share_of_tokens = 0.25;
 constexpr double k_least_large_tokens = 8;
-/// The measures that do not depend on the machine.
+/// These measures do not depend on the machine.
 constexpr auto k_portable_measures =
     std::to_array<std::string_view>({"turns", "tool_calls", "input_tokens", "output_tokens"});
 
@@ -24,7 +24,7 @@ stats::Sample sample_of(const Trials& trials, Value value) {
   return sample;
 }
 
-/// The sign of the largest kind of change from `base` to `other`, or 0 if none is large.
+/// Returns the sign of the most important large change from `base` to `other`, or 0 if no change is large.
 int large_move(const Attempt& base, const Attempt& other) {
   const double before = base.measure("output_tokens").value_or(0);
   const double after = other.measure("output_tokens").value_or(0);

@@ -1,6 +1,6 @@
 #pragma once
 
-// What a campaign's trials add up to. docs/campaigns.md gives the methods.
+// Aggregates and compares a campaign's trials. docs/campaigns.md gives the methods.
 
 #include "base/stats/paired.hpp"
 #include "store/attempt.hpp"
@@ -9,19 +9,20 @@ namespace assay::features {
 
 using Trials = std::vector<const Attempt*>;
 
-/// An earlier campaign's target goes by its name with this before it.
+/// The names of an earlier campaign's targets get this prefix.
 constexpr std::string_view k_earlier = "earlier:";
 
-/// The planned attempts that ran to their end: one for each cell at most.
+/// Returns the planned attempts that ran to their end. A cell has one at most.
 Trials trials_of(const Attempts& attempts);
 
-/// Counts, the pass rate, the mean score and grade, and each measure's median with its coverage.
+/// Returns the counts, the pass rate, the mean score and grade, and each measure's median with its coverage.
 Json aggregate(const Trials& trials);
 
-/// One for each value of "target", "model", "engine", "suite" or "treatment"; the last two also by target.
+/// Returns one aggregate for each value of "target", "model", "engine", "suite" or "treatment". The last two
+/// are also split by target.
 Json aggregates_by(const Trials& trials, std::string_view dimension);
 
-/// The same trial on two targets, where they did not do alike.
+/// Pairs the attempts of two targets at a trial on which their results differ.
 struct Move {
   const Attempt* base;
   const Attempt* other;
@@ -38,23 +39,24 @@ struct Comparison {
   int only_base_passed = 0;
   int only_other_passed = 0;
   int both_passed = 0;
-  std::optional<stats::Interval> duration_ratio; ///< Over the pairs in which both passed.
-  std::size_t timed_scenarios = 0;               ///< Those with a pair in the duration ratio.
+  std::optional<stats::Interval> duration_ratio; ///< It covers the pairs in which both passed.
+  std::size_t timed_scenarios = 0;               ///< It counts the scenarios in the duration ratio.
   std::vector<Move> moves;
-  std::optional<double> change_in_repeats; ///< Summed over the cells that were tried again.
+  std::optional<double> change_in_repeats; ///< It is summed over the cells that were tried again.
 
-  /// Grades are the finer measure, so they decide where there are any: one test, and not the better of two.
+  /// Grades are finer than passes, so they decide where there are any. Only one test is used, never the
+  /// better of two.
   const stats::PairedDifference& decisive() const { return grades ? *grades : passes; }
 
-  /// 1 if the other is surely better, -1 if it is surely worse, and otherwise 0.
+  /// Returns 1 if the other target is surely better, -1 if it is surely worse, and otherwise 0.
   int direction() const;
 };
 
-/// The baseline against each other target or, with none, the targets of each model among themselves; and each
-/// target against its earlier self. They point into the record.
+/// Compares the baseline with each other target or, without a baseline, the targets of each model with one
+/// another. Each target is also compared with its earlier trials. The results point into the record.
 std::vector<Comparison> comparisons_of(const CampaignRecord& record);
 
-/// The first repetition that moved, of each scenario that did, for the targets of this campaign.
+/// Returns, for this campaign's targets, the first repetition that moved in each scenario.
 std::vector<TrialCell> cells_to_repeat(const CampaignRecord& record);
 
 } // namespace assay::features

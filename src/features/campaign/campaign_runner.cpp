@@ -28,9 +28,9 @@ std::string quantization_of(const Facts& facts) {
 
 void interrupt(Attempt& attempt, const std::string& evidence) {
   attempt.state = State::interrupted;
-  attempt.events.push_back({.type = Mishap::interrupted, .evidence = evidence});
+  attempt.events.push_back({.type = TrialEventType::interrupted, .evidence = evidence});
   attempt.blame = Blame::supervisor;
-  attempt.rule = name_of(Mishap::interrupted);
+  attempt.rule = name_of(TrialEventType::interrupted);
   attempt.evidence = evidence;
 }
 
@@ -103,7 +103,7 @@ Attempt CampaignRunner::run(const TrialCell& cell, Attempt::Kind kind) {
                   .engine = facts.engine,
                   .started = utc_now()};
   const bool is_blind = !scenario.drawing.empty() && facts.sees == false;
-  if (const auto absent = is_blind ? "the model takes no images" : why_not_here(scenario)) {
+  if (const auto absent = is_blind ? "the model takes no images" : reason_to_skip(scenario)) {
     attempt.state = State::skipped;
     attempt.evidence = *absent;
     put(attempt);
@@ -127,17 +127,17 @@ Attempt CampaignRunner::run(const TrialCell& cell, Attempt::Kind kind) {
     throw;
   } catch (const Unanswered& unanswered) {
     attempt.events.push_back(
-        {Mishap::engine_crashed, "queued", "it did not come back: " + unanswered.message});
+        {TrialEventType::engine_crashed, "queued", "it did not come back: " + unanswered.message});
   }
   if (!drift.empty()) {
-    attempt.events.push_back({.type = Mishap::identity_changed, .evidence = drift});
+    attempt.events.push_back({.type = TrialEventType::identity_changed, .evidence = drift});
   }
   if (const auto now = m_client.end_of_log(cell.target);
       attempt.log && now && now->file == attempt.log->file) {
     attempt.log->end = now->end;
   }
   attempt.state = State::finished;
-  settle(attempt, scenario);
+  decide_outcome(attempt, scenario);
   put(attempt);
   if (!drift.empty()) {
     throw Stop{drift};

@@ -7,20 +7,22 @@
 namespace assay::features {
 
 /// Runs a campaign's trials. An attempt is journalled before it begins and when it ends, so one that was cut
-/// short stays on record and its cell is tried again.
+/// short stays on record and its cell is tried again. Only this ordering is separate from runner::run: trials
+/// keep their planned rotation, while checks are reordered to save launches. A campaign has no clean-up
+/// steps, so it needs no runner::Cleanup.
 class CampaignRunner {
 public:
   CampaignRunner(Store& store, runner::ArmPool& pool);
 
-  /// All that is left: the planned cells, and then once more those that moved. Why it stops early, if it
-  /// does, goes into the journal.
+  /// Runs the planned cells that are left, and then repeats those that moved. If it stops early, the journal
+  /// says why.
   void finish();
 
-  /// One cell again, which changes no count. Throws Error if it cannot be run.
+  /// Runs one cell again, without changing any count. Throws Error if it cannot be run.
   Attempt replay(const TrialCell& cell);
 
 private:
-  /// Ends the campaign for now.
+  /// It is thrown to stop the campaign until it is resumed.
   struct Stop {
     std::string cause;
   };

@@ -28,7 +28,7 @@ Json message_from(const char* role, const std::string& content) {
   return Json::object({{"role", role}, {"content", content}});
 }
 
-Request Voice::request(const std::vector<Json>& messages, const Json& tools, int max_tokens) const {
+Request ChatSettings::request(const std::vector<Json>& messages, const Json& tools, int max_tokens) const {
   // The prompt only tells the watchdog how long reading should take: the messages go out in its place.
   Json overrides = Json::object({{"messages", messages}});
   for (const char* name : {"top_k", "min_p", "repeat_penalty"}) {
@@ -44,27 +44,26 @@ Request Voice::request(const std::vector<Json>& messages, const Json& tools, int
           .timing = {.stall = stall}};
 }
 
-Conversation::Conversation(EngineClient& client, Voice voice, const Scenario& scenario, Workspace& workspace,
-                           Attempt& attempt)
-    : m_client(client), m_voice(std::move(voice)), m_scenario(scenario), m_workspace(workspace),
+Conversation::Conversation(EngineClient& client, ChatSettings settings, const Scenario& scenario,
+                           Workspace& workspace, Attempt& attempt)
+    : m_client(client), m_settings(std::move(settings)), m_scenario(scenario), m_workspace(workspace),
       m_attempt(attempt) {
   m_attempt.measures["tool_calls"] = 0;
 }
 
-void Conversation::note(Mishap mishap, std::string phase, std::string evidence) {
-  m_attempt.events.push_back({mishap, std::move(phase), std::move(evidence), m_turns});
+void Conversation::note(TrialEventType event, std::string phase, std::string evidence) {
+  m_attempt.events.push_back({event, std::move(phase), std::move(evidence), m_turns});
 }
 
 void Conversation::note_trouble(const Turn& turn) {
   const Reply& reply = turn.reply;
-  Mishap mishap = reply.declined() ? Mishap::request_refused : Mishap::engine_erred;
+  TrialEventType event = reply.declined() ? TrialEventType::request_refused : TrialEventType::engine_erred;
   if (reply.died()) {
-    mishap = reply.outcome == Outcome::hung ? Mishap::engine_hung : Mishap::engine_crashed;
+    event = reply.outcome == Outcome::hung ? TrialEventType::engine_hung : TrialEventType::engine_crashed;
   } else if (reply.overflowed()) {
-    mishap = Mishap::context_overflow;
+    event = TrialEventType::context_overflow;
   }
-  note(mishap, phase_of(turn),
-       fmt::format("{}{}{}", reply.trouble(), turn.log.empty() ? "" : "\n", turn.log));
+  note(event, phase_of(turn), fmt::format("{}{}{}", reply.trouble(), turn.log.empty() ? "" : "\n", turn.log));
 }
 
 void Conversation::note_first(const char* measure, Instant when) {
@@ -116,8 +115,8 @@ void Conversation::carry_out(const std::vector<ToolCall>& calls) {
     listed.push(Json::object({{"id", id}, {"type", "function"}, {"function", function}}));
     const ToolResult result =
         arguments ? m_workspace.call(call.name, *arguments) : ToolResult{"error: the arguments are not JSON"};
-    if (result.mishap) {
-      note(*result.mishap, "tool", std::string(head(last_lines_of(result.text, 1), 300)));
+    if (result.event) {
+      note(*result.event, "tool", std::string(head(last_lines_of(result.text, 1), 300)));
     }
     if (result.wrote) {
       note_first("first_write_seconds", Clock::now());
@@ -133,7 +132,7 @@ bool Conversation::say(const std::string& words, const std::vector<image::Pictur
   m_messages.push_back(message_from("user", words));
   while (m_turns < m_scenario.turns && m_tokens < m_scenario.tokens) {
     ++m_turns;
-    Request request = m_voice.request(m_messages, m_workspace.tools(), m_scenario.tokens - m_tokens);
+    Request request = m_settings.request(m_messages, m_workspace.tools(), m_scenario.tokens - m_tokens);
     if (!images.empty()) {
       request.input = chat_prompt(words);
       request.input.images = images;
@@ -141,7 +140,7 @@ bool Conversation::say(const std::string& words, const std::vector<image::Pictur
       request.constraints.schema = schema;
     }
     const Turn turn =
-        m_client.ask(m_voice.arm, request, fmt::format("attempt/{}/{}", m_attempt.number, m_turns));
+        m_client.ask(m_settings.arm, request, fmt::format("attempt/{}/{}", m_attempt.number, m_turns));
     measure(turn);
     if (!turn.reply.ok()) {
       note_trouble(turn);
@@ -155,7 +154,7 @@ bool Conversation::say(const std::string& words, const std::vector<image::Pictur
     }
     if (turn.reply.finish == "length") {
       const bool by_budget = !turn.reply.usage.completion_tokens || m_tokens + 1 >= m_scenario.tokens;
-      note(by_budget ? Mishap::out_of_tokens : Mishap::context_overflow, "decode",
+      note(by_budget ? TrialEventType::out_of_tokens : TrialEventType::context_overflow, "decode",
            "the reply was cut at " + count_of(m_tokens, "token"));
       return false;
     }
@@ -163,13 +162,13 @@ bool Conversation::say(const std::string& words, const std::vector<image::Pictur
       return Pattern(R"("name":\s*")" + tool).is_in(turn.reply.text);
     };
     if (std::ranges::any_of(m_scenario.tools, is_named)) {
-      note(Mishap::call_unparsed, "decode",
+      note(TrialEventType::call_unparsed, "decode",
            "a call came as text, malformed or not parsed: " + in_quotes(turn.reply.text, 200));
     }
     return true;
   }
   const bool by_turns = m_turns >= m_scenario.turns;
-  note(by_turns ? Mishap::out_of_turns : Mishap::out_of_tokens, "decode",
+  note(by_turns ? TrialEventType::out_of_turns : TrialEventType::out_of_tokens, "decode",
        "it used all " + (by_turns ? count_of(m_turns, "turn") : count_of(m_scenario.tokens, "token")));
   return false;
 }

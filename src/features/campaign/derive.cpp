@@ -10,7 +10,7 @@
 namespace assay::features {
 namespace {
 
-/// A stretch of a log that stands for one trial, or one launch.
+/// Holds the part of a log that belongs to one trial or one launch.
 struct Source {
   std::string group;
   std::string name;

@@ -1,4 +1,4 @@
-// Recovering a measure from the logs that a run kept.
+// Recovers a measure from the logs that a run kept.
 #pragma once
 
 #include "report/blocks.hpp"
@@ -8,12 +8,13 @@ namespace assay::features {
 
 struct Derivation {
   std::string name;
-  std::string pattern; ///< Captures a number.
+  std::string pattern; ///< Its first group captures the number.
   std::string unit;
 };
 
-/// The figure as a run keeps it: by trial where each trial's part of a log is known, and else by log. Throws
-/// UsageError if the pattern finds nothing, or captures what is no number.
+/// Returns the figure as a run stores it. It is found by trial where each trial's part of a log is known, and
+/// otherwise by log. Throws UsageError if the pattern finds nothing, or captures something that is not a
+/// number.
 Json derive(const RunData& run, const Derivation& wanted);
 
 /// Returns one table for each figure that `derive` has recovered.

@@ -3,14 +3,12 @@
 namespace assay::features {
 
 EngineClient::EngineClient(const Plan& plan, Store& store, runner::ArmPool& pool)
-    : m_store(store), m_pool(pool), m_prober(plan, pool, {}) {
-  pool.log_to(store.folder() / "logs");
-}
+    : m_store(store), m_pool(pool), m_executor(plan, pool, {}), m_session(pool, store.folder()) {}
 
 Turn EngineClient::ask(const std::string& arm, const Request& request, const std::string& purpose) {
   const Probe probe = Probe::in_turn(arm, {request});
   std::vector<Exchange> exchanges;
-  const Observation observation = m_prober.carry_out(probe, exchanges);
+  const Observation observation = m_executor.carry_out(probe, exchanges);
   m_store.put_probe(
       fmt::format("{}/{}", purpose, std::chrono::system_clock::now().time_since_epoch().count()), probe,
       observation, exchanges);
@@ -20,9 +18,9 @@ Turn EngineClient::ask(const std::string& arm, const Request& request, const std
 
 Facts EngineClient::facts(const std::string& arm, Action action) {
   std::vector<Exchange> unkept;
-  return m_prober.carry_out(Probe::in_turn(arm, {{.action = action}}), unkept)
+  return m_executor.carry_out(Probe::in_turn(arm, {{.action = action}}), unkept)
       .replies.at(0)
-      .facts.value_or(Facts());
+      .inspection.facts.value_or(Facts());
 }
 
 Facts EngineClient::describe(const std::string& arm) {

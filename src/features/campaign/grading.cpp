@@ -5,7 +5,7 @@
 #include "base/pattern.hpp"
 #include "base/shell.hpp"
 #include "checks/vision/scoring.hpp"
-#include "engines/sandbox.hpp"
+#include "engines/process/sandbox.hpp"
 
 #include <cmath>
 
@@ -13,28 +13,29 @@ namespace assay::features {
 
 namespace {
 
-/// What is wrong, in words that the model may be shown; absent if nothing is.
+/// Says what is wrong, in words that the model may be shown. It is absent if nothing is wrong.
 using Fault = std::optional<std::string>;
 using Words = std::vector<std::string>;
 
 constexpr Seconds k_browser_patience{60};
 constexpr const char* k_find_browser = "command -v chromium || command -v chromium-browser";
 
-/// What a shell gives when it has no such program.
+/// A shell exits with this status when it cannot find a program.
 constexpr int k_not_found = 127;
 
-/// What the script prints in an empty sandbox, if it succeeds.
+/// Returns what the script prints in an empty sandbox, if it succeeds.
 const Fault& asked_once(const std::string& script) {
   static std::map<std::string, Fault> known;
   if (!known.contains(script)) {
-    const engine::Confined run = engine::run_confined(script, TemporaryFolder().path(), k_browser_patience);
+    const engine::SandboxResult run =
+        engine::run_sandboxed(script, TemporaryFolder().path(), k_browser_patience);
     known[script] = run.status == 0 ? Fault(trim(run.output)) : std::nullopt;
   }
   return known.at(script);
 }
 
-/// A program may be found and yet not start, as a stub whose tools are missing does not. No one way of asking
-/// suits every program.
+/// A program may be found and yet not start, such as a stub whose tools are missing. No single flag suits
+/// every program, so several are tried.
 bool starts(const std::string& program) {
   return asked_once(fmt::format("{0} --version || {0} -version || {0} version || {0} --help || {0}",
                                 join_words({program})))
@@ -175,19 +176,20 @@ private:
     return key == "browser" ? browser_fault(file, text, value.text()) : std::nullopt;
   }
 
-  engine::Confined run_in_a_copy(const std::string& script, const Files& files, Seconds timeout) const {
+  engine::SandboxResult run_in_a_copy(const std::string& script, const Files& files, Seconds timeout) const {
     const TemporaryFolder folder;
     m_workspace.copy_to(folder.path() / "copy", files);
-    return engine::run_confined(script, folder.path() / "copy", timeout);
+    return engine::run_sandboxed(script, folder.path() / "copy", timeout);
   }
 
   Fault run_fault(const std::string& script) const {
-    const engine::Confined run = run_in_a_copy(script, m_scenario.hidden, m_scenario.timeout);
-    // A file that the model was to write is named by its path, and is its own to answer for.
+    const engine::SandboxResult run = run_in_a_copy(script, m_scenario.hidden, m_scenario.timeout);
+    // A program that is named by its path is one that the model had to write, so its absence is the model's
+    // failure.
     if (const std::string program = split(trim(script), ' ').at(0);
         run.status == k_not_found && !contains(program, "/") &&
         !asked_once("command -v " + join_words({program}))) {
-      throw GraderBroke("the sandbox has no program {}", in_quotes(program));
+      throw GraderError("the sandbox has no program {}", in_quotes(program));
     }
     if (run.status == 0) {
       return std::nullopt;
@@ -196,7 +198,8 @@ private:
                       : run.stopped;
   }
 
-  /// The script runs once the page has loaded, and leaves its verdict where the page cannot foresee.
+  /// The script runs once the page has loaded, and reports its verdict under a key that the page cannot
+  /// predict.
   Fault browser_fault(const std::string& file, const std::string& page, const std::string& script) const {
     const std::string key = sha256(page + script).substr(0, 16);
     Files files = m_scenario.hidden;
@@ -214,12 +217,12 @@ private:
         "{} --headless --no-sandbox --disable-gpu --virtual-time-budget=5000 --dump-dom {} 2>/dev/null | "
         "grep -F -e {}= -e '<html' | tail -n 3",
         join_words({*asked_once(k_find_browser)}), R"("file://$PWD/")" + join_words({file}), key);
-    const engine::Confined run = run_in_a_copy(command, files, k_browser_patience);
+    const engine::SandboxResult run = run_in_a_copy(command, files, k_browser_patience);
     if (const auto verdict = Pattern(key + "=(.*)").find(run.output)) {
       return verdict->captured == "ok" ? Fault() : verdict->captured;
     }
     if (run.status && run.output.empty()) {
-      throw GraderBroke("the browser showed no page");
+      throw GraderError("the browser showed no page");
     }
     return "the page never finished loading";
   }
@@ -231,7 +234,7 @@ private:
 
 } // namespace
 
-std::optional<std::string> why_not_here(const Scenario& scenario) {
+std::optional<std::string> reason_to_skip(const Scenario& scenario) {
   if (scenario.needs_sandbox() && engine::why_no_sandbox()) {
     return engine::why_no_sandbox();
   }
@@ -257,7 +260,7 @@ std::vector<Mark> grade(const Scenario& scenario, const Workspace& workspace, co
       const Fault fault = grader.fault_of(check);
       marks.push_back({check["name"].text(), fault ? 0.0 : 1.0, !fault, fault.value_or("")});
     } catch (const std::runtime_error& error) {
-      throw GraderBroke("check {}: {}", in_quotes(check["name"].text()), error.what());
+      throw GraderError("check {}: {}", in_quotes(check["name"].text()), error.what());
     }
   }
   return marks;

@@ -5,15 +5,15 @@
 namespace assay::features {
 
 /// A check could not be carried out, which says nothing of the model.
-class GraderBroke : public Error {
+class GraderError : public Error {
 public:
   using Error::Error;
 };
 
-/// Why the scenario cannot be run or graded on this machine, if it cannot.
-std::optional<std::string> why_not_here(const Scenario& scenario);
+/// Returns why the scenario cannot be run or graded on this machine, if it cannot.
+std::optional<std::string> reason_to_skip(const Scenario& scenario);
 
-/// One mark for each of its checks. The workspace is left as it is. Throws GraderBroke.
+/// Returns one mark for each of the scenario's checks, and leaves the workspace as it is. Throws GraderError.
 std::vector<Mark> grade(const Scenario& scenario, const Workspace& workspace, const std::string& reply);
 
 bool all_passed(const std::vector<Mark>& marks);

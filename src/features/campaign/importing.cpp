@@ -105,7 +105,7 @@ Attempts TrialsMapping::read(const Csv& table) const {
   for (const Csv::Row& row : table.rows()) {
     Attempt& attempt = all.emplace_back(attempt_of(table, row));
     attempt.number = static_cast<int>(all.size());
-    // A name that is typed in another letter case is the same name.
+    // Names are compared without regard to letter case.
     for (std::string* name : {&attempt.cell.target, &attempt.cell.suite, &attempt.cell.scenario,
                               &attempt.model, &attempt.engine}) {
       *name = spellings.emplace(lower(*name), *name).first->second;

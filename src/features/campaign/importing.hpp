@@ -5,10 +5,10 @@
 
 namespace assay::features {
 
-/// How another runner's table of trials becomes attempts. docs/campaigns.md describes its file.
+/// Turns another runner's table of trials into attempts. docs/campaigns.md describes the mapping's file.
 class TrialsMapping {
 public:
-  /// A file, or "gezel" for the one that is shipped. Throws UsageError.
+  /// `name` is a file, or "gezel" for the mapping that is shipped. Throws UsageError.
   explicit TrialsMapping(const std::string& name);
 
   /// Throws UsageError if the file lacks a column that is mapped.
@@ -22,7 +22,7 @@ private:
   bool flag(const Csv& table, const Csv::Row& row, const std::string& role) const;
   Attempt attempt_of(const Csv& table, const Csv::Row& row) const;
 
-  std::map<std::string, std::string> m_columns; ///< By role.
+  std::map<std::string, std::string> m_columns; ///< The keys are roles.
   std::map<std::string, double> m_scales;
   std::map<std::string, Blame> m_blames;
   std::string m_score_version;

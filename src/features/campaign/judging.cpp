@@ -83,7 +83,7 @@ Judgment judge(EngineClient& client, const std::string& arm, const CampaignRecor
   judgment.artifact_sha256 = sha256(artifact);
   judgment.artifact_bytes = std::ssize(artifact);
   judgment.shown_bytes = std::ssize(shown);
-  // As it goes over the wire, where bytes that are not UTF-8 are replaced.
+  // The prompt is stored as it is sent, with bytes that are not UTF-8 replaced.
   judgment.prompt =
       Json::parse(
           Json(prompt_for(scenario, shown, judgment.artifact_sha256, shown.size() < artifact.size())).dump())
@@ -124,7 +124,7 @@ void judge_trials(EngineClient& client, const std::string& arm, Journal& journal
     if (is_trial && !seen.contains(attempt.number)) {
       progress.show(0, 1, "judge",
                     {"trials", static_cast<std::size_t>(attempt.number - 1), record.attempts.size()});
-      Judgment judgment = judge(line, arm, record, attempt, run_folder);
+      Judgment judgment = judge(client, arm, record, attempt, run_folder);
       judgment.judge = name;
       journal.put(judgment);
     }

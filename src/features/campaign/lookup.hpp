@@ -6,11 +6,11 @@
 
 namespace assay::features {
 
-/// The trials of the campaign, or of the merged shards, in this folder, to hold another against. Throws
-/// UsageError.
+/// Returns the trials of the campaign or merged shards in this folder, for another campaign to be compared
+/// with. Throws UsageError.
 Attempts earlier_trials(const fs::path& folder);
 
-/// The cell of a trial that was attempted. Throws UsageError.
+/// Finds an attempted trial's cell by its name. Throws UsageError.
 TrialCell cell_named(const CampaignRecord& record, const std::string& name);
 
 } // namespace assay::features

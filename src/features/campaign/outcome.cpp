@@ -12,23 +12,23 @@ namespace {
 
 constexpr const char* k_score_version = "assay-fixed-1";
 
-Blame blame_for(Mishap mishap) {
-  switch (mishap) {
-  case Mishap::interrupted:
+Blame blame_for(TrialEventType event) {
+  switch (event) {
+  case TrialEventType::interrupted:
     return Blame::supervisor;
-  case Mishap::identity_changed:
-  case Mishap::setup_failed:
-  case Mishap::context_overflow:
+  case TrialEventType::identity_changed:
+  case TrialEventType::setup_failed:
+  case TrialEventType::context_overflow:
     return Blame::infrastructure;
-  case Mishap::engine_crashed:
-  case Mishap::engine_hung:
-  case Mishap::engine_erred:
+  case TrialEventType::engine_crashed:
+  case TrialEventType::engine_hung:
+  case TrialEventType::engine_erred:
     return Blame::engine;
-  case Mishap::grader_broke:
+  case TrialEventType::grader_broke:
     return Blame::grader;
-  case Mishap::request_refused:
-  case Mishap::call_unparsed:
-  case Mishap::command_failed:
+  case TrialEventType::request_refused:
+  case TrialEventType::call_unparsed:
+  case TrialEventType::command_failed:
     return Blame::undetermined;
   default:
     return Blame::model;
@@ -53,7 +53,7 @@ void score(Attempt& attempt, const Scenario& scenario) {
 
 } // namespace
 
-void settle(Attempt& attempt, const Scenario& scenario) {
+void decide_outcome(Attempt& attempt, const Scenario& scenario) {
   attempt.grade = 0;
   for (const Mark& mark : attempt.marks) {
     *attempt.grade += mark.earned / static_cast<double>(attempt.marks.size());
@@ -61,12 +61,13 @@ void settle(Attempt& attempt, const Scenario& scenario) {
   if (const auto failed = std::ranges::find(attempt.marks, false, &Mark::passed);
       failed != attempt.marks.end()) {
     attempt.events.push_back(
-        {Mishap::checks_failed, "grading", fmt::format("{}: {}", failed->name, failed->seen)});
+        {TrialEventType::checks_failed, "grading", fmt::format("{}: {}", failed->name, failed->seen)});
   }
   const auto first = std::ranges::min_element(attempt.events, {}, &TrialEvent::type);
-  // Work that is right stands if only the room for more ran out, but not if the engine failed or was another.
-  attempt.passed =
-      all_passed(attempt.marks) && (first == attempt.events.end() || first->type > Mishap::grader_broke);
+  // Correct work passes even if the turns or tokens ran out, but not if the engine failed or its identity
+  // changed.
+  attempt.passed = all_passed(attempt.marks) &&
+                   (first == attempt.events.end() || first->type > TrialEventType::grader_broke);
   attempt.aided = attempt.aided && attempt.passed;
   if (!attempt.passed && first != attempt.events.end()) {
     attempt.blame = blame_for(first->type);

@@ -5,6 +5,6 @@
 namespace assay::features {
 
 /// Sets an attempt's outcome, blame and score from its marks, events and measures, and from nothing else.
-void settle(Attempt& attempt, const Scenario& scenario);
+void decide_outcome(Attempt& attempt, const Scenario& scenario);
 
 } // namespace assay::features

@@ -39,7 +39,7 @@ void read_target(const std::string& key, const TomlValue& table, CampaignFile& f
       {name, table["think"] ? options.set("think", table["think"].flag()) : options});
 }
 
-/// The user's own replace shipped ones of the same name.
+/// Reads the user's scenarios, which replace shipped ones of the same name.
 Scenarios own_scenarios(const TomlValue& root, const fs::path& folder) {
   Scenarios own = read_scenarios(root["scenarios"]);
   for (const TomlValue& name : root["include"].items()) {

@@ -7,10 +7,11 @@ namespace assay::features {
 
 struct CampaignFile {
   Campaign campaign;
-  Plan plan; ///< Its arms and its seed.
+  Plan plan; ///< It holds the arms and the seed.
 };
 
-/// A file of only scenarios is a campaign of them all, with no targets. Throws UsageError.
+/// Reads a campaign's file. One that has only scenarios gives a campaign of them all, with no targets. Throws
+/// UsageError.
 CampaignFile read_campaign(const fs::path& path, std::optional<std::int64_t> seed);
 
 /// Moves the secrets in the campaign's outside commands into the variables that it returns.

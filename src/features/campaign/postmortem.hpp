@@ -4,10 +4,10 @@
 
 namespace assay::features {
 
-/// "passed after repair feedback", "failed: engine (engine_crashed)".
+/// Describes the outcome, as in "passed after repair feedback" or "failed: engine (engine_crashed)".
 std::string outcome_text(const Attempt& attempt);
 
-/// One attempt's page, in Markdown.
+/// Returns one attempt's page, in Markdown.
 std::string postmortem(const Attempt& attempt);
 
 } // namespace assay::features

@@ -15,7 +15,7 @@ struct Quiz {
   Words answers; ///< Each earns its share of the grade.
 };
 
-/// `count` different ones of the words.
+/// Picks `count` different words.
 Words some(stats::Random& random, const char* words, std::size_t count) {
   Words all = split(words, ' ');
   random.shuffle(all);

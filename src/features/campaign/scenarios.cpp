@@ -18,7 +18,7 @@ const std::vector<std::string> k_tool_names{"list_files", "read_file", "write_fi
 
 namespace {
 
-/// What a check asks, and which of those can be asked of a file or of the reply.
+/// These are the kinds of check. The first `k_questions_of_text` apply to a file or to the reply.
 const std::vector<std::string> k_questions{"contains", "lacks",     "matches", "words", "json",   "csv",
                                            "run",      "unchanged", "absent",  "used",  "browser"};
 constexpr std::ptrdiff_t k_questions_of_text = 6;
@@ -92,7 +92,7 @@ Solution read_solution(const TomlValue& table) {
   return {read_files(table["files"]), table["run"].text(), table["reply"].text()};
 }
 
-/// The solution with one passage changed, wherever it stands.
+/// Returns the solution with one passage replaced, wherever it occurs.
 Solution spoil(Solution solution, const TomlValue& change) {
   const std::string from = change.allow({"from", "to"}).required("from").text();
   const Json before = to_json(solution);

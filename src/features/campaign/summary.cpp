@@ -1,4 +1,4 @@
-// A campaign's verdict and its JSON.
+// Computes a campaign's verdict and its JSON result.
 
 #include "features/campaign/summary.hpp"
 
@@ -122,7 +122,8 @@ Row comparison_row(const Comparison& own, const Json& json, const Campaign& camp
   return row;
 }
 
-/// What sets the targets apart, since they are then configurations and not engines.
+/// Lists how the targets differ, since a comparison of such targets is one of configurations and not of
+/// engines.
 Json differences_json(const RunData& run, const CampaignRecord& record) {
   static const std::vector<std::string> drafting{"-md", "--model-draft", "--draft-model", "--spec-type",
                                                  "--speculative-config"};
@@ -157,7 +158,7 @@ Json differences_json(const RunData& run, const CampaignRecord& record) {
   return to_json(traits);
 }
 
-/// The mean of each axis, for each judge, rubric and target.
+/// Gives the mean of each axis, for each judge, rubric and target.
 Json judging_json(const CampaignRecord& record) {
   std::map<std::string, int> dispositions;
   std::map<std::array<std::string, 4>, stats::Sample> samples;
@@ -196,8 +197,7 @@ Json attempts_json(const CampaignRecord& record, const std::function<bool(const 
   return all;
 }
 
-/// The totals as they would be with the blame that people have given since, the last word on each trial
-/// standing.
+/// Recomputes the totals with the blame that people assigned later. The last note on each trial counts.
 Json totals_by_diagnosis(const CampaignRecord& record) {
   std::map<std::string, Blame> diagnoses;
   for (const Note& note : record.notes) {

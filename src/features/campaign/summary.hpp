@@ -5,19 +5,19 @@
 
 namespace assay::features {
 
-/// A campaign's result, from its folder alone.
+/// Holds a campaign's result, which is computed from its folder alone.
 struct CampaignSummary {
   report::Verdict verdict = report::Verdict::unresolved;
-  Json json; ///< All that the text is made of.
+  Json json; ///< The text is made from this alone.
 };
 
-/// `record.earlier` is what it is held against, if anything.
+/// Computes the result. The targets are also compared with `record.earlier`, if that has trials.
 CampaignSummary summarise(const RunData& run, const CampaignRecord& record);
 
-/// Another campaign's trials, named so that they can be a record's `earlier`.
+/// Returns a campaign's trials, renamed so that they can be another record's `earlier`.
 Attempts as_earlier(const CampaignRecord& record);
 
-/// The summary for people: what fits a terminal, or the whole of it.
+/// Lays out the summary for people, either whole or cut to fit a terminal.
 report::Blocks campaign_blocks(const Json& summary, bool whole);
 
 } // namespace assay::features

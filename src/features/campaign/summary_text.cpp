@@ -1,4 +1,4 @@
-// A campaign's result for people, made from its JSON.
+// Lays out a campaign's JSON result as text for people.
 
 #include "features/campaign/summary.hpp"
 
@@ -10,7 +10,7 @@ std::string number(const Json& value, int decimals) {
   return value.number() ? fmt::format("{:.{}f}", *value.number(), decimals) : "-";
 }
 
-/// With its coverage, unless that is whole.
+/// Formats a measure's median, and adds its coverage if some trials lack it.
 std::string measured(const Json& group, const char* name, int decimals) {
   const Json own = group["measures"][name];
   if (own.has("absent")) {

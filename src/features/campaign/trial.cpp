@@ -1,7 +1,7 @@
 #include "features/campaign/trial.hpp"
 
 #include "checks/vision/scoring.hpp"
-#include "engines/command.hpp"
+#include "engines/process/command.hpp"
 #include "features/campaign/conversation.hpp"
 #include "features/campaign/drawing.hpp"
 #include "features/campaign/grading.hpp"
@@ -13,7 +13,7 @@ namespace {
 constexpr double k_mebibyte = 1 << 20;
 constexpr std::size_t k_most_reply_bytes = 20'480;
 constexpr int k_admission_tokens = 24;
-/// Past any repetition, so that a repeat is no copy of a sampled trial.
+/// This offset exceeds any repetition, so a repeat never reuses a planned trial's seed.
 constexpr int k_fresh_seeds = 1000;
 
 /// Any list of tools adds more than this to a prompt.
@@ -36,7 +36,7 @@ public:
 
   void run() {
     if (const auto trouble = m_workspace.seed()) {
-      m_attempt.events.push_back({Mishap::setup_failed, "tool", *trouble});
+      m_attempt.events.push_back({TrialEventType::setup_failed, "tool", *trouble});
       return;
     }
     const std::string& arm = m_attempt.cell.target;
@@ -57,9 +57,9 @@ public:
       } else {
         converse(conversation);
       }
-    } catch (const GraderBroke& broke) {
+    } catch (const GraderError& broke) {
       m_attempt.marks.clear();
-      m_attempt.events.push_back({Mishap::grader_broke, "grading", broke.what()});
+      m_attempt.events.push_back({TrialEventType::grader_broke, "grading", broke.what()});
     } catch (...) {
       keep();
       throw;
@@ -110,7 +110,7 @@ private:
         {m_scenario.drawing, earned, exercise.accepts(answer), fmt::format("it scored {:.2f}", earned)}};
   }
 
-  /// It is the user's own program and must reach the server, so it runs outside the sandbox.
+  /// An outside command is the user's own program and must reach the server, so it runs outside the sandbox.
   void run_outside_command() {
     engine::Engine& server = m_client.engine(m_attempt.cell.target);
     const std::string model = m_client.describe(m_attempt.cell.target).model;
@@ -123,9 +123,9 @@ private:
                                        m_client.secrets(), m_folder / "command.log");
     m_attempt.reply = run.text;
     if (!server.healthy()) {
-      m_attempt.events.push_back({Mishap::engine_crashed, "tool", "it ended while the command ran"});
+      m_attempt.events.push_back({TrialEventType::engine_crashed, "tool", "it ended while the command ran"});
     } else if (run.outcome == Outcome::unsupported) {
-      throw GraderBroke("{}", run.error);
+      throw GraderError("{}", run.error);
     }
     mark();
     const bool succeeded = run.process.exit_status == 0;
@@ -133,8 +133,8 @@ private:
                            {"the command succeeds", succeeded ? 1.0 : 0.0, succeeded,
                             run.process.exit_status ? describe_exit(*run.process.exit_status) : run.error});
     if (!succeeded) {
-      m_attempt.events.push_back(
-          {Mishap::command_failed, "tool", m_attempt.marks[0].seen + ": " + last_lines_of(run.text, 3)});
+      m_attempt.events.push_back({TrialEventType::command_failed, "tool",
+                                  m_attempt.marks[0].seen + ": " + last_lines_of(run.text, 3)});
     }
   }
 
@@ -152,13 +152,14 @@ private:
 
 void run_trial(EngineClient& client, const Campaign& campaign, const Plan& plan, const fs::path& folder,
                Attempt& attempt) {
-  Trial(line, campaign, plan, folder, attempt).run();
+  Trial(client, campaign, plan, folder, attempt).run();
 }
 
 Admission admit(EngineClient& client, const Campaign& campaign, const Target& target) {
-  const Voice voice{target.name, target.options, campaign.stall};
+  const ChatSettings settings{target.name, target.options, campaign.stall};
   const std::vector<Json> chat{message_from("user", "Which files are in the workspace?")};
-  const Reply plain = client.ask(target.name, voice.request(chat, {}, k_admission_tokens), "admission").reply;
+  const Reply plain =
+      client.ask(target.name, settings.request(chat, {}, k_admission_tokens), "admission").reply;
   if (!plain.ok()) {
     return {target.name, false, "it does not answer a chat: " + plain.trouble()};
   }
@@ -169,7 +170,7 @@ Admission admit(EngineClient& client, const Campaign& campaign, const Target& ta
   const Scenario equipped{.tools = {"list_files", "read_file"}};
   const Reply with_tools =
       client
-          .ask(target.name, voice.request(chat, Workspace(equipped, {}).tools(), k_admission_tokens),
+          .ask(target.name, settings.request(chat, Workspace(equipped, {}).tools(), k_admission_tokens),
                "admission")
           .reply;
   if (with_tools.died() || with_tools.outcome == Outcome::refused) {

@@ -12,7 +12,7 @@ std::vector<Mark> marks_of(const Scenario& scenario, const Solution& solution) {
   const TemporaryFolder folder;
   Workspace workspace(scenario, folder.path());
   if (const auto trouble = workspace.seed()) {
-    throw GraderBroke("{}", *trouble);
+    throw GraderError("{}", *trouble);
   }
   for (const auto& [path, content] : solution.files) {
     workspace.call("write_file", Json::object({{"path", path}, {"content", content}}));
@@ -59,7 +59,7 @@ std::string flaw_of(const Scenario& scenario) {
 
 Row validate(const Scenario& scenario) {
   Row row{.id = "campaign.scenario", .case_name = scenario.name, .status = Status::skip};
-  if (const auto absent = why_not_here(scenario); absent || !scenario.command.empty()) {
+  if (const auto absent = reason_to_skip(scenario); absent || !scenario.command.empty()) {
     row.blocking = absent.has_value();
     row.reason = absent ? "not_observable" : "not_applicable";
     row.summary = absent.value_or("an outside command has no solution to try");
@@ -68,7 +68,7 @@ Row validate(const Scenario& scenario) {
   std::string flaw;
   try {
     flaw = scenario.drawing.empty() ? flaw_of(scenario) : flaw_of_drawing(scenario);
-  } catch (const GraderBroke& broke) {
+  } catch (const GraderError& broke) {
     flaw = broke.what();
   }
   row.blocking = !flaw.empty();

@@ -1,7 +1,7 @@
 #include "features/campaign/workspace.hpp"
 
 #include "base/hash.hpp"
-#include "engines/sandbox.hpp"
+#include "engines/process/sandbox.hpp"
 #include "generate/schemas.hpp"
 
 namespace assay::features {
@@ -12,8 +12,8 @@ constexpr std::uintmax_t k_most_file_bytes = std::uintmax_t{16} << 20U;
 constexpr std::size_t k_most_shown_bytes = 16'000;
 constexpr std::size_t k_most_command_bytes = 100'000;
 
-/// A path that is not the workspace's to give.
-class Trespass : public Error {
+/// A tool was given a path that the workspace does not allow.
+class RefusedPath : public Error {
 public:
   using Error::Error;
 };
@@ -25,7 +25,7 @@ std::string shown(const std::string& text) {
                            text.size() - k_most_shown_bytes);
 }
 
-/// The regular files under a folder, by their paths within it. Links are not followed.
+/// Lists the regular files under a folder, by their paths within it. Links are not followed.
 std::vector<std::string> files_under(const fs::path& folder) {
   std::vector<std::string> paths;
   std::error_code error;
@@ -67,7 +67,7 @@ std::optional<std::string> Workspace::seed() {
     assay::write_file(resolve(path), content);
   }
   if (!m_scenario.setup.empty()) {
-    if (const auto run = engine::run_confined(m_scenario.setup, m_folder, m_scenario.timeout);
+    if (const auto run = engine::run_sandboxed(m_scenario.setup, m_folder, m_scenario.timeout);
         run.status != 0) {
       return fmt::format("its set-up failed, with {}: {}",
                          run.status ? describe_exit(*run.status) : run.stopped, last_lines_of(run.output, 3));
@@ -85,7 +85,7 @@ Files Workspace::digests() const {
   return all;
 }
 
-/// No process outlives a command, so what is no link now stays none.
+/// No process outlives a command, so a path that is checked here cannot become a link before it is used.
 fs::path Workspace::resolve(const std::string& path) const {
   fs::path relative = fs::path(path).lexically_normal();
   // A model may have learnt the folder's real path from a command.
@@ -95,13 +95,13 @@ fs::path Workspace::resolve(const std::string& path) const {
   }
   if (relative.empty() || relative.is_absolute() || *relative.begin() == ".." ||
       contains(path, std::string(1, '\0'))) {
-    throw Trespass("{} is not within the workspace; give a relative path", in_quotes(path));
+    throw RefusedPath("{} is not within the workspace; give a relative path", in_quotes(path));
   }
   fs::path full = m_folder;
   for (const fs::path& part : relative) {
     full /= part;
     if (std::error_code error; fs::is_symlink(full, error)) {
-      throw Trespass("{} passes through a link", in_quotes(path));
+      throw RefusedPath("{} passes through a link", in_quotes(path));
     }
   }
   return full;
@@ -114,7 +114,7 @@ std::optional<std::string> Workspace::read(const std::string& path) const {
     return fs::is_regular_file(file, error) && fs::file_size(file, error) <= k_most_file_bytes
                ? std::optional(read_file_or_empty(file))
                : std::nullopt;
-  } catch (const Trespass&) {
+  } catch (const RefusedPath&) {
     return std::nullopt;
   }
 }
@@ -188,8 +188,8 @@ ToolResult Workspace::call(const std::string& tool, const Json& arguments) {
   m_used.push_back(tool);
   try {
     return (this->*own.run)(arguments);
-  } catch (const Trespass& trespass) {
-    return {std::string("error: ") + trespass.what(), Mishap::path_refused};
+  } catch (const RefusedPath& trespass) {
+    return {std::string("error: ") + trespass.what(), TrialEventType::path_refused};
   } catch (const std::runtime_error& error) {
     return {"error: " + replace_all(error.what(), m_folder.string() + "/", "")};
   }
@@ -234,10 +234,10 @@ ToolResult Workspace::run_command(const Json& arguments) {
     return {"error: the command is too long; write it to a file"};
   }
   const Files before = digests();
-  const engine::Confined run = engine::run_confined(command, m_folder, m_scenario.timeout);
+  const engine::SandboxResult run = engine::run_sandboxed(command, m_folder, m_scenario.timeout);
   return {run.status ? fmt::format("{}[exit code {}]", run.output, *run.status)
                      : fmt::format("{}[stopped: {}]", run.output, run.stopped),
-          run.status ? std::nullopt : std::optional(Mishap::command_stopped), digests() != before};
+          run.status ? std::nullopt : std::optional(TrialEventType::command_stopped), digests() != before};
 }
 
 } // namespace assay::features

@@ -4,15 +4,15 @@
 
 namespace assay::features {
 
-/// What a tool tells the model.
+/// Holds a tool's answer to the model.
 struct ToolResult {
   std::string text;
-  std::optional<Mishap> mishap;
+  std::optional<TrialEventType> event;
   bool wrote = false;
 };
 
-/// The folder that one trial works in. Nothing outside it is read or written through it: a path that leaves
-/// it, or passes through a link, is refused.
+/// Gives a trial its folder. Nothing outside the folder is read or written: a path that leaves it, or passes
+/// through a link, is refused.
 class Workspace {
 public:
   Workspace(const Scenario& scenario, fs::path folder);
@@ -20,19 +20,19 @@ public:
   /// Writes the scenario's files and runs its set-up. Returns what went wrong, if anything did.
   std::optional<std::string> seed();
 
-  /// The scenario's tools, as OpenAI's API describes them; null if it has none.
+  /// Returns the scenario's tools as OpenAI's API describes them, or null if it has none.
   Json tools() const;
 
   /// A call that is malformed is answered with what is wrong with it.
   ToolResult call(const std::string& tool, const Json& arguments);
 
-  /// A regular file of up to 16 MiB.
+  /// Returns the content of a regular file of up to 16 MiB.
   std::optional<std::string> read(const std::string& path) const;
   bool exists(const std::string& path) const;
   bool is_unchanged(const std::string& path) const;
   bool has_used(const std::string& tool) const { return has(m_used, tool); }
 
-  /// Copies it, with `files` over it, to a folder that does not exist yet.
+  /// Copies the workspace to a folder that does not exist yet, and writes `files` over the copy.
   void copy_to(const fs::path& folder, const Files& files) const;
 
 private:
@@ -54,7 +54,7 @@ private:
 
   const Scenario& m_scenario;
   fs::path m_folder;
-  Files m_seeded; ///< Digests.
+  Files m_seeded; ///< It holds the digest of each file that was seeded.
   std::vector<std::string> m_used;
 };
 

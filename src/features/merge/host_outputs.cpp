@@ -2,16 +2,16 @@
 
 #include "base/hash.hpp"
 #include "base/stats/summary.hpp"
-#include "checks/common/divergence.hpp"
-#include "checks/common/trace.hpp"
+#include "checks/common/follow.hpp"
 #include "features/merge/summary.hpp"
+#include "oracle/divergence.hpp"
 
 namespace assay::features {
 namespace {
 
 constexpr std::size_t k_most_details = 20;
 
-/// An item, and a step's arm or a campaign's target.
+/// Pairs an item with a step's arm or a campaign's target.
 using Place = std::pair<std::string, std::string>;
 
 struct Output {
@@ -19,7 +19,7 @@ struct Output {
   Reply reply;
 };
 
-/// By place, then by what was asked.
+/// The keys are the place, and then the request.
 using Outputs = std::map<Place, std::map<std::string, Output>>;
 
 bool is_greedy(const Request& request) {
@@ -64,15 +64,15 @@ std::optional<Row> compare(const std::map<std::string, Output>& first,
       continue;
     }
     ++compared;
-    const checks::Trace trace = checks::trace_of(own.prompt, first.at(asked).reply, own.reply);
+    const Trace trace = trace_of(own.prompt, first.at(asked).reply, own.reply);
     std::ranges::copy(trace.shifts(), std::back_inserter(shifts));
     if (trace.base.output() != trace.other.output() && ++different <= k_most_details) {
       row.details.push_back(fmt::format("{}: {} against {}", in_quotes(own.prompt.text(), 30),
                                         in_quotes(trace.other.output(), 50),
                                         in_quotes(trace.base.output(), 50)));
     }
-    if (const checks::Position* flip = trace.first_flip()) {
-      widest_gap = std::max(widest_gap, checks::top_two_gap(flip->base));
+    if (const Position* flip = trace.first_flip()) {
+      widest_gap = std::max(widest_gap, top_two_gap(flip->base));
     }
   }
   const auto shift = shifts.empty() ? std::nullopt : std::optional(stats::mean(shifts));

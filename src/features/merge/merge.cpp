@@ -23,7 +23,7 @@ Json portable(const std::vector<ArmSpec>& arms) {
   return all;
 }
 
-/// What runs must share to be of one plan, by the name that a refusal gives it.
+/// Lists what runs of one plan must share, each under the name that an error message uses.
 std::vector<Json::Member> traits_of(const RunData& run) {
   const Plan& plan = run.header.plan;
   std::vector<Json::Member> traits{{"command", run.header.command},
@@ -49,7 +49,7 @@ void require_one_plan(const RunData& first, const RunData& other) {
   if (const auto [trait, unused] = std::ranges::mismatch(expected, own); trait != expected.end()) {
     refuse(trait->first);
   }
-  // Shards of a campaign are pooled, so a target must be one thing in them all.
+  // The shards of a campaign are pooled, so a target must be the same in all of them.
   for (const auto& [name, facts] :
        first.campaign && !first.header.plan.shard.is_whole() ? first.arms : decltype(first.arms)()) {
     const auto found = other.arms.find(name);
@@ -60,7 +60,7 @@ void require_one_plan(const RunData& first, const RunData& other) {
   }
 }
 
-/// What no two parts may share.
+/// Names the shard or host that a part covers. No two parts may have the same one.
 std::string place_of(const RunData& part) {
   const Plan& plan = part.header.plan;
   if (plan.shard.is_whole()) {

@@ -4,8 +4,8 @@
 
 namespace assay::features {
 
-/// The runs in these folders, shards in their order; one that is a merge gives its parts. Throws UsageError
-/// for runs of different plans, and for a shard or a host that is there twice.
+/// Reads the runs in these folders, with shards in order. A run that is itself a merge gives its parts.
+/// Throws UsageError for runs of different plans, and for a shard or a host that is there twice.
 std::vector<RunData> parts_to_merge(const std::vector<std::string>& folders);
 
 /// Copies the parts' evidence into the store's folder, and records how their outputs compare.

@@ -1,4 +1,4 @@
-// A sharded campaign, put together again.
+// Joins the shards of a campaign into one record.
 #include "features/merge/summary.hpp"
 #include "report/trend.hpp"
 

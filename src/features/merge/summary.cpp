@@ -7,13 +7,14 @@
 #include "report/items.hpp"
 #include "report/lines.hpp"
 #include "report/trend.hpp"
+#include "protocol/check_ids.hpp"
 
 #include <set>
 
 namespace assay::features {
 namespace {
 
-/// What one host did, over all its shards.
+/// Holds one host's results, over all its shards.
 struct Column {
   std::string name;
   std::string hardware;
@@ -21,7 +22,7 @@ struct Column {
   report::Verdict verdict = report::Verdict::pass;
   Json checks = Json::array();
   Attempts trials;
-  std::map<std::string, std::string> cells; ///< By the label of their line.
+  std::map<std::string, std::string> cells; ///< The keys are the labels of the table's lines.
 };
 
 report::Verdict worse_of(report::Verdict a, report::Verdict b) {
@@ -29,7 +30,7 @@ report::Verdict worse_of(report::Verdict a, report::Verdict b) {
 }
 
 bool is_left_out(const Row& row) {
-  return row.id == "plan.item" && row.reason == "not_applicable";
+  return row.id == check_id::k_item && row.reason == "not_applicable";
 }
 
 class HostTable {
@@ -166,7 +167,7 @@ private:
   }
 
   void add_checks(const report::Result& result, Column& column) {
-    // A host or a shard that had nothing to take has left nothing open.
+    // A host or a shard to which no item applied does not affect the verdict.
     if (!std::ranges::all_of(result.header.plan.sections,
                              [](const Section& own) { return !own.left_out.empty(); }) ||
         result.header.plan.sections.empty()) {
@@ -219,7 +220,7 @@ private:
     }
   }
 
-  /// Each kind of host takes a plan's shards for itself; a campaign's are shared by all.
+  /// Each kind of host must run all of a plan's shards, while a campaign's shards are shared among all hosts.
   void note_missing_shards() {
     std::map<std::string, std::set<int>> taken;
     for (const RunData& part : m_merged.parts) {
@@ -265,7 +266,7 @@ private:
   std::vector<std::string> m_labels;
   std::set<std::string> m_known;
   std::set<std::string> m_leading;
-  std::set<std::string> m_blocking; ///< With the items, which also come first.
+  std::set<std::string> m_blocking; ///< It includes the items, which also come first.
   report::Table m_trouble{{"host", "check", "finding"}};
   Rows m_unrun;
   bool m_is_pooled = false; ///< The parts are shards of a campaign, which only together have a verdict.

@@ -1,4 +1,4 @@
-// The result of a merge: several hosts, or several shards, of one plan.
+// Summarises a merge of several hosts, or several shards, of one plan.
 #pragma once
 
 #include "report/blocks.hpp"
@@ -9,16 +9,16 @@ namespace assay::features {
 struct MergeSummary {
   report::Verdict verdict = report::Verdict::unresolved;
   Json json;
-  report::Blocks brief; ///< For a terminal.
+  report::Blocks brief; ///< The terminal gets only these.
   report::Blocks whole;
 };
 
 MergeSummary summarise_merge(const RunData& merged);
 
-/// The machine's name, with the plan's host that the user said it is.
+/// Returns the machine's name, with the plan's host if the user named one.
 std::string host_of(const RunData& part);
 
-/// A campaign's record, or the one that its merged shards make together, with its trials in the planned
+/// Returns a campaign's record, or the joined record of its merged shards with the trials in their planned
 /// order.
 std::optional<CampaignRecord> campaign_in(const RunData& run);
 

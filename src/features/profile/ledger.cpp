@@ -1,4 +1,5 @@
 #include "features/profile/ledger.hpp"
+#include "protocol/check_ids.hpp"
 
 #include <fstream>
 
@@ -7,7 +8,7 @@ namespace assay::features {
 void append_to_ledger(report::Result& result, const fs::path& ledger) {
   std::string lines;
   for (const Row& row : result.rows) {
-    if (row.id == "identity.profile") {
+    if (row.id == check_id::k_profile) {
       const Facts& facts = result.arms.at(row.arm);
       lines += Json::object({{"time", result.header.started},
                              {"host", row.host},

@@ -3,6 +3,7 @@
 #include "checks/blocking.hpp"
 #include "checks/check.hpp"
 #include "report/lines.hpp"
+#include "protocol/check_ids.hpp"
 
 namespace assay::features {
 
@@ -14,7 +15,7 @@ struct Column {
   std::map<std::string, std::string> runs;
 };
 
-/// The worst first.
+/// These are ordered from worst to best.
 const std::vector<std::string> k_words{"FAIL",    "ERROR",        "OPEN", "known issue", "unresolved", "pass",
                                        "carried", "unobservable", "skip", "n/a",         "not run"};
 
@@ -55,8 +56,8 @@ void add_run(const report::Result& result, std::map<std::pair<std::string, std::
     any = true;
     Rows rows;
     std::ranges::copy_if(result.rows, std::back_inserter(rows),
-                         [&](const Row& row) { return row.step_index == step && row.id != "plan.item"; });
-    const auto own = std::ranges::find(rows, "identity.profile", &Row::id);
+                         [&](const Row& row) { return row.step_index == step && row.id != check_id::k_item; });
+    const auto own = std::ranges::find(rows, check_id::k_profile, &Row::id);
     const Preflight& preflight = *items[step].preflight;
     const Json data = own != rows.end()
                           ? own->data

@@ -5,11 +5,11 @@
 
 namespace assay::features {
 
-/// Platforms against checks, from the newest preflight of each platform, version and model.
+/// Tabulates platforms against checks, from the newest preflight of each platform, version and model.
 struct ReleaseMatrix {
   report::Verdict verdict = report::Verdict::pass;
   std::string headline;
-  report::Table table; ///< A row a check, and a column a platform.
+  report::Table table; ///< Rows are checks, and columns are platforms.
   Json json;
 };
 

@@ -3,8 +3,9 @@
 #include "base/pattern.hpp"
 #include "base/shell.hpp"
 #include "checks/profile/settings.hpp"
-#include "engines/command.hpp"
+#include "engines/process/command.hpp"
 #include "features/profile/toml_edit.hpp"
+#include "protocol/check_ids.hpp"
 
 namespace assay::features {
 
@@ -17,7 +18,7 @@ constexpr Seconds k_check_timeout{3600};
 Profile measured_in(const report::Result& result, const ProfileFile& file, Readings& pins) {
   Profile profile;
   for (const Row& row : result.rows) {
-    if (row.id == "identity.profile") {
+    if (row.id == check_id::k_profile) {
       profile.platform = row.data["platform"].text();
       profile.engine = result.arms.at(row.arm).engine;
       profile.version = Pattern::literal(row.data["version"].text());
@@ -39,7 +40,7 @@ Profile measured_in(const report::Result& result, const ProfileFile& file, Readi
   return profile;
 }
 
-/// The profile that these pins already have, or else a name that none has.
+/// Returns the name of the profile that already has these pins, or else an unused name.
 std::string name_for(const Profile& measured, const Readings& pins, const ProfileFile& file,
                      const Facts& facts) {
   for (const Profile& profile : file.profiles) {
@@ -57,7 +58,7 @@ std::string name_for(const Profile& measured, const Readings& pins, const Profil
   return name;
 }
 
-/// What names the code is never carried: it is what tells two builds apart.
+/// Pins are never carried over, since they are what tells two builds apart.
 void carry(const Profile& old, const Measuring& measuring, const ProfileFile& file, const PinnedValues& from,
            PinnedValues& to) {
   const bool sees_all_settings = checks::pinned_setting(to, "settings.others").has_value();
@@ -113,7 +114,7 @@ void for_each_value(const Profile& profile, Visit visit) {
   }
 }
 
-/// What stands against carrying the profile's values, if anything.
+/// Returns why the profile's values may not be carried over, if there is a reason.
 std::optional<std::string> objection_to(const Profile& profile, const Measuring& measuring,
                                         const fs::path& directory) {
   std::vector<std::string> commands;

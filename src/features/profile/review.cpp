@@ -123,7 +123,7 @@ private:
     }
   }
 
-  /// In tokens, from a load line such as "1048576 (custom value)".
+  /// Reads a bound in tokens from a load line such as "1048576 (custom value)".
   std::optional<double> bound_of(const ModelProfile& model, const char* name) {
     const Pinned pixels = value_in(model.values, name);
     const auto count =

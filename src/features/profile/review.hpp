@@ -6,21 +6,21 @@ namespace assay::features {
 
 struct ProfileDiff {
   struct Move {
-    std::string model; ///< Empty for a pin.
+    std::string model; ///< It is empty for a pin.
     std::string name;
     Json from;
     Json to;
   };
 
-  int compared = 0; ///< The models' values that both profiles measured.
+  int compared = 0; ///< It counts the models' values that both profiles measured.
   std::vector<Move> moved;
   std::vector<Move> moved_pins;
-  std::vector<std::string> not_compared; ///< Each with the reason.
+  std::vector<std::string> not_compared; ///< Each entry gives the reason.
 };
 
 ProfileDiff diff_profiles(const ProfileFile& file, const Profile& from, const Profile& to);
 
-/// Each inconsistency, as "FILE:LINE: what".
+/// Returns each inconsistency, as "FILE:LINE: what".
 std::vector<std::string> lint_profiles(const ProfileFile& file);
 
 } // namespace assay::features

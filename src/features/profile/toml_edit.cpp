@@ -23,7 +23,7 @@ std::size_t offset_of(std::string_view text, TomlValue::Position position) {
   return offset;
 }
 
-/// By its exact spelling or else, as the readers take it, in any letter case.
+/// Finds a key by its exact spelling or else, as the readers do, in any letter case.
 TomlValue entry_of(const TomlValue& table, const std::string& key) {
   for (const auto& [name, value] : table.entries()) {
     if (name == key) {
@@ -70,14 +70,14 @@ void TomlEditor::set(const Path& table, const std::string& key, const Json& valu
     attempts.push_back(std::string(m_text).replace(begin, offset_of(m_text, old.region().second) - begin,
                                                    toml_value(value)));
   } else if (place) {
-    // After its last value that is no table of its own, or else after its header, or inside its braces.
+    // The key goes after the table's last plain value, or else after its header, or inside its braces.
     TomlValue::Position last = place.region().first;
     for (const auto& [name, entry] : place.entries()) {
       if (!entry.json().is_object() || m_text[offset_of(m_text, entry.region().first)] == '{') {
         last = entry.region().second;
       }
     }
-    // A table that dotted keys define is added to by another.
+    // A table that is defined by dotted keys is extended with another dotted key.
     std::string prefix;
     for (std::size_t i = keys.size() + 1; i > 0; --i) {
       attempts.push_back(std::string(m_text).insert(m_text.find('\n', offset_of(m_text, last)) + 1,

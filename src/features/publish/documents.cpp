@@ -14,7 +14,7 @@ namespace {
 
 using report::Report;
 
-/// The run and its parts, each with its number.
+/// Lists the run and its parts, each with its number.
 std::vector<std::pair<std::size_t, const RunData*>> runs_in(const RunData& run) {
   std::vector<std::pair<std::size_t, const RunData*>> all{{0, &run}};
   for (const RunData& part : run.parts) {
@@ -174,7 +174,7 @@ Json supervision(const RunData& run, const Report& /*report*/) {
       });
       for (const Attempt& attempt : record->attempts) {
         for (const TrialEvent& event : attempt.events) {
-          if (event.type <= Mishap::grader_broke) {
+          if (event.type <= TrialEventType::grader_broke) {
             add(name_of(event.type), attempt.cell.name(), event.evidence, attempt.started);
           }
         }
@@ -199,14 +199,15 @@ Json audit(const RunData& run, const Report& report) {
 struct Document {
   const char* path;
   const char* holds;
-  std::function<std::string(const RunData&, const Report&)> make; ///< Absent for one that is made elsewhere.
+  /// It is empty for a document that is made elsewhere.
+  std::function<std::string(const RunData&, const Report&)> make;
 };
 
 auto as_text(Json (*make)(const RunData&, const Report&)) {
   return [make](const RunData& run, const Report& report) { return make(run, report).dump(1) + "\n"; };
 }
 
-std::vector<Document> documents_of(const RunData& dossier, const Report& its_report) {
+std::vector<Document> documents_of(const RunData& data, const Report& its_report) {
   const bool has_trials = its_report.json.has("trials");
   std::vector<Document> all{
       {"report.html", "The report, as a page that needs nothing else",
@@ -230,7 +231,7 @@ std::vector<Document> documents_of(const RunData& dossier, const Report& its_rep
       {k_observations, "What each recomputable check observed"},
       {k_attempts, "Each attempt of a campaign"},
       {"manifest.json", "The hashes of these files and of the private originals"}};
-  if (!dossier.derived.empty()) {
+  if (!data.derived.empty()) {
     all.insert(all.begin() + 2, {"original-report.md", "The report before figures were derived from the logs",
                                  [](RunData run, const Report&) {
                                    run.derived.clear();

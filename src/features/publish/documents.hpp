@@ -8,7 +8,7 @@ namespace assay::publication {
 constexpr const char* k_index = "README.md";
 constexpr const char* k_result = "result.json";
 
-/// How many of each thing the evidence holds, such as trials, and verdicts that are only attested.
+/// Counts what the evidence holds, such as trials, and verdicts that are only attested.
 Json counts_of(const RunData& run, const report::Report& report);
 
 /// Makes every file that follows from the evidence, one at a time.

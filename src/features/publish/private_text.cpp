@@ -8,7 +8,7 @@ namespace {
 
 using report::k_private;
 
-/// The fields of a row's data whose text assay wrote, or took from the plan.
+/// These fields of a row's data hold text that assay wrote, or took from the plan.
 constexpr std::array k_own_fields{"unit",  "better", "observation", "metric", "setting",    "set",
                                   "build", "side",   "run",         "first",  "candidates", "log"};
 

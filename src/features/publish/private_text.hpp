@@ -7,17 +7,17 @@
 
 namespace assay::publication {
 
-/// The step's prompts, and what it expects of their replies.
+/// Removes the step's prompts, and what it expects of their replies.
 void withhold_prompts(Item& item);
 
 /// Leaves the row's outcome, its figures, and its summary up to the first quotation.
 void withhold_engine_text(Row& row);
 
-/// The same for a row of a command or a log, whose summary may be output from its first word.
+/// Does the same for a row of a command or a log, whose whole summary may be output.
 void withhold_output(Row& row);
 
-/// The content of every scenario and the last reply of every attempt. Where the scenario is the user's own,
-/// also what was seen in its attempts, and a judge's reasons.
+/// Removes the content of every scenario and the last reply of every attempt. For the user's own scenarios it
+/// also removes what was seen in their attempts, and a judge's reasons.
 void withhold_campaign_text(RunData& run);
 
 } // namespace assay::publication

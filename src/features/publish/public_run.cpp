@@ -9,7 +9,7 @@
 namespace assay::publication {
 namespace {
 
-/// Long enough that a reply to one of assay's own prompts seldom has it by chance.
+/// This is long enough that a reply to one of assay's own prompts seldom matches by chance.
 constexpr std::size_t k_quoted_stretch = 24;
 
 std::string transcript_path(std::size_t part, const std::string& attempt_folder) {
@@ -95,7 +95,8 @@ private:
     }
   }
 
-  /// In the order in which the check asks for them, redacted. Throws why they stay private.
+  /// Returns the check's observations, redacted, in the order in which it asks for them. If they must stay
+  /// private, it throws the reason.
   std::vector<Observation> observations_of(const Judged& judged, const RunData& run) {
     std::vector<Observation> all;
     const auto lookup = [&](const std::string& key, const Probe& probe) {
@@ -105,6 +106,10 @@ private:
       }
       auto observation = run.observation(key);
       if (observation && !m_transcripts) {
+        // A review quotes whole requests and replies of other checks, which may be the user's.
+        if (action == Action::review && observation->replies.at(0).review.has("violations")) {
+          throw Error("it rests on other checks' requests");
+        }
         withhold_logs(*observation);
       }
       if (observation) {
@@ -152,7 +157,7 @@ private:
         throw Error("it rests on names or paths that were removed, or an earlier assay judged it");
       }
       result.rows = *rows;
-      result.judge_version = checks::check_named(judged.check)->judge_version;
+      result.judge_version = checks::check_named(judged.check)->judge_version();
       for (const auto& [key, line] : lines) {
         m_observations += m_keys.emplace(key, sha256(line)).second ? line : "";
       }
@@ -173,7 +178,7 @@ private:
   report::UserWords m_words{k_quoted_stretch};
   std::string m_observations;
   std::string m_attempts;
-  std::map<std::string, std::string> m_keys; ///< Of the part in hand, each with the digest of its line.
+  std::map<std::string, std::string> m_keys; ///< It maps the current part's keys to their lines' digests.
 };
 
 void for_each_line(const char* path, std::string_view text,
@@ -201,8 +206,8 @@ PublicRun read_evidence(const std::function<std::string_view(const std::string& 
     throw UsageError("{}: {}", k_evidence, cause);
   }
   PublicRun run{from_json<RunData>(*evidence), std::make_shared<std::set<std::string>>()};
-  std::vector<RunData*> parts{&run.dossier};
-  std::ranges::transform(run.dossier.parts, std::back_inserter(parts), [](RunData& part) { return &part; });
+  std::vector<RunData*> parts{&run.data};
+  std::ranges::transform(run.data.parts, std::back_inserter(parts), [](RunData& part) { return &part; });
   for_each_line(k_attempts, read(k_attempts), [&](const Json& json, std::string_view) {
     const auto part = static_cast<std::size_t>(json["part"].count().value_or(0));
     if (part >= parts.size() || !parts[part]->campaign) {

@@ -5,7 +5,7 @@
 
 namespace assay::publication {
 
-// The evidence. Every other file but the manifest is made of it.
+// These files hold the evidence. Every other file but the manifest is made from them.
 constexpr const char* k_evidence = "evidence.json";
 constexpr const char* k_observations = "observations.jsonl";
 constexpr const char* k_attempts = "attempts.jsonl";
@@ -20,13 +20,13 @@ using Sink =
 /// commands' output, the ends of logs and transcripts are not private.
 void write_evidence(RunData run, Redactor& redactor, bool transcripts, const Sink& sink);
 
-/// A publication's evidence, which reads its observations and transcripts on demand.
+/// Holds a publication's evidence, and reads its observations and transcripts on demand.
 struct PublicRun {
-  RunData dossier;
-  std::shared_ptr<std::set<std::string>> unread; ///< The observations that nothing has asked for yet.
+  RunData data;
+  std::shared_ptr<std::set<std::string>> unread; ///< Nothing has asked for these observations yet.
 };
 
-/// `read` gives a file's bytes, which must outlive the result; none for a file that is not there. Throws
+/// `read` gives a file's bytes, which must outlive the result, and no bytes for a missing file. Throws
 /// UsageError, naming the file and the line.
 PublicRun read_evidence(const std::function<std::string_view(const std::string& path)>& read);
 

@@ -14,7 +14,7 @@
 namespace assay::publication {
 namespace {
 
-/// A folder beside the target, which becomes it only when all is written.
+/// Writes to a folder beside the target, and renames it only when everything is written.
 class Stage {
 public:
   explicit Stage(const fs::path& target)
@@ -69,7 +69,7 @@ private:
   fs::path m_folder;
 };
 
-/// What was observed, and not what was made of it or left in a workspace.
+/// Lists the files that hold observations, and leaves out reports and workspaces.
 void list_originals(const fs::path& run, const fs::path& within, Redactor& redact,
                     std::vector<ListedFile>& files) {
   for (const fs::path& path : std::set<fs::path>(fs::directory_iterator(run / within), {})) {
@@ -107,14 +107,14 @@ Manifest publish(const fs::path& run, const fs::path& target, const Choices& cho
   // The lock keeps a run that is still going from changing meanwhile.
   const Store locked(run, Store::Access::write);
   Stage stage(target);
-  RunData dossier = read_run(run);
-  const report::Verdict verdict = features::report_of_run(dossier).verdict;
-  Redactor redactor(dossier, current_environment(), choices.redact, choices.keep);
-  write_evidence(std::move(dossier), redactor, choices.transcripts, stage.sink());
+  RunData data = read_run(run);
+  const report::Verdict verdict = features::report_of_run(data).verdict;
+  Redactor redactor(data, current_environment(), choices.redact, choices.keep);
+  write_evidence(std::move(data), redactor, choices.transcripts, stage.sink());
 
   // The rest is made of the staged evidence, just as `verify` will make it.
   PublishedFiles staged(stage.folder(), stage.manifest.files);
-  const RunData shown = read_evidence(std::ref(staged)).dossier;
+  const RunData shown = read_evidence(std::ref(staged)).data;
   const report::Report report = features::report_of_run(shown);
   if (report.verdict != verdict) {
     throw Error("nothing was published: removing names changed the verdict; give --keep for a name that is "

@@ -2,6 +2,7 @@
 
 #include "config/secret_search.hpp"
 #include "report/page/page.hpp"
+#include "system/url.hpp"
 
 namespace assay::publication {
 namespace {
@@ -13,10 +14,10 @@ constexpr std::size_t k_long_text = 512;
 constexpr const char* k_path_character = R"([^\s"'`\\:;,)<>&|*])";
 constexpr const char* k_secret_name =
     R"((?:(?i:api[_-]?key|secret|password|(?:access|auth|api|hf)[_-]token)|[A-Z0-9]_(?:KEY|TOKEN)))";
-/// What opens as a placeholder or a shell's expansion does is none.
+/// A value that starts like a placeholder or a shell expansion is not a secret.
 constexpr const char* k_secret_value = R"((?![<{*&$+])[^\s"'\\]{6,})";
 
-/// These point to nobody, and are words that reports need.
+/// These names identify nobody, and reports need them as ordinary words.
 bool is_generic(const std::string& name) {
   static const std::vector<std::string> words =
       split("root user admin runner ubuntu debian localhost docker home host shared test build server main "
@@ -33,7 +34,7 @@ std::string any_of(std::vector<std::string> texts) {
   return "(?:" + (texts.empty() ? "\\A(?!)" : join(texts, "|")) + ")";
 }
 
-/// JSON's text with each escaped control as a space, and each other escaped character as itself.
+/// Returns JSON text with each escaped control as a space, and each other escaped character as itself.
 std::string without_escapes(std::string_view json) {
   std::string text;
   for (std::size_t at = json.find('\\'); at != std::string_view::npos; at = json.find('\\')) {
@@ -45,9 +46,7 @@ std::string without_escapes(std::string_view json) {
 }
 
 std::string host_in(const std::string& url) {
-  const std::string rest = url.substr(url.find("://") + 3);
-  return rest.starts_with('[') ? rest.substr(1, rest.find(']') - 1)
-                               : rest.substr(0, rest.find_first_of(":/"));
+  return http::parse_url(url).value_or(http::Url{.host = url}).host;
 }
 
 void withhold_commands(Preflight& preflight, Withholder& withholder) {
@@ -186,7 +185,7 @@ Plan Redactor::with_safe_values(Plan plan) {
       const std::string before = arm_text(item.command->command);
       item.command->command = m_withholder.arm(std::move(item.command->command));
       if (arm_text(item.command->command) != before) {
-        relabel_chore(item);
+        relabel_setup_step(item);
       }
     }
     if (item.preflight) {

@@ -15,13 +15,13 @@ public:
   Redactor(const RunData& run, const Environment& here, const std::vector<std::string>& extra,
            std::vector<std::string> kept);
 
-  /// The plan with only the values of its commands, variables and links that are known to be safe. The others
-  /// are removed from all other text too.
+  /// Returns the plan with only those values of its commands, variables and links that are known to be safe.
+  /// The others are removed from all other text too.
   Plan with_safe_values(Plan plan);
 
   std::string operator()(std::string text);
 
-  /// Every string and key.
+  /// Redacts every string and key.
   Json json(const Json& value);
 
   template <typename Record>
@@ -32,17 +32,17 @@ public:
   struct Leftover {
     std::size_t offset = 0;
     std::string kind;
-    std::string name; ///< If it is one, and so no secret.
+    std::string name; ///< It is set only for a name, which is no secret.
   };
 
-  /// The first thing in a finished file that should have been removed.
+  /// Finds the first thing in a finished file that should have been removed.
   std::optional<Leftover> leftover_in(std::string_view content, bool is_page) const;
 
 private:
   struct Rule {
     std::string kind;
     Pattern pattern;
-    std::string placeholder; ///< Empty for a temporary path.
+    std::string placeholder; ///< It is empty for a temporary path.
     std::string name;
   };
 
@@ -59,7 +59,7 @@ private:
   std::vector<std::string> m_homes;
   std::vector<std::string> m_temporary{"/private/var/folders", "/var/folders", "/private/tmp", "/var/tmp",
                                        "/tmp"};
-  std::vector<std::pair<std::string, std::string>> m_names; ///< With their placeholders.
+  std::vector<std::pair<std::string, std::string>> m_names; ///< Each has its placeholder.
   std::vector<std::string> m_hosts;
   std::vector<std::string> m_expressions;
   std::vector<Rule> m_rules;

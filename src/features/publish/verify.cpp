@@ -14,12 +14,13 @@ namespace {
 
 constexpr std::size_t k_largest_manifest = std::size_t{64} << 20U;
 
-/// The attempt as its marks and events settle it.
-Attempt settled_again(Attempt attempt, const Scenario& scenario) {
-  std::erase_if(attempt.events, [](const TrialEvent& event) { return event.type == Mishap::checks_failed; });
+/// Recomputes the attempt's outcome from its marks and events.
+Attempt recomputed(Attempt attempt, const Scenario& scenario) {
+  std::erase_if(attempt.events,
+                [](const TrialEvent& event) { return event.type == TrialEventType::checks_failed; });
   attempt.blame = Blame::none;
   attempt.score.reset();
-  features::settle(attempt, scenario);
+  features::decide_outcome(attempt, scenario);
   return attempt;
 }
 
@@ -70,13 +71,13 @@ public:
 
   void check_run() {
     const PublicRun run = read_evidence(std::ref(m_files));
-    check_verdicts(run.dossier);
-    std::ranges::for_each(run.dossier.parts, [&](const RunData& part) { check_verdicts(part); });
+    check_verdicts(run.data);
+    std::ranges::for_each(run.data.parts, [&](const RunData& part) { check_verdicts(part); });
     if (!run.unread->empty() && m_is_own_edition && !m_has_failed) {
       fail("verify.verdicts", k_observations,
            fmt::format("no verdict rests on its observation {}", *run.unread->begin()));
     }
-    const report::Report report = features::report_of_run(run.dossier);
+    const report::Report report = features::report_of_run(run.data);
     pass("verify.verdicts",
          fmt::format("{} follows from {}", report::verdict_word(report.verdict),
                      m_trials > 0 ? count_of(m_trials, "trial") : count_of(m_recomputed, "recomputed case")));
@@ -84,19 +85,19 @@ public:
       add("verify.attested", Status::skip, "attested",
           fmt::format("attested, not recomputed: {}; {}", join({names.begin(), names.end()}, ", "), cause));
     }
-    if (is_rejudged(run.dossier, report.verdict)) {
+    if (is_rejudged(run.data, report.verdict)) {
       add("verify.counts", Status::unresolved, "rejudged",
           fmt::format("rejudged: an earlier assay passed it, and by today's rules it is {}",
                       report::verdict_word(report.verdict)));
       return;
     }
     if (m_manifest.verdict != name_of(report.verdict) ||
-        !still_holds(m_manifest.counts, counts_of(run.dossier, report)) || !m_manifest.counts.has("trials")) {
+        !still_holds(m_manifest.counts, counts_of(run.data, report)) || !m_manifest.counts.has("trials")) {
       fail("verify.counts", k_manifest, "its verdict or its counts are not those of the evidence");
     }
     pass("verify.counts", "the manifest's counts are those of the evidence");
     m_verdict = report::verdict_word(report.verdict);
-    write_documents(run.dossier, report, sink());
+    write_documents(run.data, report, sink());
     check_nothing_else({k_evidence, k_observations, k_attempts, k_transcripts});
   }
 
@@ -143,7 +144,7 @@ private:
             (verdict == report::Verdict::fail && !run.header.plan.known_issues.empty()));
   }
 
-  /// Unless that check has failed.
+  /// Adds a passing row, unless that check has already failed.
   bool pass(const char* id, std::string summary) {
     const bool holds =
         std::ranges::none_of(m_rows, [&](const Row& row) { return row.id == id && row.blocking; });
@@ -176,7 +177,7 @@ private:
         run.header.plan, judged, [&](const std::string& key, const Probe&) { return run.observation(key); });
     const checks::Check* check = checks::check_named(judged.check);
     const bool has_later_judge =
-        !m_is_own_edition && check != nullptr && check->judge_version > judged.judge_version;
+        !m_is_own_edition && check != nullptr && check->judge_version() > judged.judge_version;
     if (!rows && !m_is_own_edition) {
       m_attested["this assay asks other questions than the one that published it"].insert(judged.check);
     } else if (!rows) {
@@ -201,7 +202,7 @@ private:
         const auto is_its = [&](const Judged& judged) {
           return judged.item == step && judged.check == check->name();
         };
-        if (selects({"identity.start", "parity.answers", "speed.prefill"}, check->name()) &&
+        if (check->policy().stage <= checks::Stage::speed &&
             std::ranges::none_of(run.judged, is_its)) {
           fail("verify.verdicts", k_evidence,
                fmt::format("the run is called complete, but {} has no verdict", check->name()));
@@ -213,15 +214,15 @@ private:
   void check_attempts(const RunData& run) {
     const Campaign& campaign = run.campaign->campaign;
     const std::vector<TrialCell> cells = campaign.cells(run.header.plan.shard);
-    std::set<TrialCell> owed(cells.begin(), cells.end());
+    std::set<TrialCell> missing(cells.begin(), cells.end());
     for (const Attempt& attempt : run.campaign->attempts) {
       m_trials += attempt.is_trial() ? 1 : 0;
       const bool counts = attempt.kind == Attempt::Kind::planned && attempt.state >= Attempt::State::skipped;
-      if (!cells.empty() && counts && owed.erase(attempt.cell) == 0) {
+      if (!cells.empty() && counts && missing.erase(attempt.cell) == 0) {
         fail("verify.verdicts", k_attempts,
              fmt::format("trial {} is there twice, or was not planned", attempt.cell.name()));
       } else if (!cells.empty() && attempt.state == Attempt::State::finished) {
-        const Attempt again = settled_again(attempt, campaign.scenario(attempt.cell.scenario));
+        const Attempt again = recomputed(attempt, campaign.scenario(attempt.cell.scenario));
         const auto outcome = [&](const Attempt& own) {
           return Json::array({own.passed, to_json(own.blame), own.grade,
                               again.score_version == attempt.score_version ? own.score : std::nullopt});
@@ -232,9 +233,9 @@ private:
         }
       }
     }
-    if (run.complete && !owed.empty()) {
+    if (run.complete && !missing.empty()) {
       fail("verify.verdicts", k_attempts,
-           fmt::format("the campaign is called complete, but it lacks {}", owed.begin()->name()));
+           fmt::format("the campaign is called complete, but it lacks {}", missing.begin()->name()));
     }
     m_attested[cells.empty() ? "they were imported" : "their workspaces stayed private"].insert(
         cells.empty() ? "the trials' outcomes" : "the trials' marks");
@@ -256,7 +257,7 @@ private:
     };
   }
 
-  /// Another assay words and lays out its pages otherwise.
+  /// Another version of assay may word and lay out its pages differently.
   bool holds_loosely(const std::string& path, std::string_view published, std::string_view made) {
     if (path.ends_with(".json")) {
       const auto json = Json::parse(published);
@@ -301,7 +302,7 @@ private:
   std::string m_verdict;
   std::size_t m_recomputed = 0;
   std::size_t m_trials = 0;
-  std::map<std::string, std::set<std::string>> m_attested; ///< What, by why.
+  std::map<std::string, std::set<std::string>> m_attested; ///< It lists what is only attested, by reason.
   std::set<std::string> m_made;
   std::vector<std::string> m_loose;
 };

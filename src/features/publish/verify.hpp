@@ -9,8 +9,8 @@
 
 namespace assay::publication {
 
-/// The bytes of the files that a manifest lists, and of no others. Those of a transcript last until the next
-/// is read.
+/// Reads the files that a manifest lists, and no others. A transcript's bytes last until the next one is
+/// read.
 class PublishedFiles {
 public:
   PublishedFiles(fs::path folder, const std::vector<ListedFile>& files);

@@ -37,7 +37,7 @@ report::Report finish_checks(Run& run) {
 
   const RunData data = read_run(run.folder());
   report::Result result = report::result_of(data);
-  act_on(result);
+  write_outcome(result);
   report::write_issues(result);
   report::Report report = report::report_of(result, has_colour());
   write_report(report, data);

@@ -6,7 +6,7 @@
 
 namespace assay::features {
 
-void act_on(report::Result& result) {
+void write_outcome(report::Result& result) {
   const Plan& plan = result.header.plan;
   if (!plan.items.empty() && plan.items[0].tuning) {
     write_rule(*plan.items[0].tuning, result);

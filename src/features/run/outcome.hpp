@@ -4,8 +4,8 @@
 
 namespace assay::features {
 
-/// Does what a finished run was for, besides judging: writes its profile, its rule or its line in a ledger.
-/// What was done, or stood in the way, is added to the result.
-void act_on(report::Result& result);
+/// Writes the profile, rule or ledger line that a finished run was for. The result gains a note of what was
+/// written, or of why it was not.
+void write_outcome(report::Result& result);
 
 } // namespace assay::features

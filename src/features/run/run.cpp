@@ -52,7 +52,7 @@ Environment take_out_secrets(Plan& plan) {
         plan.items[step].step = replace_all(plan.items[step].step, value, "***");
       }
       if (!own.empty()) {
-        relabel_chore(plan.items[step]);
+        relabel_setup_step(plan.items[step]);
       }
     }
   }

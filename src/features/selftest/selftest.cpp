@@ -1,7 +1,7 @@
 #include "features/selftest/selftest.hpp"
 
-#include "engines/sandbox.hpp"
-#include "engines/supervisor.hpp"
+#include "engines/process/sandbox.hpp"
+#include "engines/process/supervisor.hpp"
 
 #include "system/inspection.hpp"
 #include "system/sampler.hpp"
@@ -41,11 +41,11 @@ Row row_of(const char* id, const char* name, bool holds, const std::string& expe
           .summary = (holds ? "" : "expected, but not seen: ") + expected};
 }
 
-/// A process that listens on a port, with a child.
-struct Specimen {
+/// Launches a process that listens on a port and has a child.
+struct StandIn {
   /// With `nested`, it is launched by another assay, which can then be killed.
-  explicit Specimen(bool nested) {
-    ProcessSpec command{.words = {host::own_executable().string(), std::string(k_specimen_flag),
+  explicit StandIn(bool nested) {
+    ProcessSpec command{.words = {host::own_executable().string(), std::string(k_stand_in_flag),
                                   std::to_string(port), (folder.path() / "ids").string()},
                         .environment = current_environment(),
                         .directory = folder.path(),
@@ -73,19 +73,19 @@ struct Specimen {
   std::vector<pid_t> ids;
 };
 
-void try_inspection(const Specimen& specimen, Rows& rows) {
-  const pid_t pid = specimen.ids[0];
+void try_inspection(const StandIn& stand_in, Rows& rows) {
+  const pid_t pid = stand_in.ids[0];
   host::ProcessView view = host::view_process(pid);
   std::error_code unseen;
   const auto add = [&](const char* name, bool holds, const char* expected) {
     rows.push_back(row_of("selftest.inspect", name, holds, expected));
   };
-  add("port", has(host::listeners_on(specimen.port), pid), "the process behind a port is found");
+  add("port", has(host::listeners_on(stand_in.port), pid), "the process behind a port is found");
   add("executable", fs::equivalent(view.executable, host::own_executable(), unseen),
       "its executable is known");
-  add("arguments", has(view.arguments, k_specimen_flag) && view.environment[k_variable] == "set",
+  add("arguments", has(view.arguments, k_stand_in_flag) && view.environment[k_variable] == "set",
       "its arguments and variables are read");
-  add("folder", fs::equivalent(view.directory, specimen.folder.path(), unseen),
+  add("folder", fs::equivalent(view.directory, stand_in.folder.path(), unseen),
       "its working folder is known");
   add("libraries",
       std::ranges::any_of(view.mapped,
@@ -102,18 +102,18 @@ void try_inspection(const Specimen& specimen, Rows& rows) {
 }
 
 void try_processes(Rows& rows) {
-  Specimen specimen(false);
-  const std::string log = last_lines(specimen.folder.path() / "log", 2);
-  rows.push_back(row_of("selftest.launch", "", !specimen.ids.empty(),
+  StandIn stand_in(false);
+  const std::string log = last_lines(stand_in.folder.path() / "log", 2);
+  rows.push_back(row_of("selftest.launch", "", !stand_in.ids.empty(),
                         "a process starts under a supervisor" + (log.empty() ? "" : "; it said " + log)));
-  if (specimen.ids.empty()) {
+  if (stand_in.ids.empty()) {
     return;
   }
-  try_inspection(specimen, rows);
-  specimen.process.reset();
+  try_inspection(stand_in, rows);
+  stand_in.process.reset();
   rows.push_back(
-      row_of("selftest.cleanup", "at the end", specimen.is_gone(), "it and its child end with the run"));
-  Specimen orphan(true);
+      row_of("selftest.cleanup", "at the end", stand_in.is_gone(), "it and its child end with the run"));
+  StandIn orphan(true);
   kill(orphan.launcher->pid(), SIGKILL);
   orphan.launcher->wait_for(k_patience);
   rows.push_back(
@@ -132,7 +132,7 @@ void try_sandbox(Rows& rows) {
   const TemporaryFolder outside;
   write_file(outside.path() / "kept", "what was kept");
   const auto run = [&](const std::string& script, Seconds timeout = k_patience) {
-    return engine::run_confined(script, inside.path(), timeout);
+    return engine::run_sandboxed(script, inside.path(), timeout);
   };
   const auto add = [&](const char* name, bool holds, const char* expected) {
     rows.push_back(row_of("selftest.sandbox", name, holds, expected));
@@ -140,7 +140,8 @@ void try_sandbox(Rows& rows) {
   add("inside", run("echo made > made").status == 0 && fs::exists(inside.path() / "made"),
       "a command writes in its workspace");
   const std::string beyond = shell_quote(outside.path().string());
-  const engine::Confined prying = run(fmt::format("cat {0}/kept; echo made > {0}/made; echo ran", beyond));
+  const engine::SandboxResult prying =
+      run(fmt::format("cat {0}/kept; echo made > {0}/made; echo ran", beyond));
   add("outside",
       contains(prying.output, "ran") && !contains(prying.output, "what was kept") &&
           !fs::exists(outside.path() / "made"),
@@ -150,14 +151,14 @@ void try_sandbox(Rows& rows) {
 
 } // namespace
 
-int be_specimen(const std::vector<std::string>& arguments) {
+int run_stand_in(const std::vector<std::string>& arguments) {
   const auto linger = [] {
     pause_for(6 * k_patience);
     return 0;
   };
   if (arguments.size() == 3) {
     const engine::Supervised own(
-        {.words = {host::own_executable().string(), std::string(k_specimen_flag), arguments[0], arguments[1]},
+        {.words = {host::own_executable().string(), std::string(k_stand_in_flag), arguments[0], arguments[1]},
          .environment = current_environment()});
     return linger();
   }

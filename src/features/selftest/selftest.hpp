@@ -4,12 +4,12 @@
 
 namespace assay::features {
 
-/// The first argument of a process that stands in for an engine, with a port and a file for its processes'
-/// ids after it.
-constexpr std::string_view k_specimen_flag = "--specimen";
-int be_specimen(const std::vector<std::string>& arguments);
+/// This first argument makes assay stand in for an engine. A port and a file for its processes' ids follow
+/// it.
+constexpr std::string_view k_stand_in_flag = "--specimen";
+int run_stand_in(const std::vector<std::string>& arguments);
 
-/// Tries what differs between systems on processes of assay's own. It needs no engine and no network.
+/// Tests the platform-specific code on assay's own processes. It needs no engine and no network.
 Rows self_test();
 
 } // namespace assay::features

@@ -5,7 +5,7 @@
 
 namespace assay::features {
 
-/// The rules of these files, in their order. Throws UsageError.
+/// Reads the rules of these files, in order. Throws UsageError.
 std::vector<gate::Rule> read_defaults(const std::vector<std::string>& files);
 
 /// Appends the winner of a passing run to its file of defaults, if it has one.

@@ -1,8 +1,9 @@
 #include "features/tune/grid.hpp"
 
 #include "base/pattern.hpp"
-#include "engines/command.hpp"
-#include "engines/launch.hpp"
+#include "engines/process/command.hpp"
+#include "engines/process/launch.hpp"
+#include "engines/table.hpp"
 #include "gate/rules.hpp"
 
 namespace assay::features {
@@ -34,7 +35,7 @@ std::vector<std::string> other_names(const std::string& name, std::string_view h
   return {};
 }
 
-/// Takes the knob out of the arm, and returns the value that it had. A flag is over a variable.
+/// Takes the knob out of the arm, and returns the value that it had. A flag overrides a variable.
 std::optional<std::string> remove_knob(const Knob& knob, ArmSpec& arm) {
   std::vector<std::string> names = knob.also;
   names.push_back(knob.name);
@@ -78,7 +79,7 @@ Knob parse_knob(std::string_view text, const ArmSpec& arm, std::string_view help
   if (knob.values.size() > 1) {
     std::erase(knob.values, "");
   }
-  // Of numbers, the smaller asks less of memory and of the scheduler.
+  // A smaller number asks less of memory and of the scheduler.
   if (std::ranges::all_of(knob.values,
                           [](const std::string& value) { return parse_number(value).has_value(); })) {
     std::ranges::sort(knob.values, {}, parse_number);
@@ -93,7 +94,7 @@ Knob parse_knob(std::string_view text, const ArmSpec& arm, std::string_view help
 
 std::string help_of(const ArmSpec& arm) {
   const auto [engine, word] = gate::engine_in(arm.command);
-  if (!engine.starts_with("llama-") && engine != "mlx-lm" && engine != "mlxcel") {
+  if (!engine::has_flag_help(engine)) {
     return {};
   }
   ArmSpec command = arm;

@@ -1,22 +1,22 @@
 #pragma once
 
-// From an arm and its knobs to the arms that `tune` times.
+// Makes the arms that `tune` times from one arm and its knobs.
 
 #include "config/bench.hpp"
 
 namespace assay::features {
 
-/// Reads "NAME=V1,V2". What the arm sets itself is found under any of the knob's names, which come from
-/// `help`, the engine's own. Throws UsageError.
+/// Reads "NAME=V1,V2". The arm's own value is looked for under each of the knob's names, which come from the
+/// engine's `help` text. Throws UsageError.
 Knob parse_knob(std::string_view text, const ArmSpec& arm, std::string_view help);
 
-/// What the arm's engine prints for `--help`, if it is one that is known to take that.
+/// Returns what the arm's engine prints for `--help`, if it is known to take that flag.
 std::string help_of(const ArmSpec& arm);
 
-/// Every combination, with the arm as it was given first. Throws UsageError past the limit.
+/// Returns every combination of values, with the arm's own first. Throws UsageError if there are too many.
 std::vector<Levels> grid_of(const std::vector<Knob>& knobs);
 
-/// The arm without any of the knobs, and then with these settings.
+/// Returns the arm with all the knobs removed and these settings added.
 ArmSpec with_settings(ArmSpec arm, const std::vector<Knob>& knobs,
                       const std::vector<std::pair<std::string, std::string>>& settings);
 

@@ -5,20 +5,19 @@
 
 namespace assay::runner {
 
-/// Gets the machine ready for timing: no other assay may be timing on it, and other work should have died
-/// down.
-class Quiet {
+/// Reserves the machine for timing: it locks out other assays, and waits for other work to die down.
+class TimingLock {
 public:
   /// `patience` is how long to wait for other work, after which timing goes on beside it.
-  explicit Quiet(Seconds patience) : m_patience(patience) {}
+  explicit TimingLock(Seconds patience) : m_patience(patience) {}
 
   /// Returns false if another assay still had the machine at `deadline`. Throws Interrupted.
-  bool await(Instant deadline);
+  bool acquire(Instant deadline);
 
-  /// Other work was seen, so the next `await` looks for it again.
-  void doubt() { m_is_settled = m_gave_up; }
+  /// Makes the next `acquire` wait for an idle machine again, unless an earlier wait gave up.
+  void recheck_idle() { m_is_settled = m_gave_up; }
 
-  /// Lets another assay time.
+  /// Lets another assay use the machine for timing.
   void release() { m_lock.reset(); }
 
 private:

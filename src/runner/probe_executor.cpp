@@ -1,4 +1,4 @@
-#include "runner/prober.hpp"
+#include "runner/probe_executor.hpp"
 
 #include "base/text.hpp"
 
@@ -15,27 +15,27 @@ constexpr Seconds k_closing_time{30};
 constexpr Seconds k_least_overdue{2};
 constexpr double k_overdue_factor = 4;
 
-/// Kept back from a budget, for ending the engines and writing the report.
+/// Returns the part of a budget that is kept for ending the engines and writing the report.
 Seconds reserve_of(Seconds budget) {
   return std::min(Seconds(5), budget / 20);
 }
 
 } // namespace
 
-Prober::Prober(const Plan& plan, ArmPool& pool, Seconds spent, Progress* progress)
+ProbeExecutor::ProbeExecutor(const Plan& plan, ArmPool& pool, Seconds spent, Progress* progress)
     : m_plan(plan), m_pool(pool), m_progress(progress),
       m_deadline(Clock::now() +
                  (plan.budget ? *plan.budget - reserve_of(*plan.budget) - spent : k_no_budget)),
-      m_quiet(plan.idle_wait) {}
+      m_timing(plan.idle_wait) {}
 
-bool Prober::needs_no_engine(const Probe& probe) const {
+bool ProbeExecutor::needs_no_engine(const Probe& probe) const {
   const Wave& wave = probe.waves.at(0);
   const Action action = wave.requests.at(0).action;
   return action == Action::execute || action == Action::log || action == Action::consult ||
          (action == Action::inspect && !m_pool.is_attached(wave.arm));
 }
 
-bool Prober::is_at_hand(const Probe& probe) {
+bool ProbeExecutor::needs_no_launch(const Probe& probe) {
   if (needs_no_engine(probe)) {
     return true;
   }
@@ -43,15 +43,15 @@ bool Prober::is_at_hand(const Probe& probe) {
          std::ranges::all_of(probe.arms(), [&](const std::string& arm) { return m_pool.is_loaded(arm); });
 }
 
-Unanswered Prober::out_of_time() const {
+Unanswered ProbeExecutor::out_of_time() const {
   return {.why = Unanswered::Why::budget,
           .message = fmt::format("it does not fit the budget of {}",
                                  format_duration(m_plan.budget.value_or(Seconds())))};
 }
 
-/// What was measured stands only if the arms stayed the same and had no other client, so the closing look at
-/// them is taken however much of the budget is left.
-Instant Prober::deadline_for(const Probe& probe) const {
+/// Measurements are valid only if the arms stayed the same and had no other client, so the final inspection
+/// runs even when the budget is spent.
+Instant ProbeExecutor::deadline_for(const Probe& probe) const {
   if (probe.despite_budget) {
     return Clock::now() + k_no_budget;
   }
@@ -60,7 +60,7 @@ Instant Prober::deadline_for(const Probe& probe) const {
   return is_closing ? std::max<Instant>(m_deadline, Clock::now() + k_closing_time) : m_deadline;
 }
 
-Seconds Prober::launch_time(const Probe& probe) {
+Seconds ProbeExecutor::launch_time(const Probe& probe) {
   const bool together = m_pool.fit_together(probe.arms());
   Seconds loading{};
   for (const std::string& arm : probe.arms()) {
@@ -70,7 +70,7 @@ Seconds Prober::launch_time(const Probe& probe) {
   return loading;
 }
 
-void Prober::admit(const Probe& probe) {
+void ProbeExecutor::admit(const Probe& probe) {
   for (const std::string& arm : probe.arms()) {
     if (probe.disruptive && !m_plan.disruptive && m_pool.is_attached(arm)) {
       throw Unanswered{Unanswered::Why::consent, arm,
@@ -80,17 +80,18 @@ void Prober::admit(const Probe& probe) {
   const Seconds loading = launch_time(probe);
   Seconds estimate = loading;
   for (const Wave& wave : probe.waves) {
-    estimate += m_pool.state(wave.arm).pace.estimate(wave.requests);
+    estimate += m_pool.state(wave.arm).rates.estimate(wave.requests);
   }
   if (Clock::now() + (probe.timed ? m_last_timed_probe.value_or(loading) : estimate) > deadline_for(probe)) {
     throw out_of_time();
   }
 }
 
-std::vector<Reply> Prober::send(const Probe& probe, const Wave& wave, std::vector<Exchange>& exchanges) {
+std::vector<Reply> ProbeExecutor::send(const Probe& probe, const Wave& wave,
+                                       std::vector<Exchange>& exchanges) {
   engine::Engine& engine = m_pool.server(wave.arm);
   if (!m_left_work) {
-    engine.glance();
+    engine.check_for_other_client();
   }
   std::optional<host::Sampler> sampler;
   if (probe.timed) {
@@ -98,7 +99,7 @@ std::vector<Reply> Prober::send(const Probe& probe, const Wave& wave, std::vecto
   }
   const Instant start = Clock::now();
   const Instant deadline = deadline_for(probe);
-  const Seconds expected = m_pool.state(wave.arm).pace.estimate(wave.requests);
+  const Seconds expected = m_pool.state(wave.arm).rates.estimate(wave.requests);
   std::vector<Reply> replies = engine.send(wave.requests, deadline, exchanges);
   if (const Seconds waited = Clock::now() - start;
       Clock::now() >= deadline && waited > k_least_overdue + (k_overdue_factor * expected)) {
@@ -117,13 +118,13 @@ std::vector<Reply> Prober::send(const Probe& probe, const Wave& wave, std::vecto
 }
 
 /// Sends the probe's waves for these arms, which fit in memory together.
-void Prober::send_waves(const Probe& probe, const std::vector<std::string>& arms,
-                        std::vector<std::vector<Reply>>& replies, Observation& observation,
-                        std::vector<Exchange>& exchanges) {
+void ProbeExecutor::send_waves(const Probe& probe, const std::vector<std::string>& arms,
+                               std::vector<std::vector<Reply>>& replies, Observation& observation,
+                               std::vector<Exchange>& exchanges) {
   const Instant start = Clock::now();
   if (probe.timed) {
     m_pool.unload_all();
-    if (!m_quiet.await(m_deadline)) {
+    if (!m_timing.acquire(m_deadline)) {
       throw out_of_time();
     }
   }
@@ -156,13 +157,13 @@ void Prober::send_waves(const Probe& probe, const std::vector<std::string>& arms
   m_pool.sample_memory();
 }
 
-Observation Prober::run_without_engine(const Probe& probe) {
+Observation ProbeExecutor::run_without_engine(const Probe& probe) {
   const Instant start = Clock::now();
   const Instant deadline = deadline_for(probe);
   // A command may itself be an assay that times something.
   const Request& request = probe.waves[0].requests[0];
   if (request.arguments.command) {
-    m_quiet.release();
+    m_timing.release();
   }
   Observation observation;
   if (start < deadline) {
@@ -178,7 +179,7 @@ Observation Prober::run_without_engine(const Probe& probe) {
   return observation;
 }
 
-Observation Prober::carry_out(const Probe& probe, std::vector<Exchange>& exchanges) {
+Observation ProbeExecutor::carry_out(const Probe& probe, std::vector<Exchange>& exchanges) {
   if (needs_no_engine(probe)) {
     return run_without_engine(probe);
   }
@@ -216,7 +217,7 @@ Observation Prober::carry_out(const Probe& probe, std::vector<Exchange>& exchang
     observation.disturbed = host::was_disturbed(all);
   }
   if (observation.disturbed == true) {
-    m_quiet.doubt();
+    m_timing.recheck_idle();
   }
   observation.took = Clock::now() - start;
   observation.time_left = m_plan.budget ? std::optional(m_deadline - Clock::now()) : std::nullopt;

@@ -2,21 +2,21 @@
 
 #include "runner/arm_pool.hpp"
 #include "runner/progress.hpp"
-#include "runner/quiet.hpp"
 #include "runner/reference_scorer.hpp"
+#include "runner/timing_lock.hpp"
 
 namespace assay::runner {
 
-/// Carries probes out on a fleet, within the budget.
-class Prober {
+/// Carries out probes on a pool of arms, within the budget. Runs of checks and campaigns both use it.
+class ProbeExecutor {
 public:
   /// `spent` is what an earlier part of the run took of the budget. `progress`, if any, is told of each wave.
-  Prober(const Plan& plan, ArmPool& pool, Seconds spent, Progress* progress = nullptr);
+  ProbeExecutor(const Plan& plan, ArmPool& pool, Seconds spent, Progress* progress = nullptr);
 
-  /// Whether it can begin without launching anything.
-  bool is_at_hand(const Probe& probe);
+  /// Whether the probe can begin without launching anything.
+  bool needs_no_launch(const Probe& probe);
 
-  /// About how long its arms would take to load.
+  /// Estimates how long the probe's arms would take to load.
   Seconds launch_time(const Probe& probe);
 
   /// Appends the bytes that were exchanged to `exchanges`. Throws Unanswered.
@@ -37,11 +37,11 @@ private:
   ArmPool& m_pool;
   Progress* m_progress;
   Instant m_deadline;
-  Quiet m_quiet;
+  TimingLock m_timing;
   ReferenceScorer m_scorer;
   bool m_left_work = false; ///< A request was hung up on, and may still be running.
   std::optional<Seconds> m_last_timed_probe;
-  std::optional<Unanswered> m_overdue; ///< Set if the deadline cut a reply that was already late.
+  std::optional<Unanswered> m_overdue; ///< It is set if the deadline cut a reply that was already late.
 };
 
 } // namespace assay::runner

@@ -1,4 +1,4 @@
-#include "runner/quiet.hpp"
+#include "runner/timing_lock.hpp"
 
 #include "base/interrupt.hpp"
 #include "system/sampler.hpp"
@@ -13,7 +13,7 @@ namespace assay::runner {
 
 namespace {
 
-/// The same for every user, whatever their TMPDIR.
+/// The path is the same for every user, whatever their TMPDIR.
 constexpr const char* k_lock_file = "/tmp/assay-timing.lock";
 constexpr Seconds k_look{0.4};
 
@@ -28,7 +28,7 @@ void make_lock_file() {
 
 } // namespace
 
-bool Quiet::await(Instant deadline) {
+bool TimingLock::acquire(Instant deadline) {
   bool told = false;
   const auto tell = [&](const char* what) { std::cerr << (std::exchange(told, true) ? "" : what); };
   try {
