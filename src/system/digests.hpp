@@ -6,15 +6,15 @@
 
 namespace assay::host {
 
-/// Where assay keeps what it can always make again.
+/// Returns the folder for files that assay can always make again.
 fs::path cache_folder();
 
-/// The SHA-256 of the files' contents one after another, or nothing if one cannot be read. That of large
-/// files is kept, for as long as their device, inode, size and times of change stay the same.
+/// Returns the SHA-256 of the files' joined contents, or an empty string if one cannot be read. The digest of
+/// large files is cached while their device, inode, size and times of change stay the same.
 std::string digest_of(const std::vector<fs::path>& files);
 
-/// `compute()`, or what it gave before for this `stamp`. It is kept only if `stamp()` is the same afterwards,
-/// and never for an empty one.
+/// Returns `compute()`, or its cached result for this `stamp`. A result is cached only if `stamp()` is not
+/// empty and is the same afterwards.
 std::string remembered_digest(const std::function<std::string()>& stamp,
                               const std::function<std::string()>& compute);
 

@@ -33,15 +33,15 @@ public:
   bool owns(const CURL* easy) const { return m_easy == easy; }
   Response take_response() { return std::move(m_response); }
 
-  /// When it next needs `attend`: to be sent, hung up or timed out.
+  /// Returns when `handle_due` must next send it, hang it up or time it out.
   Instant due() const {
     const bool begun = !m_response.arrivals.empty();
-    const auto patience = begun ? m_call.most_silence : m_call.first_within;
+    const auto timeout = begun ? m_call.most_silence : m_call.first_within;
     const Instant heard = m_response.sent + (begun ? m_response.arrivals.back().at : Seconds());
-    return m_easy != nullptr && patience ? std::min(m_due, heard + *patience) : m_due;
+    return m_easy != nullptr && timeout ? std::min(m_due, heard + *timeout) : m_due;
   }
 
-  void attend() {
+  void handle_due() {
     if (m_easy == nullptr) {
       send();
     } else if (m_call.hang_up_after) {
@@ -75,7 +75,7 @@ private:
     curl_easy_setopt(m_easy, CURLOPT_URL, m_call.url.c_str());
     curl_easy_setopt(m_easy, CURLOPT_PROTOCOLS_STR, "http,https");
     curl_easy_setopt(m_easy, CURLOPT_NOPROXY, "localhost,127.0.0.1,::1");
-    // OpenSSL takes this by itself, and libcurl does not.
+    // OpenSSL reads this variable by itself, but libcurl does not.
     if (const char* authorities = std::getenv("SSL_CERT_FILE")) {
       curl_easy_setopt(m_easy, CURLOPT_CAINFO, authorities);
     }
@@ -183,20 +183,20 @@ std::vector<Response> perform(const std::vector<Call>& calls, const std::functio
     transfers.emplace_back(multi.get(), call, start);
   }
 
-  Instant next_question = start + k_poll_interval;
+  Instant next_poll = start + k_poll_interval;
   while (!std::ranges::all_of(transfers, &Transfer::finished)) {
     throw_if_interrupted();
     bool abandoned = false;
-    if (Clock::now() >= next_question) {
+    if (Clock::now() >= next_poll) {
       abandoned = give_up && give_up();
-      next_question = Clock::now() + k_poll_interval;
+      next_poll = Clock::now() + k_poll_interval;
     }
-    Instant wake = next_question;
+    Instant wake = next_poll;
     for (Transfer& transfer : transfers) {
       if (!transfer.finished() && abandoned) {
         transfer.time_out();
       } else if (!transfer.finished() && Clock::now() >= transfer.due()) {
-        transfer.attend();
+        transfer.handle_due();
       }
       wake = transfer.finished() ? wake : std::min(wake, transfer.due());
     }

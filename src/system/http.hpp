@@ -13,18 +13,18 @@ constexpr std::size_t k_max_body_bytes = std::size_t{64} << 20U;
 
 struct Call {
   std::string url;
-  std::optional<std::string> body; ///< JSON to POST; absent for a GET.
+  std::optional<std::string> body; ///< This JSON is POSTed. Without it the call is a GET.
   std::string bearer_token;
-  Seconds delay{};   ///< From the start of `perform` to sending.
-  Seconds timeout{}; ///< From sending to the reply's end.
+  Seconds delay{};   ///< The call is sent this long after `perform` starts.
+  Seconds timeout{}; ///< The reply must end this long after sending.
   std::optional<Seconds> hang_up_after;
-  std::optional<int> hang_up_after_lines;    ///< Lines of the body that are not blank.
-  std::optional<Seconds> first_within;       ///< From sending to the body's first bytes.
-  std::optional<Seconds> most_silence;       ///< From then on.
-  std::size_t most_bytes = k_max_body_bytes; ///< Of the body; the call is ended past it.
+  std::optional<int> hang_up_after_lines;    ///< Blank lines are not counted.
+  std::optional<Seconds> first_within;       ///< The body must begin this long after sending.
+  std::optional<Seconds> most_silence;       ///< The body may then pause for this long.
+  std::size_t most_bytes = k_max_body_bytes; ///< A larger body ends the call.
 };
 
-/// When the body had grown to `end` bytes, counted from sending.
+/// The body had grown to `end` bytes at time `at`, counted from sending.
 struct Arrival {
   std::size_t end = 0;
   Seconds at{};

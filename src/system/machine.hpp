@@ -10,11 +10,11 @@ namespace assay::host {
 
 std::string machine_name();
 
-/// The chip's generation and its Neural Accelerators under `system`, such as "macOS 26.2"; null for other
-/// chips.
+/// Returns the chip's generation, and whether its Neural Accelerators work under `system`, such as
+/// "macOS 26.2". Returns null for a chip that is not Apple's.
 Json describe_apple(const gate::Hardware& hardware, const std::string& system);
 
-/// This machine's name, system, processor, memory and GPUs.
+/// Returns this machine's name, system, processor, memory and GPUs.
 Json describe_machine();
 
 /// Keeps the machine from sleeping while it lives, where the system has the program for that.

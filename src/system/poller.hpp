@@ -6,8 +6,8 @@
 
 namespace assay::host {
 
-/// Waits for many sockets at a cost that does not grow with their number. linux.cpp and macos.cpp each
-/// define it.
+/// Waits for many sockets at a cost that does not grow with their number. linux/host.cpp and macos/host.cpp
+/// each define it.
 class Poller {
 public:
   Poller();
@@ -18,8 +18,9 @@ public:
   /// Watches the socket for room to write, or else for bytes to read, until it is closed or watched anew.
   void watch(int socket, bool writing, void* owner) const;
 
-  /// The owners of those that are ready, valid until the next call. A signal ends the wait early.
-  const std::vector<void*>& wait(Seconds patience);
+  /// Returns the owners of the ready sockets, in a list that is valid until the next call. A signal ends the
+  /// wait early.
+  const std::vector<void*>& wait(Seconds timeout);
 
 private:
   int m_queue;

@@ -137,8 +137,8 @@ void Process::share_lifeline() const {
   fcntl(m_lifeline, F_SETFD, 0);
 }
 
-std::optional<int> Process::wait_for(Seconds patience) {
-  const Instant end = Clock::now() + patience;
+std::optional<int> Process::wait_for(Seconds timeout) {
+  const Instant end = Clock::now() + timeout;
   while (!m_status) {
     if (int status = 0; waitpid(m_pid, &status, WNOHANG) == m_pid) {
       m_status = WIFSIGNALED(status) ? k_signal_base + WTERMSIG(status) : WEXITSTATUS(status);

@@ -12,23 +12,23 @@
 
 namespace assay {
 
-/// The executable that a shell with this environment would run for `name`.
+/// Returns the executable that a shell with this environment would run for `name`.
 std::optional<fs::path> find_program(const std::string& name, const Environment& environment);
 
-/// A TCP port that is free on loopback now, and that this process has not been given before.
+/// Returns a TCP port that is free on loopback now, and that this process has not been given before.
 int free_port();
 
 struct ProcessSpec {
   std::vector<std::string> words;
   Environment environment;
-  fs::path directory; ///< Empty to stay in this one.
-  fs::path log;       ///< Both outputs are appended to it; empty to share this process's.
-  fs::path errors;    ///< Takes standard error instead, if given.
-  fs::path input;     ///< Standard input, in place of the lifeline.
+  fs::path directory; ///< If it is empty, the child stays in this process's.
+  fs::path log;       ///< Both outputs are appended to it. If it is empty, they are inherited.
+  fs::path errors;    ///< If given, this file takes standard error instead.
+  fs::path input;     ///< If given, this file is standard input in place of the lifeline.
 };
 
-/// A child in a process group of its own. Its standard input is a pipe, the lifeline, on which nothing is
-/// written: it reads the end of that file when this process lets go of it or dies.
+/// A Process is a child in a process group of its own. Its standard input is a pipe, the lifeline, on which
+/// nothing is written. The child reads the end of that pipe when this process closes it or dies.
 class Process {
 public:
   /// Throws Error if the command cannot be run.
@@ -45,8 +45,9 @@ public:
   /// Lets every later child hold the lifeline too, so that it ends only when they all have.
   void share_lifeline() const;
 
-  /// Once it has ended, its exit code, or 128 plus the signal that ended it.
-  std::optional<int> wait_for(Seconds patience);
+  /// Returns the exit code, or 128 plus the signal that ended it. Returns nothing if it still runs after
+  /// `timeout`.
+  std::optional<int> wait_for(Seconds timeout);
 
 private:
   pid_t m_pid = 0;
@@ -54,7 +55,7 @@ private:
   std::optional<int> m_status;
 };
 
-/// "exit code 1", "signal 11 (Segmentation fault)".
+/// Returns a text such as "exit code 1" or "signal 11 (Segmentation fault)".
 std::string describe_exit(int status);
 
 } // namespace assay

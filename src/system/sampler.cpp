@@ -21,7 +21,7 @@ double cpu_seconds(int who) {
          (1e-6 * static_cast<double>(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec));
 }
 
-/// Over the GPUs, if every one of them gives it.
+/// Combines a value over the GPUs. Returns nothing unless every GPU gives it.
 template <typename Combine>
 std::optional<double> over(const std::vector<Gpu>& gpus, std::optional<double> Gpu::* field,
                            Combine combine) {
@@ -35,7 +35,7 @@ std::optional<double> over(const std::vector<Gpu>& gpus, std::optional<double> G
   return result;
 }
 
-/// Of the processor's packages, which Linux shows only to root.
+/// Returns the energy that the processor's packages have used, which Linux shows only to root.
 std::optional<double> cpu_joules() {
   std::optional<double> total;
   for (int package = 0; const auto joules = number_in(
@@ -60,7 +60,7 @@ Sampler::Sampler(Subject subject) : m_subject(subject) {
   m_thread = std::thread([this] {
     std::unique_lock lock(m_mutex);
     while (!m_wake.wait_for(lock, k_interval, [this] { return m_stopping; })) {
-      look();
+      take_sample();
     }
   });
 }
@@ -105,7 +105,7 @@ std::map<std::string, double> Sampler::read_counters() const {
   return counters;
 }
 
-void Sampler::look() {
+void Sampler::take_sample() {
   ++m_telemetry.looks;
   if (m_subject.kind == Kind::elsewhere) {
     return;
@@ -147,7 +147,7 @@ Telemetry Sampler::finish() {
     m_telemetry.counters["other_cpu_seconds"] = {std::max(0.0, others), span};
   }
   if (m_telemetry.looks == 0) {
-    look();
+    take_sample();
   }
   return m_telemetry;
 }

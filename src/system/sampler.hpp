@@ -10,14 +10,14 @@
 
 namespace assay::host {
 
-/// Whose work a Sampler sets apart from the rest of the machine's.
+/// A Subject says which processes a Sampler counts apart from the rest of the machine.
 struct Subject {
   enum class Kind {
     elsewhere, ///< It is on another machine, so only assay's own share means anything.
     unseen,    ///< It is on this machine, but its processes are not known.
     nobody,
-    tree,     ///< `root` and its descendants.
-    children, ///< Those that this process starts and waits for meanwhile.
+    tree,     ///< It is `root` and its descendants.
+    children, ///< It is the children that this process starts and waits for meanwhile.
   };
   Kind kind = Kind::nobody;
   pid_t root = 0;
@@ -37,7 +37,7 @@ public:
 private:
   std::map<std::string, double> read_counters() const;
   std::vector<pid_t> members() const;
-  void look();
+  void take_sample();
   void stop();
 
   Subject m_subject;
@@ -51,7 +51,8 @@ private:
   std::thread m_thread;
 };
 
-/// Whether work that is neither the subject's nor assay's took enough of the machine to disturb a timing.
+/// Returns whether work that is neither the subject's nor assay's took enough of the machine to disturb a
+/// timing.
 bool was_disturbed(const Telemetry& telemetry);
 
 } // namespace assay::host

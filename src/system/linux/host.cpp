@@ -57,8 +57,8 @@ procfs::Sockets sockets_on(int port) {
   return procfs::sockets_on(read_file_or_empty("/proc/net/tcp") + read_file_or_empty("/proc/net/tcp6"), port);
 }
 
-/// What the tightest control group above this process still allows. Cached files can be dropped, so they
-/// count as free.
+/// Returns the memory that the tightest control group above this process still allows. Cached files can be
+/// dropped, so they count as free.
 std::int64_t within_control_groups(std::int64_t available) {
   const fs::path root = "/sys/fs/cgroup";
   const fs::path own =
@@ -208,12 +208,12 @@ void Poller::watch(int socket, bool writing, void* owner) const {
   }
 }
 
-const std::vector<void*>& Poller::wait(Seconds patience) {
+const std::vector<void*>& Poller::wait(Seconds timeout) {
   // epoll counts in milliseconds, so the last of a wait is left to a call that is finer.
-  const int milliseconds = static_cast<int>(patience.count() * 1e3);
-  if (milliseconds == 0 && patience > Seconds()) {
+  const int milliseconds = static_cast<int>(timeout.count() * 1e3);
+  if (milliseconds == 0 && timeout > Seconds()) {
     pollfd queue{.fd = m_queue, .events = POLLIN};
-    const timespec rest{.tv_nsec = static_cast<long>(patience.count() * 1e9)};
+    const timespec rest{.tv_nsec = static_cast<long>(timeout.count() * 1e9)};
     ppoll(&queue, 1, &rest, nullptr);
   }
   std::array<epoll_event, 256> events;

@@ -37,7 +37,7 @@ std::vector<proc_fdinfo> descriptors_of(pid_t pid) {
   return descriptors;
 }
 
-/// The processes that have a TCP socket on this port in this state, once for each socket.
+/// Returns the processes that have a TCP socket on this port in this state, once for each socket.
 std::vector<pid_t> holders_of(int port, int state) {
   std::vector<pid_t> holders;
   for (const ProcessEntry& entry : processes()) {
@@ -197,7 +197,7 @@ std::optional<FileStamp> stamp_of(const fs::path& file) {
              : std::nullopt;
 }
 
-// macOS has no way to; `family_of` still finds the orphans that kept their process group.
+// macOS cannot adopt orphans. `family_of` still finds those that kept their process group.
 void adopt_orphans() {}
 
 std::vector<std::string> stay_awake_command() {
@@ -246,8 +246,8 @@ void Poller::watch(int socket, bool writing, void* owner) const {
   kevent(m_queue, changes.data(), changes.size(), nullptr, 0, nullptr);
 }
 
-const std::vector<void*>& Poller::wait(Seconds patience) {
-  const auto nanoseconds = std::chrono::duration_cast<std::chrono::nanoseconds>(patience).count();
+const std::vector<void*>& Poller::wait(Seconds timeout) {
+  const auto nanoseconds = std::chrono::duration_cast<std::chrono::nanoseconds>(timeout).count();
   const timespec limit{nanoseconds / 1'000'000'000, nanoseconds % 1'000'000'000};
   std::array<struct kevent, 256> events;
   m_ready.resize(std::max(0, kevent(m_queue, nullptr, 0, events.data(), events.size(), &limit)));
