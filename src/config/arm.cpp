@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "base/shell.hpp"
 #include "base/text.hpp"
+#include "system/url.hpp"
 
 #include <cctype>
 
@@ -17,6 +18,8 @@ bool is_assignment(std::string_view word) {
          std::ranges::all_of(name, [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; });
 }
 
+/// Tells a URL without a scheme from a command. It accepts a malformed URL too, because the error for an
+/// unknown command would print any password in it.
 bool is_host_and_port(std::string_view word) {
   const std::string_view authority = word.substr(0, word.find('/'));
   const std::size_t colon = authority.rfind(':');
@@ -36,24 +39,27 @@ ArmSpec parse(std::string_view text) {
 } // namespace
 
 std::string server_root(std::string_view word) {
-  const std::size_t scheme_end = word.find("://");
-  const bool bare = scheme_end == std::string_view::npos;
-  const std::string scheme = bare ? "http" : lower(word.substr(0, scheme_end));
-  std::string_view rest = word.substr(bare ? 0 : scheme_end + 3);
-  if (scheme != "http" && scheme != "https") {
+  const std::string typed = (contains(word, "://") ? "" : "http://") + std::string(word);
+  if (!lower(typed).starts_with("http://") && !lower(typed).starts_with("https://")) {
     throw UsageError("a URL starts with http:// or https://");
   }
-  if (rest.find_first_of("@?#") != std::string_view::npos) {
+  if (typed.find_first_of("@?#") != std::string::npos) {
     throw UsageError("a URL is stored with the run, so it takes no password or query; put the key in "
                      "ASSAY_API_KEY");
   }
-  for (const std::string_view suffix : {"/", "/v1"}) {
-    rest.remove_suffix(rest.ends_with(suffix) ? suffix.size() : 0);
-  }
-  if (rest.empty()) {
+  // libcurl would skip a third slash, and take the path for the host.
+  if (typed.ends_with("://") || contains(typed, ":///")) {
     throw UsageError("the URL names no host");
   }
-  return fmt::format("{}://{}", scheme, rest);
+  const auto url = http::parse_url(typed);
+  if (!url) {
+    throw UsageError("the URL's host or port is malformed");
+  }
+  std::string_view path = url->path;
+  for (const std::string_view suffix : {"/", "/v1"}) {
+    path.remove_suffix(path.ends_with(suffix) ? suffix.size() : 0);
+  }
+  return fmt::format("{}://{}{}", url->scheme, url->authority, path);
 }
 
 ArmSpec command_of(const std::vector<std::string>& words) {

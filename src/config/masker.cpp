@@ -19,7 +19,7 @@ void overwrite(std::string_view original, const std::vector<std::string>& forms,
   }
 }
 
-/// The length of the longest end of `text` that is the start, but not the whole, of one of `forms`.
+/// Returns the length of the longest end of `text` that is the start, but not the whole, of one of `forms`.
 std::size_t open_end(std::string_view text, const std::vector<std::string>& forms) {
   std::size_t longest = 0;
   for (const std::string& form : forms) {

@@ -26,7 +26,7 @@ private:
   std::string m_held_masked;
 };
 
-/// `text` with each of `forms` masked.
+/// Returns `text` with each of `forms` masked.
 std::string masked(std::string text, const std::vector<std::string>& forms);
 
 } // namespace assay

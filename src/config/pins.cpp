@@ -1,26 +1,20 @@
 #include "config/pins.hpp"
 
 #include "base/shell.hpp"
+#include "config/engine_data.hpp"
 #include "config/reading/fields.hpp"
 
 namespace assay {
 
-extern const std::string_view k_shipped_pins;
-
 namespace {
 
-const TomlValue& shipped() {
-  static const TomlValue file = TomlValue::parse(k_shipped_pins, "pins.toml");
-  return file;
-}
-
-} // namespace
-
-std::vector<PinProbe> parse_pins(const TomlValue& list) {
+/// An entry may also have the `keys`, which are not read here.
+std::vector<PinProbe> parse_entries(const std::vector<TomlValue>& entries, std::vector<std::string> keys) {
+  keys.insert(keys.end(), {"name", "engines", "device", "library", "log", "marker", "files", "command",
+                           "pattern", "given", "presence", "build", "per_model", "always", "meaning"});
   std::vector<PinProbe> probes;
-  for (const TomlValue& entry : list.items()) {
-    entry.allow({"name", "engines", "device", "library", "log", "marker", "files", "command", "pattern",
-                 "given", "presence", "build", "per_model", "always", "meaning"});
+  for (const TomlValue& entry : entries) {
+    entry.allow(keys);
     const TomlValue command = entry["command"];
     const PinProbe& probe = probes.emplace_back(PinProbe{
         .name = lower(entry.required("name").text()),
@@ -49,14 +43,15 @@ std::vector<PinProbe> parse_pins(const TomlValue& list) {
   return probes;
 }
 
-const std::vector<PinProbe>& shipped_pins() {
-  static const std::vector<PinProbe> probes = parse_pins(shipped()["probes"]);
-  return probes;
+} // namespace
+
+std::vector<PinProbe> parse_pins(const TomlValue& list) {
+  return parse_entries(list.items(), {});
 }
 
-LogAnchors log_anchors(const std::string& engine) {
-  const TomlValue table = shipped()["logs"][replace_all(engine, "-", "_")];
-  return {table["start"].text(), table["ready"].text(), table["load"].text()};
+const std::vector<PinProbe>& shipped_pins() {
+  static const std::vector<PinProbe> probes = parse_entries(engine_data().probes, {"order"});
+  return probes;
 }
 
 } // namespace assay

@@ -3,10 +3,10 @@
 #include "base/json.hpp"
 #include "base/pattern.hpp"
 #include "base/text.hpp"
+#include "config/engine_data.hpp"
 
 #include <fmt/format.h>
 
-#include <array>
 #include <set>
 
 namespace assay {
@@ -16,7 +16,8 @@ namespace {
 /// Nobody told assay that an inherited value is a secret, so it takes a longer one to count.
 constexpr std::size_t k_shortest_inherited = 8;
 
-/// A small number, a switch or nothing, which is no secret whatever its name.
+/// Returns whether the value is a small number, a switch or empty. Such a value is no secret, whatever its
+/// name.
 bool is_setting(std::string_view value) {
   static const Pattern setting(R"((?i)\A(?:-?\d{0,5}(?:\.\d+)?|true|false|on|off|yes|no|none|auto)\z)");
   return setting.is_in(value);
@@ -177,7 +178,7 @@ std::vector<std::string> printed_forms(const std::vector<std::string>& secrets) 
     for (const std::string& part : parts) {
       const std::string plain(trim(part));
       // Clients that insist on a key are given the server's name, which its log is full of.
-      if (plain.size() >= k_shortest_masked && !has(std::array{"ollama", "llama.cpp", "lm-studio"}, plain)) {
+      if (plain.size() >= k_shortest_masked && !has(engine_data().dummy_keys, plain)) {
         const std::string json = Json(plain).dump();
         forms.insert({plain, json.substr(1, json.size() - 2), percent_encoded(plain)});
       }

@@ -1,7 +1,7 @@
 #pragma once
 
-// Recognises secrets by their names and shapes. What is shared does not rely on this alone: see
-// plan/withholder.hpp.
+// These functions recognise secrets by their names and shapes. Sharing does not rely on them alone: see
+// config/withholder.hpp.
 
 #include "base/environment.hpp"
 #include "base/file.hpp"
@@ -11,31 +11,32 @@ namespace assay {
 /// A shorter value, such as "EMPTY" or "test", is also an ordinary word of a log or a reply.
 constexpr std::size_t k_shortest_masked = 6;
 
-/// Where a secret stands in a word.
+/// A SecretSpan is the place of a secret in a word.
 struct SecretSpan {
   std::size_t begin = 0;
   std::size_t end = 0;
-  std::string name; ///< In the form of a variable's name, which `names_secret` accepts.
+  std::string name; ///< It has the form of a variable's name, and `names_secret` accepts it.
 };
 
-/// "--hf-token" as "HF_TOKEN".
+/// Turns a name such as "--hf-token" into "HF_TOKEN".
 std::string as_variable(std::string_view name);
 
-/// Whether a flag, variable, header or query parameter of this name holds a secret.
+/// Returns whether a flag, variable, header or query parameter of this name holds a secret.
 bool names_secret(std::string_view name);
 
-/// The secrets in the value of a flag or a variable, in order and without overlap. It is one whole if `name`
-/// says so; otherwise it may hold a URL, a header or a script that has some. `name` may be empty.
+/// Returns the secrets in the value of a flag or a variable, in order and without overlap. The whole value is
+/// one if `name` is a secret's; otherwise it may be a URL, a header or a script that holds some. `name` may
+/// be empty.
 std::vector<SecretSpan> secrets_in(std::string_view name, std::string_view value);
 
-/// The secrets in each of a command's words.
+/// Returns the secrets in each of a command's words.
 std::vector<std::vector<SecretSpan>> secrets_in(const std::vector<std::string>& words);
 
-/// The secrets that a process would inherit with this environment.
+/// Returns the secrets that a process would inherit with this environment.
 std::vector<std::string> inherited_secrets(const Environment& environment);
 
-/// Every form in which these secrets may be printed: whole, as each key of a list, and escaped for JSON or a
-/// URL. Forms that are too short to tell from ordinary text are left out.
+/// Returns every form in which these secrets may be printed: whole, as each key of a list, and escaped for
+/// JSON or a URL. Forms that are too short to tell from ordinary text are left out.
 std::vector<std::string> printed_forms(const std::vector<std::string>& secrets);
 
 } // namespace assay

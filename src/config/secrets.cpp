@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "config/engine_data.hpp"
 #include "config/masker.hpp"
 #include "config/secret_search.hpp"
 
@@ -17,8 +18,8 @@ std::array<std::vector<std::string>*, 4> commands_of(ArmSpec& arm) {
   return {&arm.command, &arm.stop, &arm.via, &arm.log_command};
 }
 
-/// Calls `visit(holder, span)` for each secret. Those of one holder come last first, so `visit` may replace
-/// them.
+/// Calls `visit(holder, span)` for each secret. Each string is visited from its end, so `visit` may replace
+/// the span.
 template <typename Visit>
 void for_each_secret(ArmSpec& arm, Visit visit) {
   const auto visit_all = [&](std::string& holder, const std::vector<SecretSpan>& spans) {
@@ -98,10 +99,13 @@ RevealedArm reveal(const ArmSpec& arm, const Environment& environment) {
   if (!arm.api_key_env.empty()) {
     result.api_key = secret(arm.api_key_env);
   }
-  // A launched engine inherits the last two, and then demands that key.
-  for (const std::string variable : {"ASSAY_API_KEY", "LLAMA_API_KEY", "VLLM_API_KEY"}) {
-    if (result.api_key.empty() && environment.contains(variable) &&
-        (arm.launched() || variable == "ASSAY_API_KEY")) {
+  std::vector<std::string> variables{"ASSAY_API_KEY"};
+  // A launched engine inherits its own key variable, and then demands that key.
+  if (arm.launched()) {
+    std::ranges::copy(engine_data().key_variables, std::back_inserter(variables));
+  }
+  for (const std::string& variable : variables) {
+    if (result.api_key.empty() && environment.contains(variable)) {
       result.api_key = secret(variable);
     }
   }

@@ -10,13 +10,13 @@ namespace assay {
 /// those variables.
 Environment extract_secrets(ArmSpec& arm);
 
-/// An arm with its secrets filled in. It is never stored.
+/// This is an arm with its secrets filled in. It is never stored.
 struct RevealedArm {
   ArmSpec spec;
   std::string api_key;
   std::vector<std::string> secrets;
 
-  /// `text` without any of the secrets.
+  /// Returns `text` with the secrets masked.
   std::string redact(std::string text) const;
 };
 

@@ -1,14 +1,15 @@
 #include "config/withholder.hpp"
 
 #include "base/pattern.hpp"
+#include "config/engine_data.hpp"
 #include "config/secret_search.hpp"
 
 namespace assay {
 
 namespace {
 
-/// Flags and variables whose values are settings, names of models, or paths, in the form of `as_variable`.
-/// llama-server's variables count under their flags' names. Counts and switches need no entry.
+/// The values of these flags and variables are settings, names of models, or paths. They are spelt as by
+/// `as_variable`, and each engine adds its own. Counts and switches need no entry.
 constexpr const char* k_settings =
     "MODEL MODEL_PATH MODEL_URL MODEL_DRAFT DRAFT_MODEL MMPROJ MMPROJ_URL LORA ADAPTER ADAPTER_PATH "
     "TOKENIZER "
@@ -16,25 +17,22 @@ constexpr const char* k_settings =
     "OVERRIDE_TENSOR CACHE_TYPE_K CACHE_TYPE_V CACHE_TYPE_K_DRAFT CACHE_TYPE_V_DRAFT KV_CACHE_DTYPE DTYPE "
     "QUANTIZATION LOAD_FORMAT ROPE_SCALING POOLING SAMPLERS SPEC_TYPE CHAT_TEMPLATE CHAT_TEMPLATE_FILE "
     "REASONING_FORMAT REASONING_PARSER TOOL_CALL_PARSER ATTENTION_BACKEND LOG_LEVEL OUTPUT GPUS "
-    "OLLAMA_HOST OLLAMA_MODELS OLLAMA_KV_CACHE_TYPE OLLAMA_KEEP_ALIVE OLLAMA_LLM_LIBRARY GGML_BACKEND_PATH "
-    "VLLM_ATTENTION_BACKEND CUDA_VISIBLE_DEVICES HIP_VISIBLE_DEVICES ROCR_VISIBLE_DEVICES "
-    "HSA_OVERRIDE_GFX_VERSION HF_HOME HF_ENDPOINT HOME PATH TMPDIR PYTHONPATH LD_LIBRARY_PATH LD_PRELOAD "
-    "DYLD_LIBRARY_PATH";
-constexpr const char* k_short_settings =
-    "-m -md -mu -mm -hf -hfr -hff -ctk -ctv -ctkd -ctvd -sm -ts -ot -dev";
+    "CUDA_VISIBLE_DEVICES HIP_VISIBLE_DEVICES ROCR_VISIBLE_DEVICES HSA_OVERRIDE_GFX_VERSION HF_HOME "
+    "HF_ENDPOINT HOME PATH TMPDIR PYTHONPATH LD_LIBRARY_PATH LD_PRELOAD DYLD_LIBRARY_PATH";
 
-/// Programs, their subcommands, and the words of switches.
+/// These are the values of switches, and common programs with their subcommands. Each engine adds its own.
 constexpr const char* k_words =
     "on off true false yes no auto none all cpu cuda metal vulkan json jsonl env sh bash python python3 uv "
-    "uvx "
-    "ssh sudo nice taskset numactl srun docker podman kubectl ollama vllm mlxcel llama-server llama-cli "
-    "llama-bench llama-completion mlx_lm.server mlx_lm.generate mlx_lm.benchmark serve server run exec stop "
-    "kill rm logs";
+    "uvx ssh sudo nice taskset numactl srun docker podman kubectl serve server run exec stop kill rm logs";
 
 bool is_setting(std::string_view name) {
   static const std::vector<std::string> names = split(k_settings, ' ');
-  static const std::vector<std::string> short_flags = split(k_short_settings, ' ');
-  return has(short_flags, name) || has(names, replace_all(as_variable(name), "LLAMA_ARG_", ""));
+  const EngineData& engines = engine_data();
+  std::string variable = as_variable(name);
+  for (const std::string& prefix : engines.flag_variable_prefixes) {
+    variable = replace_all(std::move(variable), prefix, "");
+  }
+  return has(engines.safe_short_flags, name) || has(names, variable) || has(engines.safe_settings, variable);
 }
 
 /// A number of more than five digits could be a code, unless its name says that it is a size.
@@ -44,7 +42,7 @@ bool is_size(std::string_view name, std::string_view value) {
   return parse_number(value) && size.is_in(as_variable(name));
 }
 
-/// Whether the value is unlikely to occur in a text by chance.
+/// Returns whether the value is unlikely to occur in a text by chance.
 bool is_distinct(std::string_view value) {
   static const Pattern ordinary(R"(\A(?:[A-Za-z][a-z]{0,6}|[\d.]{0,8})\z)");
   return value.size() >= k_shortest_masked && !ordinary.is_in(value);
@@ -54,7 +52,8 @@ bool is_word_character(std::string_view text, std::size_t at) {
   return at < text.size() && std::isalnum(static_cast<unsigned char>(text[at])) != 0;
 }
 
-/// Whether the range is no part of a longer word. An escape such as `\n` or `%20` before it is no letter.
+/// Returns whether the range is a whole word. An escape such as `\n` or `%20` before it does not count as a
+/// letter.
 bool stands_alone(std::string_view text, std::size_t begin, std::size_t end) {
   const bool follows_escape =
       (begin >= 2 && text[begin - 2] == '\\') || (begin >= 3 && text[begin - 3] == '%');
@@ -95,9 +94,10 @@ bool Withholder::is_safe_anywhere(std::string_view value) const {
   static const Pattern numbers(R"(\A(?:-?\d{1,5}(?:\.\d{1,6})?[kKmMgGs%]?(?:[,:-](?!\z)|\z)){0,16}\z)");
   static const Pattern placeholder(
       R"(\A(?:(?:[\d.]+:|localhost:)?\{[\w:]+\}(?::\d{1,5})?|<[\w-]+>(?:\{prompt\})?)\z)");
-  static const Pattern file(
-      R"(\A[\w./~+<> -]*(?:\.(?:gguf|safetensors|jinja|py|sh|toml)|/(?:llama-[a-z]+|ollama|vllm|python[\d.]*))\z)");
-  return has(words, lower(value)) || is_kept(value) || numbers.is_in(value) || placeholder.is_in(value) ||
+  static const Pattern file(R"(\A[\w./~+<> -]*(?:\.(?:gguf|safetensors|jinja|py|sh|toml)|/(?:python[\d.]*|)" +
+                            join(engine_data().safe_programs, "|") + R"())\z)");
+  return has(words, lower(value)) || has(engine_data().safe_words, lower(value)) || is_kept(value) ||
+         numbers.is_in(value) || placeholder.is_in(value) ||
          (file.is_in(value) && (value.starts_with('/') || !contains(value, " ")) && !contains(value, " -"));
 }
 
@@ -140,7 +140,7 @@ std::string Withholder::withhold(const std::string& value, std::string_view name
   for (const SecretSpan& span : secrets_in("", value)) {
     remember(value.substr(span.begin, span.end - span.begin), placeholder);
   }
-  // This is what makes an arm a generator.
+  // `{prompt}` is kept, because it marks the arm as a generator.
   return contains(value, "{prompt}") && !contains(value, "{{prompt}}") ? placeholder + "{prompt}"
                                                                        : placeholder;
 }
@@ -223,7 +223,7 @@ std::string Withholder::operator()(std::string text) const {
   return text;
 }
 
-void relabel_chore(Item& item) {
+void relabel_setup_step(Item& item) {
   constexpr std::size_t label_bytes = 60;
   if (item.role() != Role::test && item.role() != Role::fact) {
     item.step = head(arm_text(item.command->command), label_bytes);

@@ -13,17 +13,18 @@ public:
 
   void keep(const std::string& word);
 
-  /// Takes as safe what the run is about: the names of its models, and the values of the knobs that it tunes.
+  /// Treats the names of the plan's models, and the values of the knobs that it tunes, as safe.
   void keep_subjects_of(const Plan& plan);
 
   ArmSpec arm(ArmSpec spec);
   std::vector<std::string> command(std::vector<std::string> words);
 
-  /// The URL without its user, its password, its fragment, and the values of its query that are not numbers.
+  /// Returns the URL without its user, its password, its fragment, and the values of its query that are not
+  /// numbers.
   std::string link(const std::string& url);
 
-  /// `text` without the values that have been withheld so far, as where an engine repeats one. A value that
-  /// could be an ordinary word or number is removed only after its flag or variable.
+  /// Removes from `text` the values that were withheld so far, which an engine may repeat. A value that could
+  /// be an ordinary word or number is removed only after its flag or variable.
   std::string operator()(std::string text) const;
 
 private:
@@ -35,11 +36,11 @@ private:
 
   std::vector<std::string> m_kept;
   std::vector<std::string> m_withheld;
-  std::vector<std::pair<std::string, std::string>> m_replacements; ///< The longest first.
+  std::vector<std::pair<std::string, std::string>> m_replacements; ///< The longest is first.
 };
 
-/// A chore is labelled with the start of its command, which may end within a secret. This makes the label
-/// again, after the command has changed.
-void relabel_chore(Item& item);
+/// A setup or cleanup step is labelled with the start of its command, which may end within a secret. This
+/// rebuilds the label after the command has changed.
+void relabel_setup_step(Item& item);
 
 } // namespace assay

@@ -1,16 +1,19 @@
 #pragma once
 
-// Where the model hub's clients and Ollama keep what they download.
+// These functions find downloaded models. An engine's own store is read in that engine's folder.
 
 #include "base/environment.hpp"
 #include "base/file.hpp"
 
 namespace assay::model {
 
-/// The cached snapshot of a repository's main branch, such as "Qwen/Qwen3-8B".
+/// Returns the cached snapshot of the main branch of a hub repository, such as "Qwen/Qwen3-8B".
 std::optional<fs::path> in_hub_cache(const std::string& repository, const Environment& environment);
 
-/// The weights of a tag, such as "qwen3:8b".
-std::optional<fs::path> in_ollama_store(const std::string& tag, const Environment& environment);
+/// Returns the folder that the variable `name` gives, or `otherwise` if it is unset or empty.
+fs::path folder_in(const Environment& environment, const std::string& name, const fs::path& otherwise);
+
+/// Returns `path` if something is there.
+std::optional<fs::path> if_exists(const fs::path& path);
 
 } // namespace assay::model

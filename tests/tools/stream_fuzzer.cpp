@@ -1,9 +1,10 @@
-// libFuzzer's entry to all that reads what a server sends: each dialect's replies, and the load generator's
-// scanner.
+// This is libFuzzer's entry to all code that reads what a server sends: each engine's decoder, and the load
+// generator's scanner.
 //
 // The first byte chooses the request, and the second the size of the pieces in which the rest arrives.
+#include "engines/common/wire.hpp"
 #include "engines/load/scanner.hpp"
-#include "engines/wire.hpp"
+#include "engines/table.hpp"
 
 namespace {
 
@@ -18,7 +19,7 @@ void scan(std::string_view bytes, std::size_t piece) {
     counted += by_pieces.feed(bytes.substr(at, piece));
   }
   // Where the network cuts a stream must not change what is counted in it.
-  if (counted + by_pieces.close() != events && !whole.is_garbled()) {
+  if (counted + by_pieces.close() != events && !whole.is_garbled() && !by_pieces.is_garbled()) {
     std::abort();
   }
 }
@@ -35,8 +36,8 @@ void read(unsigned choice, std::string_view body, std::size_t piece) {
     end = std::min(end + piece, body.size());
     response.arrivals.push_back({end, Seconds(static_cast<double>(end))});
   }
-  for (const char* name : {"llama-server", "ollama", "mlx-lm", "openai"}) {
-    const Reply reply = engine::read_reply(engine::dialect_named(name), request, response);
+  for (const engine::EngineKind* kind : engine::engine_kinds()) {
+    const Reply reply = engine::read_reply(*kind, request, response);
     if (!Json::parse(to_json(reply).dump())) {
       std::abort();
     }

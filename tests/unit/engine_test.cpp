@@ -1,6 +1,8 @@
 #include "base/stats/random.hpp"
-#include "engines/launch.hpp"
-#include "engines/wire.hpp"
+#include "engines/common/flags.hpp"
+#include "engines/common/wire.hpp"
+#include "engines/process/launch.hpp"
+#include "engines/table.hpp"
 #include "support.hpp"
 #include "system/family.hpp"
 
@@ -15,7 +17,7 @@ Reply read(const char* dialect, const Request& request, const std::string& first
       .status = 200,
       .body = first + second,
       .arrivals = {{first.size(), Seconds(1)}, {first.size() + second.size(), Seconds(2)}}};
-  return read_reply(dialect_named(dialect), request, response);
+  return read_reply(engine_named(dialect), request, response);
 }
 
 TEST(Port, GoesWhereTheCommandTakesIt) {

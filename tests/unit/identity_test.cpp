@@ -1,7 +1,8 @@
 #include "base/hash.hpp"
 #include "engines/identity/payload.hpp"
 #include "engines/identity/pins.hpp"
-#include "engines/log.hpp"
+#include "engines/ollama/files.hpp"
+#include "engines/process/log.hpp"
 #include "support.hpp"
 #include "system/digests.hpp"
 #include "system/procfs.hpp"
@@ -22,8 +23,8 @@ TEST(Identity, NamesLibrariesWithoutTheirVersions) {
 
 TEST(Identity, FindsOllamasPayloadByItsRule) {
   const auto among = [](const Words& folders, bool macos) {
-    return ollama_payload_folder("/o/bin/ollama", "/work", macos,
-                                 [&](const fs::path& f) { return has(folders, f.string()); });
+    return ollama::payload_folder_of("/o/bin/ollama", "/work", macos,
+                                     [&](const fs::path& f) { return has(folders, f.string()); });
   };
   const Words both{"/o/bin/lib/ollama", "/o/lib/ollama"};
   EXPECT_EQ(among(both, true), "/o/bin/lib/ollama");
@@ -71,6 +72,14 @@ TEST(Procfs, AListenerOnAnotherInterfaceIsNotLoopbacks) {
                                                 8080);
   EXPECT_EQ(sockets.listening, Words{"socket:[11]"});
   EXPECT_EQ(sockets.connections, 1);
+}
+
+TEST(Pins, KeepTheOrderInWhichRunsStoreThem) {
+  std::vector<std::string> names;
+  std::ranges::transform(shipped_pins(), std::back_inserter(names), &PinProbe::name);
+  EXPECT_EQ(join(names, " "),
+            "payload_build mlx_build mlx_build offloaded_layers image_budget_flag metal_tensor_host "
+            "metal_tensor_payload metal_tensor_fallback image_min_pixels image_max_pixels");
 }
 
 Reading shipped_pin(const std::string& name, const std::string& log, const std::string& model = "m") {
@@ -133,7 +142,7 @@ TEST(Digests, AreKeptOnlyWhileTheStampHolds) {
   EXPECT_EQ(digest("2", "b", true), sha256("b"));
   EXPECT_EQ(digest("2", "c"), sha256("c"));
 
-  // The same size and time of modification, within one tick of the clock.
+  // The new contents have the same size and time of modification, within one tick of the clock.
   const test::TemporaryFile file("weights", std::string(2 << 20, 'a'));
   const auto time = fs::last_write_time(file.path);
   host::digest_of({file.path});

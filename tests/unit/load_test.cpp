@@ -3,11 +3,12 @@
 #include "base/stats/speed.hpp"
 #include "checks/tune/curve.hpp"
 #include "engines/load/scanner.hpp"
-#include "features/grid.hpp"
+#include "features/tune/grid.hpp"
 #include "gate/rules.hpp"
 #include "support.hpp"
 #include "system/gpus.hpp"
 #include "system/machine.hpp"
+#include "system/url.hpp"
 
 #include <cmath>
 #include <set>
@@ -60,6 +61,23 @@ TEST(Scanner, KeepsAnErrorAndRefusesWhatIsNotHttp) {
   engine::Scanner other;
   other.feed("SSH-2.0\r\n\r\n");
   EXPECT_TRUE(other.is_garbled());
+}
+
+TEST(Scanner, AReplyThatEndsInsideItsHeadIsNotComplete) {
+  engine::Scanner scanner;
+  EXPECT_EQ(scanner.feed("HTTP/1.1 200 OK\r\nContent-") + scanner.close(), 0);
+  EXPECT_FALSE(scanner.is_complete() || scanner.is_garbled());
+  EXPECT_EQ(scanner.status(), 0);
+}
+
+TEST(Url, IsSplitIntoWhatAConnectionNeeds) {
+  const auto parts = [](const char* text) {
+    const http::Url url = http::parse_url(text).value_or(http::Url());
+    return fmt::format("{} {} {} {} {}", url.scheme, url.host, url.port, url.authority, url.path);
+  };
+  EXPECT_EQ(parts("HTTPS://Host"), "https Host 443 Host ");
+  EXPECT_EQ(parts("http://[::1]:80/a/b"), "http ::1 80 [::1]:80 /a/b");
+  EXPECT_FALSE(http::parse_url("http://host:99999"));
 }
 
 TEST(Histogram, KeepsQuantilesToOnePercent) {
@@ -150,16 +168,16 @@ TEST(Knobs, AreFoundUnderEveryNameThatTheHelpGives) {
   const std::string help = "-t,    --threads N      threads (default: -1)\n                        (env: "
                            "LLAMA_ARG_THREADS)\n-tb,   --threads-batch N\n";
   const ArmSpec arm = parse_arm("a", "server --threads 1 -tb 3");
-  const Knob knob = workflows::parse_knob("-t=16, 1,4", arm, help);
+  const Knob knob = features::parse_knob("-t=16, 1,4", arm, help);
   EXPECT_EQ(to_json(knob).dump(),
             R"({"name":"-t","also":["--threads","LLAMA_ARG_THREADS"],"start":"1","values":["4","16"]})");
-  EXPECT_EQ(arm_text(workflows::with_settings(arm, {knob}, {{"-t", "4"}})), "server -tb 3 -t 4");
+  EXPECT_EQ(arm_text(features::with_settings(arm, {knob}, {{"-t", "4"}})), "server -tb 3 -t 4");
 }
 
 TEST(Curve, PrefersThePlateausSafeSideAndLeavesAnIdleKnobAlone) {
   Tuning tuning{
       .knobs = {{.name = "OPS", .values = {"100", "1000", "2000"}}, {.name = "IDLE", .values = {"1"}}}};
-  tuning.grid = workflows::grid_of(tuning.knobs);
+  tuning.grid = features::grid_of(tuning.knobs);
   checks::Curve curve(tuning);
   curve.null_differences = {0.005, -0.005};
   for (std::size_t i = 1; i < tuning.grid.size(); ++i) {

@@ -1,5 +1,6 @@
-#include "engines/reply_limits.hpp"
-#include "engines/wire.hpp"
+#include "engines/common/reply_limits.hpp"
+#include "engines/common/wire.hpp"
+#include "engines/table.hpp"
 #include "support.hpp"
 
 namespace assay::engine {
@@ -15,7 +16,7 @@ std::string repeated(std::string_view part, int count) {
 }
 
 Reply read(const Request& request, const std::string& body, int status = 200) {
-  return read_reply(dialect_named("llama-server"), request,
+  return read_reply(engine_named("llama-server"), request,
                     {.status = status, .body = body, .arrivals = {{body.size(), Seconds(1)}}});
 }
 

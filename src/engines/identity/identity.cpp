@@ -3,6 +3,7 @@
 #include "base/pattern.hpp"
 #include "engines/identity/payload.hpp"
 #include "engines/identity/weights.hpp"
+#include "engines/table.hpp"
 #include "gate/hardware.hpp"
 #include "system/digests.hpp"
 
@@ -21,7 +22,7 @@ bool is_library(const fs::path& file) {
 std::vector<HashedFile> hashed(const Location& location, const std::set<fs::path>& files) {
   const std::vector<fs::path> paths(files.begin(), files.end());
   const std::vector<std::string> digests =
-      paths.empty() ? std::vector<std::string>() : location.site->digests(paths);
+      paths.empty() ? std::vector<std::string>() : location.machine->digests(paths);
   std::vector<HashedFile> result;
   for (std::size_t i = 0; i < paths.size(); ++i) {
     const bool replaced = std::ranges::any_of(
@@ -31,11 +32,11 @@ std::vector<HashedFile> hashed(const Location& location, const std::set<fs::path
   return result;
 }
 
-std::set<fs::path> shaders_in(Site& site, const std::set<fs::path>& folders) {
+std::set<fs::path> shaders_in(Machine& machine, const std::set<fs::path>& folders) {
   static const Pattern shader(R"(\.(metallib|metal|spv|hsaco)$)");
   std::set<fs::path> shaders;
   for (const fs::path& folder : folders) {
-    for (const std::string& name : site.list(folder).value_or(std::vector<std::string>())) {
+    for (const std::string& name : machine.list(folder).value_or(std::vector<std::string>())) {
       if (shader.is_in(name)) {
         shaders.insert(folder / name);
       }
@@ -65,10 +66,10 @@ void add_code(const Location& location, Identity& identity) {
   identity.executable = hashed(location, {executable}).at(0);
   identity.children = hashed(location, children);
   identity.libraries = hashed(location, libraries);
-  identity.shaders = hashed(location, shaders_in(*location.site, folders));
+  identity.shaders = hashed(location, shaders_in(*location.machine, folders));
 }
 
-std::string toolchain_of(Site& site, const Identity& identity, const fs::path& payload_folder) {
+std::string toolchain_of(Machine& machine, const Identity& identity, const fs::path& payload_folder) {
   std::vector<fs::path> libraries;
   std::set<fs::path> folders;
   for (const HashedFile& library : identity.libraries) {
@@ -78,7 +79,7 @@ std::string toolchain_of(Site& site, const Identity& identity, const fs::path& p
   }
   for (const fs::path& folder : folders) {
     for (const auto& [stamp, prefix] : {std::pair("CUDA_VERSION", "cuda-"), {"ROCM_VERSION", "rocm-"}}) {
-      if (const auto text = site.read_end(folder / stamp)) {
+      if (const auto text = machine.read_end(folder / stamp)) {
         return prefix + std::string(head(trim(*text), 40));
       }
     }
@@ -87,33 +88,33 @@ std::string toolchain_of(Site& site, const Identity& identity, const fs::path& p
 }
 
 void add_payload(const Location& location, const Facts& facts, Identity& identity) {
-  Site& site = *location.site;
+  Machine& machine = *location.machine;
   const host::ProcessView& engine = location.engine();
   const auto ggml = std::ranges::find(identity.libraries, "libggml-base",
                                       [](const HashedFile& file) { return library_name(file.path); });
   fs::path folder =
       (ggml == identity.libraries.end() ? engine.executable : fs::path(ggml->path)).parent_path();
-  if (facts.engine == "ollama") {
-    folder =
-        ollama_payload_folder(engine.executable, engine.directory, site.system() == "darwin",
-                              [&](const fs::path& candidate) { return site.list(candidate).has_value(); });
+  const EngineKind& kind = kind_of(facts);
+  if (kind.payload_folder != nullptr) {
+    folder = kind.payload_folder(location);
   }
-  const std::vector<std::string> names = site.list(folder).value_or(std::vector<std::string>());
-  const auto runner = std::ranges::find(identity.children, "llama-server", [](const HashedFile& file) {
-    return fs::path(file.path).filename();
+  const std::vector<std::string> names = machine.list(folder).value_or(std::vector<std::string>());
+  const auto running = std::ranges::find_if(identity.children, [](const HashedFile& file) {
+    return is_payload_program(fs::path(file.path).filename().string());
   });
-  if (facts.engine == "llama-server" && !identity.executable.replaced) {
+  const auto bundled = std::ranges::find_if(names, is_payload_program);
+  if (!kind.payload_program.empty() && !identity.executable.replaced) {
     identity.payload = engine.executable.string();
-  } else if (runner != identity.children.end()) {
-    identity.payload = runner->replaced ? "" : runner->path;
-  } else if (facts.engine == "ollama" && has(names, "llama-server")) {
-    identity.payload = (folder / "llama-server").string();
+  } else if (running != identity.children.end()) {
+    identity.payload = running->replaced ? "" : running->path;
+  } else if (kind.payload_folder != nullptr && bundled != names.end()) {
+    identity.payload = (folder / *bundled).string();
   }
-  identity.toolchain = toolchain_of(site, identity, folder);
+  identity.toolchain = toolchain_of(machine, identity, folder);
   identity.unexercised = unexercised_payloads(folder, names, location.family, identity.devices);
 }
 
-/// The engine's own account of where its weights are comes first, and the processes name the GPU's kind.
+/// The engine's own report of its devices is kept, and its processes only supply the kind of GPU.
 void add_devices(const Location& location, Identity& identity) {
   const std::vector<std::string> opened = devices_opened_by(location.family);
   if (identity.devices.empty()) {
@@ -121,7 +122,7 @@ void add_devices(const Location& location, Identity& identity) {
   } else if (opened[0] != "cpu") {
     std::ranges::replace(identity.devices, std::string("gpu"), opened[0]);
   }
-  if (location.site->is_native() && (has(identity.devices, "cuda") || has(identity.devices, "rocm"))) {
+  if (location.machine->is_native() && (has(identity.devices, "cuda") || has(identity.devices, "rocm"))) {
     identity.gpus = gate::detect_hardware().gpus;
   }
 }
@@ -144,7 +145,7 @@ void add_identity(const Location& location, Facts& facts) {
   identity.route = location.route;
   identity.absent = location.absent;
   identity.image = location.image;
-  if (!location.site) {
+  if (!location.machine) {
     facts.weights.source =
         facts.weights.source.empty() ? "not hashed: " + location.absent : facts.weights.source;
     return;

@@ -8,7 +8,7 @@ namespace assay::engine {
 /// model's files say, its toolchain and its devices.
 void add_identity(const Location& location, Facts& facts);
 
-/// The facts of a launched arm, with each of its files hashed as it now is on disk.
+/// Returns the facts of a launched arm, with each of its files hashed as it now is on disk.
 Facts rehashed(Facts facts);
 
 } // namespace assay::engine

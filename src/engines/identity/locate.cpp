@@ -2,28 +2,34 @@
 
 #include "base/pattern.hpp"
 #include "engines/identity/payload.hpp"
+#include "engines/table.hpp"
 #include "system/family.hpp"
+#include "system/url.hpp"
 
 namespace assay::engine {
 
 namespace {
 
-bool is_loopback(const std::string& url) {
-  return Pattern(R"((?i)^https?://(localhost|127(\.\d+){3}|0\.0\.0\.0|\[::1\])(:\d+)?$)").is_in(url);
+/// A URL with a path is taken for a gateway's, so it does not count.
+bool is_loopback(const http::Url& url) {
+  static const Pattern loopback(Pattern::whole(R"((?i)localhost|127(\.\d+){3}|0\.0\.0\.0|::1)"));
+  return loopback.is_in(url.host) && url.path.empty();
 }
 
-int port_of(const std::string& url) {
-  const auto match = Pattern(R"(^https?://(?:[^/:]+|\[.*\]):(\d{1,5})\b)").find(url);
-  return match ? std::stoi(match->captured) : (url.starts_with("https") ? 443 : 80);
+bool has_engine_name(const fs::path& executable) {
+  const std::string name = lower(executable.filename().string());
+  return std::ranges::any_of(engine_kinds(), [&](const EngineKind* kind) {
+    return std::ranges::any_of(kind->program_words,
+                               [&](const std::string& word) { return contains(name, word); });
+  });
 }
 
 bool is_engine(const host::ProcessView& view, const Facts& facts) {
-  static const Pattern program("(?i)llama|mlx|vllm|sglang");
   const auto shows_it = [&](const fs::path& file) {
     return is_engine_library(file) ||
            (!facts.weights.name.empty() && file == view.directory / facts.weights.name);
   };
-  return program.is_in(view.executable.filename().string()) || std::ranges::any_of(view.mapped, shows_it);
+  return has_engine_name(view.executable) || std::ranges::any_of(view.mapped, shows_it);
 }
 
 std::vector<pid_t> descendants(const std::vector<host::ProcessEntry>& table, pid_t root) {
@@ -38,12 +44,12 @@ std::vector<pid_t> descendants(const std::vector<host::ProcessEntry>& table, pid
   return found;
 }
 
-/// Fills in the family, or else says why not.
+/// Finds the engine's processes, or else says in `absent` why they cannot be found.
 Location look_in(Location place, const Facts& facts) {
-  const std::shared_ptr<Site> site = std::exchange(place.site, nullptr);
-  const std::vector<pid_t> listeners = site->listeners_on(place.port);
+  const std::shared_ptr<Machine> machine = std::exchange(place.machine, nullptr);
+  const std::vector<pid_t> listeners = machine->listeners_on(place.port);
   const std::vector<host::ProcessEntry> table =
-      listeners.empty() ? std::vector<host::ProcessEntry>() : site->processes();
+      listeners.empty() ? std::vector<host::ProcessEntry>() : machine->processes();
   // Workers share their parent's socket.
   const auto root = std::ranges::find_if(listeners, [&](pid_t pid) {
     const std::vector<pid_t> family = descendants(table, pid);
@@ -57,7 +63,7 @@ Location look_in(Location place, const Facts& facts) {
   }
   std::vector<host::ProcessView> views;
   std::ranges::transform(descendants(table, *root), std::back_inserter(views),
-                         [&](pid_t pid) { return site->view(pid); });
+                         [&](pid_t pid) { return machine->view(pid); });
   const auto engine =
       std::ranges::find_if(views, [&](const host::ProcessView& view) { return is_engine(view, facts); });
   if (engine == views.end() || !engine->shares_files) {
@@ -71,12 +77,12 @@ Location look_in(Location place, const Facts& facts) {
   const std::vector<pid_t> family = descendants(table, engine->pid);
   std::ranges::copy_if(views, std::back_inserter(place.family),
                        [&](const host::ProcessView& view) { return has(family, view.pid); });
-  place.site = site;
+  place.machine = machine;
   return place;
 }
 
-std::optional<Location> look_in_container(Site& host, const ArmSpec& arm, int port, const Facts& facts) {
-  // Another machine's containers publish their ports there.
+std::optional<Location> look_in_container(Machine& host, const ArmSpec& arm, int port, const Facts& facts) {
+  // A remote Docker daemon publishes its ports on its own machine, so none of them is this URL's.
   if (const std::string daemon = current_environment()["DOCKER_HOST"];
       arm.container.empty() && !daemon.empty() && !daemon.starts_with("unix:")) {
     return std::nullopt;
@@ -90,7 +96,7 @@ std::optional<Location> look_in_container(Site& host, const ArmSpec& arm, int po
       std::vector<std::string> logs = arm.via;
       prefix.insert(prefix.end(), {tool, "exec", "-i", found->name});
       logs.insert(logs.end(), {tool, "logs", "--tail", "50000", found->name});
-      return look_in({"container", "", site_behind(prefix), found->port, found->image, logs}, facts);
+      return look_in({"container", "", machine_behind(prefix), found->port, found->image, logs}, facts);
     }
   }
   return std::nullopt;
@@ -120,27 +126,28 @@ std::optional<Container> find_container(std::string_view listing, const std::str
 }
 
 Location locate(const ArmSpec& arm, const std::string& url, const Facts& facts) {
-  if (arm.via.empty() && !is_loopback(url)) {
+  const http::Url address = http::parse_url(url).value_or(http::Url());
+  if (arm.via.empty() && !is_loopback(address)) {
     return {.absent = "the server is remote; give a way to its host, such as --via 'ssh HOST'"};
   }
-  const std::shared_ptr<Site> host = arm.via.empty() ? native_site() : site_behind(arm.via);
+  const std::shared_ptr<Machine> host = arm.via.empty() ? local_machine() : machine_behind(arm.via);
   if (host->system().empty()) {
     return {.absent = fmt::format("{} does not run a shell", arm.via.at(0))};
   }
   Location place{
-      .absent = fmt::format("no running container {} takes port {}", in_quotes(arm.container), port_of(url))};
+      .absent = fmt::format("no running container {} takes port {}", in_quotes(arm.container), address.port)};
   if (arm.container.empty()) {
-    place = look_in({arm.via.empty() ? "native" : "prefix", "", host, port_of(url)}, facts);
+    place = look_in({arm.via.empty() ? "native" : "prefix", "", host, address.port}, facts);
   }
-  // What assay launched with no stop command is no container, unless the command itself runs one.
+  // An arm that assay launched with no stop command is no container, unless its command runs one.
   const auto names_tool = [](const std::string& word) {
     return contains(word, "docker") || contains(word, "podman");
   };
-  if (!place.site && (!arm.launched() || !arm.stop.empty() || !arm.container.empty() ||
-                      std::ranges::any_of(arm.command, names_tool))) {
-    place = look_in_container(*host, arm, port_of(url), facts).value_or(place);
+  if (!place.machine && (!arm.launched() || !arm.stop.empty() || !arm.container.empty() ||
+                         std::ranges::any_of(arm.command, names_tool))) {
+    place = look_in_container(*host, arm, address.port, facts).value_or(place);
   }
-  place.route = place.site || !place.image.empty() ? place.route : "remote";
+  place.route = place.machine || !place.image.empty() ? place.route : "remote";
   return place;
 }
 

@@ -1,19 +1,19 @@
 #pragma once
 
 #include "config/arm.hpp"
-#include "engines/identity/site.hpp"
+#include "engines/identity/machine.hpp"
 
 namespace assay::engine {
 
-/// Where a server's processes are.
+/// A Location says where a server's processes run.
 struct Location {
-  std::string route = "remote"; ///< Or "native", "container" or "prefix".
-  std::string absent;           ///< Why there is no site.
-  std::shared_ptr<Site> site;
-  int port = 0; ///< As its own place knows it.
+  std::string route = "remote"; ///< It may also be "native", "container" or "prefix".
+  std::string absent;           ///< This says why `machine` is null.
+  std::shared_ptr<Machine> machine;
+  int port = 0; ///< In a container, this is the inner port.
   std::string image;
-  std::vector<std::string> log_command;  ///< A container's.
-  std::vector<host::ProcessView> family; ///< The engine's process, and then its descendants.
+  std::vector<std::string> log_command;  ///< It prints a container's log.
+  std::vector<host::ProcessView> family; ///< The engine's process is first, then its descendants.
 
   const host::ProcessView& engine() const { return family.front(); }
 };
@@ -27,8 +27,8 @@ struct Container {
   int port = 0;
 };
 
-/// In lines of a name, an image and ports, separated by tabs: the container of that name, or else the only
-/// one that publishes the port.
+/// Returns the container of that name, or else the only one that publishes the port. Each line of `listing`
+/// has a name, an image and ports, separated by tabs.
 std::optional<Container> find_container(std::string_view listing, const std::string& name, int port);
 
 } // namespace assay::engine

@@ -1,6 +1,7 @@
 #include "engines/identity/payload.hpp"
 
 #include "base/pattern.hpp"
+#include "engines/table.hpp"
 
 namespace assay::engine {
 
@@ -15,34 +16,6 @@ bool any_file(const std::vector<host::ProcessView>& family,
 }
 
 } // namespace
-
-fs::path ollama_payload_folder(const fs::path& executable, const fs::path& working_directory, bool macos,
-                               const std::function<bool(const fs::path&)>& is_folder) {
-  const fs::path own = executable.parent_path();
-  std::vector<fs::path> candidates{own.parent_path() / "lib/ollama", own / "lib/ollama"};
-  const auto add_builds_under = [&](const fs::path& root) {
-    candidates.push_back(root / "build/lib/ollama");
-    for (const char separator : {'-', '_'}) {
-      for (const char* architecture : {"amd64", "arm64"}) {
-        candidates.push_back(root / fmt::format("dist/{}{}{}/lib/ollama", macos ? "darwin" : "linux",
-                                                separator, architecture));
-      }
-    }
-    if (macos) {
-      candidates.push_back(root / "dist/darwin");
-    }
-  };
-  if (macos) {
-    std::swap(candidates[0], candidates[1]);
-  }
-  add_builds_under(own);
-  if (macos) {
-    candidates.push_back(own);
-  }
-  add_builds_under(working_directory);
-  const auto found = std::ranges::find_if(candidates, is_folder);
-  return found == candidates.end() ? own : *found;
-}
 
 std::string toolchain_named_by(const std::vector<fs::path>& libraries) {
   static const Pattern cuda(R"(^lib(?:cudart|cublas)\.so\.(\d+(?:\.\d+)?))");
@@ -84,7 +57,7 @@ std::vector<std::string> unexercised_payloads(const fs::path& folder, const std:
                                               const std::vector<host::ProcessView>& family,
                                               const std::vector<std::string>& devices) {
   static const Pattern payload(
-      R"(^(?:(?:cuda|rocm|mlx|vulkan|metal)[^/]*/|llama-server$|lib(?:mlx\.|ggml-(?:cuda|hip|metal|vulkan|sycl))))");
+      R"(^(?:(?:cuda|rocm|mlx|vulkan|metal)[^/]*/|lib(?:mlx\.|ggml-(?:cuda|hip|metal|vulkan|sycl))))");
   static const Pattern accelerator("^libggml-(cuda|hip|metal|vulkan)");
   std::vector<std::string> idle;
   for (const std::string& name : names) {
@@ -95,7 +68,7 @@ std::vector<std::string> unexercised_payloads(const fs::path& folder, const std:
     const bool used =
         kind ? has(devices, replace_all(kind->captured, "hip", "rocm"))
              : any_file(family, [&](const fs::path& file) { return file.string().starts_with(opening); });
-    if (payload.is_in(name) && !used && !has(idle, label)) {
+    if ((payload.is_in(name) || is_payload_program(name)) && !used && !has(idle, label)) {
       idle.push_back(label);
     }
   }

@@ -1,6 +1,7 @@
 #include "engines/identity/pins.hpp"
 
 #include "base/pattern.hpp"
+#include "config/engine_data.hpp"
 #include "config/variables.hpp"
 
 namespace assay::engine {
@@ -50,7 +51,7 @@ Reading capture(const PinProbe& probe, const std::string& text, const std::strin
   return {.value = matches.empty() ? "none" : matches.back().captured, .source = source};
 }
 
-/// Those that decide what a payload loads and finds.
+/// Returns the engine's variables that decide which libraries and devices a payload finds.
 Environment loader_variables(const host::ProcessView& engine) {
   static const Pattern wanted("^(LD_LIBRARY_PATH$|DYLD_|GGML_|CUDA_|HIP_|ROCR_)");
   Environment variables = engine.environment;
@@ -58,7 +59,7 @@ Environment loader_variables(const host::ProcessView& engine) {
   return variables;
 }
 
-/// With the paths that they name filled in; absent if the engine has no such file.
+/// Fills in the paths that `words` name. Returns nothing if the engine has no such file.
 std::optional<std::vector<std::string>> filled(std::vector<std::string> words, const Identity& identity) {
   const std::map<std::string, std::string> paths{
       {"executable", identity.executable.replaced ? "" : identity.executable.path},
@@ -74,14 +75,14 @@ std::optional<std::vector<std::string>> filled(std::vector<std::string> words, c
   return words;
 }
 
-Reading read_marker(const PinProbe& probe, Site& site, const Identity& identity) {
+Reading read_marker(const PinProbe& probe, Machine& machine, const Identity& identity) {
   for (const std::string& place : probe.files) {
     const auto library = std::ranges::find(identity.libraries, place,
                                            [](const HashedFile& file) { return library_name(file.path); });
     const auto file = library != identity.libraries.end() && !library->replaced ? std::vector{library->path}
                                                                                 : filled({place}, identity);
     if (const auto found =
-            file && contains(file->at(0), "/") ? site.holds(file->at(0), probe.marker) : std::nullopt) {
+            file && contains(file->at(0), "/") ? machine.holds(file->at(0), probe.marker) : std::nullopt) {
       return {.value = *found, .source = fs::path(file->at(0)).filename().string()};
     }
   }
@@ -91,7 +92,8 @@ Reading read_marker(const PinProbe& probe, Site& site, const Identity& identity)
 } // namespace
 
 ServerLog window_of(ServerLog log, PinProbe::Window window, const Facts& facts, int port) {
-  const LogAnchors anchors = log_anchors(facts.engine);
+  const auto known = engine_data().logs.find(facts.engine);
+  const LogAnchors anchors = known == engine_data().logs.end() ? LogAnchors() : known->second;
   if (log.text && !log.of_one_launch) {
     log = since_start(std::move(log), anchors, port);
   }
@@ -108,17 +110,17 @@ Reading read_pin(const PinProbe& probe, const Location& location, const Facts& f
   if (probe.marker.empty() && probe.command.empty()) {
     return capture(probe, facts.version, "the version");
   }
-  if (!location.site) {
+  if (!location.machine) {
     return {.absent = location.absent};
   }
   if (!probe.marker.empty()) {
-    return read_marker(probe, *location.site, facts.identity);
+    return read_marker(probe, *location.machine, facts.identity);
   }
   const auto words = filled(probe.command, facts.identity);
   if (!words) {
     return {.absent = "it has no llama-server payload, or that file was replaced after it started"};
   }
-  const Reply reply = location.site->run(*words, loader_variables(location.engine()));
+  const Reply reply = location.machine->run(*words, loader_variables(location.engine()));
   const std::string source =
       fmt::format("the output of {} ({})", fs::path(words->at(0)).filename().string(), location.route);
   if (reply.process.exit_status != 0) {

@@ -2,6 +2,7 @@
 
 #include "base/hash.hpp"
 #include "base/pattern.hpp"
+#include "engines/table.hpp"
 
 namespace assay::engine {
 
@@ -9,8 +10,8 @@ namespace {
 
 using Settings = std::map<std::string, std::string>;
 
-/// The settings whose values are safe to show: each one's name, and then its other spellings. A spelling is a
-/// flag without its dashes, or a variable without `LLAMA_ARG_` or `OLLAMA_`.
+/// The values of these settings are safe to show. Each entry has a name and then its other spellings. A
+/// spelling is a flag without its dashes, or a variable without its engine's `setting_prefix`.
 constexpr std::array k_known{"attention_backend",
                              "batch b batch_size",
                              "cache_ram cram",
@@ -51,7 +52,8 @@ bool names_a_secret(const std::string& spelling) {
   return secret.is_in(spelling);
 }
 
-/// Whether it says where the server listens, how it logs, or which files it loads. Those have their own pins.
+/// Returns whether the setting says where the server listens, how it logs, or which files it loads. Those
+/// have their own pins.
 bool is_incidental(const std::string& spelling) {
   static const Pattern word(
       "(^|_)(host|port|listen|log|logging|debug|ui|webui|ssl|timeout|endpoint|dir|url)(_|$)");
@@ -83,8 +85,17 @@ void add(const std::string& spelling, const std::string& value, Settings& settin
   entry += entry.empty() ? shown : " " + shown;
 }
 
+/// Returns a pattern that matches an engine's variable, and captures the spelling of its setting.
+std::string variable_pattern() {
+  std::string dropped;
+  for (const EngineKind* kind : engine_kinds()) {
+    dropped += kind->setting_prefix.empty() ? "" : kind->setting_prefix + "|";
+  }
+  return fmt::format("^(?:{}(?={}))(.+)", dropped, join(engine_variable_prefixes(), "|"));
+}
+
 Settings of_variables(const Environment& environment) {
-  static const Pattern engine("^(?:LLAMA_ARG_|OLLAMA_|(?=GGML_|LLAMA_|MLX_|VLLM_|SGLANG_))(.+)");
+  static const Pattern engine(variable_pattern());
   Settings settings;
   for (const auto& [name, value] : environment) {
     if (const auto match = engine.find(name); match && !value.empty()) {
@@ -131,7 +142,7 @@ Json launch_settings(const std::vector<std::string>& arguments, const Environmen
 
 Reading read_settings(const Location& location, const Facts& facts) {
   Reading reading{.value = Json::object(), .source = "the engine"};
-  if (!location.site) {
+  if (!location.machine) {
     reading.absent = location.absent;
   } else if (location.engine().arguments.empty()) {
     reading.absent = "its flags and variables cannot be read";
@@ -142,8 +153,7 @@ Reading read_settings(const Location& location, const Facts& facts) {
   if (facts.context) {
     reading.value.set("context", std::to_string(*facts.context));
   }
-  // Other engines do not report their slots.
-  if (facts.slots && facts.engine == "llama-server") {
+  if (facts.slots && kind_of(facts).reports_slots) {
     reading.value.set("slots", std::to_string(*facts.slots));
   }
   return reading;

@@ -1,7 +1,7 @@
 #include "engines/identity/weights.hpp"
 
 #include "base/pattern.hpp"
-#include "engines/wire.hpp"
+#include "engines/table.hpp"
 #include "model/metadata.hpp"
 #include "model/stores.hpp"
 
@@ -12,13 +12,13 @@ namespace {
 /// The start of a process is known to about a second.
 constexpr std::int64_t k_start_slack = 2;
 
-/// The file itself, the parts of a split GGUF, or a folder's shards.
-std::vector<fs::path> weight_files(Site& site, const fs::path& path) {
+/// Returns the file itself, the parts of a split GGUF, or a folder's shards.
+std::vector<fs::path> weight_files(Machine& machine, const fs::path& path) {
   static const Pattern first_part(R"(-00001-of-\d{5}\.gguf$)");
   const std::string name = path.filename().string();
   const auto part = first_part.find(name);
   const fs::path folder = part ? path.parent_path() : path;
-  const auto names = site.list(folder);
+  const auto names = machine.list(folder);
   if (!names) {
     return {path};
   }
@@ -34,10 +34,10 @@ std::vector<fs::path> weight_files(Site& site, const fs::path& path) {
   return files;
 }
 
-/// Whether what is at this path may not be what a server that was already running loaded.
+/// Returns whether the file may have changed since the server loaded it.
 bool changed_since_loading(const Location& location, const Facts& facts, const fs::path& file) {
   const host::ProcessView& engine = location.engine();
-  const bool native = location.site->is_native();
+  const bool native = location.machine->is_native();
   const fs::path real = native ? fs::weakly_canonical(file) : file.lexically_normal();
   if (has(engine.replaced, real)) {
     return true;
@@ -49,67 +49,51 @@ bool changed_since_loading(const Location& location, const Facts& facts, const f
 
 void add_digest(const Location& location, const fs::path& path, Facts& facts) {
   Weights& weights = facts.weights;
-  const std::vector<fs::path> files = weight_files(*location.site, path);
+  const std::vector<fs::path> files = weight_files(*location.machine, path);
   if (std::ranges::any_of(
           files, [&](const fs::path& file) { return changed_since_loading(location, facts, file); })) {
     weights.source = "not hashed: the file has changed since the server loaded it";
     return;
   }
-  weights.sha256 = files.empty() ? "" : location.site->digest(files);
+  weights.sha256 = files.empty() ? "" : location.machine->digest(files);
   if (weights.sha256.empty()) {
     weights.source = "not hashed: no file that can be read holds them";
     return;
   }
   weights.source = "file";
   std::int64_t bytes = 0;
-  for (const fs::path& file : location.site->is_native() ? files : std::vector<fs::path>()) {
+  for (const fs::path& file : location.machine->is_native() ? files : std::vector<fs::path>()) {
     weights.files.push_back(file.string());
     bytes += static_cast<std::int64_t>(fs::file_size(file));
   }
   weights.bytes = weights.bytes || bytes == 0 ? weights.bytes : bytes;
 }
 
-/// The engine has loaded the file, so one that is not understood is in another format, and says nothing.
+/// The engine has loaded the file, so one that assay cannot read is only in an unknown format. Its metadata
+/// is empty.
 model::Metadata metadata_of(const Location& location, const fs::path& path) {
   try {
-    return location.site->is_native() ? model::read_metadata(path) : model::Metadata();
+    return location.machine->is_native() ? model::read_metadata(path) : model::Metadata();
   } catch (const Error&) {
     return {};
   }
 }
 
-/// The model file's defaults under the process's own flags, which a wrapper may have added to. A default that
-/// a variable may have replaced is left out.
-Json sampling_of(const host::ProcessView& engine, const model::Metadata& metadata) {
-  const Json variables = sampling_variables(engine.environment);
-  Json sampling = Json::object();
-  for (const auto& [option, value] : metadata.sampling.members()) {
-    if (!variables.has(option)) {
-      sampling.set(option, value);
-    }
-  }
-  return sampling.update(launch_sampling({.command = engine.arguments}));
-}
-
-void add_metadata(const host::ProcessView& engine, const model::Metadata& metadata, Facts& facts) {
+void add_metadata(const Location& location, const model::Metadata& metadata, Facts& facts) {
   if (metadata.special_tokens.empty() && !metadata.eos_id) {
     return;
   }
   facts.family = metadata.family;
   facts.window = metadata.window;
-  // Ollama's own runner follows a Gemma 4 file that denies its BOS, and leaves the BOS to the chat's
-  // renderer.
-  const bool may_omit_bos = metadata.family == "gemma4" && facts.engine == "ollama" &&
-                            !facts.identity.pinnable().contains("llama-server");
-  facts.adds_bos = may_omit_bos ? std::nullopt : metadata.adds_bos;
+  facts.adds_bos = metadata.adds_bos;
   facts.bos = metadata.bos;
   facts.eos_id = metadata.eos_id;
   facts.special_tokens = metadata.special_tokens;
-  if (facts.engine == "llama-server") {
-    // The flags of a server that assay did not launch may have overridden these.
-    facts.asked_sampling =
-        facts.launched ? sampling_of(engine, metadata).update(facts.asked_sampling) : Json();
-  } else if (facts.chat_template.empty()) {
+  const EngineKind& kind = kind_of(facts);
+  if (kind.apply_metadata != nullptr) {
+    kind.apply_metadata(location, metadata, facts);
+  }
+  if (!kind.reports_chat_template && facts.chat_template.empty()) {
     facts.chat_template = metadata.chat_template;
     facts.takes_tools = contains(facts.chat_template, "tool");
     facts.reasons = contains(facts.chat_template, "think");
@@ -119,7 +103,8 @@ void add_metadata(const host::ProcessView& engine, const model::Metadata& metada
 /// A repository's name stands for its cached files only where the engine is known to have been given it.
 std::optional<fs::path> cached_repository(const host::ProcessView& engine, const Facts& facts) {
   const std::string& name = facts.weights.name;
-  if ((facts.engine != "mlx-lm" && !has(engine.arguments, name)) || has(engine.arguments, "--revision")) {
+  if ((!kind_of(facts).loads_from_hub && !has(engine.arguments, name)) ||
+      has(engine.arguments, "--revision")) {
     return std::nullopt;
   }
   return model::in_hub_cache(name, engine.environment);
@@ -129,10 +114,10 @@ void add_local_path(const Location& location, const fs::path& path, Facts& facts
   const host::ProcessView& engine = location.engine();
   std::error_code error;
   const auto found = fs::exists(path, error) ? std::optional(path) : cached_repository(engine, facts);
-  if (!found || !location.site->is_native()) {
+  if (!found || !location.machine->is_native()) {
     return;
   }
-  const std::vector<fs::path> files = weight_files(*location.site, *found);
+  const std::vector<fs::path> files = weight_files(*location.machine, *found);
   if (std::ranges::none_of(
           files, [&](const fs::path& file) { return changed_since_loading(location, facts, file); })) {
     facts.weights.local = found->lexically_normal().string();
@@ -146,19 +131,17 @@ void add_local_path(const Location& location, const fs::path& path, Facts& facts
 void add_projector(const Location& location, Facts& facts) {
   const host::ProcessView& engine = location.engine();
   const ArmSpec started{.command = engine.arguments, .env = engine.environment};
-  const auto file = launch_setting(started, {"--mmproj", "-mm"}, "LLAMA_ARG_MMPROJ");
-  if (!file || changed_since_loading(location, facts, engine.directory / *file)) {
-    return;
-  }
-  facts.weights.projector_sha256 = location.site->digest({engine.directory / *file});
-  const model::Metadata metadata = metadata_of(location, engine.directory / *file);
-  facts.image_stride = metadata.image_stride;
-  facts.image_limits = metadata.image_limits;
-  for (const auto& [flag, variable] : {std::pair("--image-min-tokens", "LLAMA_ARG_IMAGE_MIN_TOKENS"),
-                                       {"--image-max-tokens", "LLAMA_ARG_IMAGE_MAX_TOKENS"}}) {
-    if (const auto count = launch_count(started, {flag}, variable)) {
-      facts.image_limits.push_back(fmt::format("{} {}", flag, *count));
+  for (const EngineKind* kind : engine_kinds()) {
+    const auto projector = kind->projector == nullptr ? std::nullopt : kind->projector(started);
+    if (!projector || changed_since_loading(location, facts, engine.directory / projector->file)) {
+      continue;
     }
+    const fs::path file = engine.directory / projector->file;
+    facts.weights.projector_sha256 = location.machine->digest({file});
+    const model::Metadata metadata = metadata_of(location, file);
+    facts.image_stride = metadata.image_stride;
+    facts.image_limits = metadata.image_limits;
+    std::ranges::copy(projector->limits, std::back_inserter(facts.image_limits));
   }
 }
 
@@ -172,7 +155,7 @@ void add_weights(const Location& location, Facts& facts) {
     add_digest(location, path, facts);
   }
   if (!weights.sha256.empty()) {
-    add_metadata(location.engine(), metadata_of(location, path), facts);
+    add_metadata(location, metadata_of(location, path), facts);
   } else if (weights.source.empty()) {
     facts.weights.source = "not hashed: the engine does not say where they are";
   }

@@ -1,7 +1,7 @@
 #include "engines/load/connection.hpp"
 
 #include "base/error.hpp"
-#include "base/pattern.hpp"
+#include "system/url.hpp"
 
 #include <fcntl.h>
 #include <netdb.h>
@@ -30,16 +30,16 @@ void switch_on(int socket, int level, int option) {
 } // namespace
 
 ServerAddress::ServerAddress(const std::string& url) {
-  const bool secure = url.starts_with("https");
-  const std::string rest = url.substr(url.find("://") + 3);
-  authority = rest.substr(0, rest.find('/'));
-  root = rest.substr(authority.size());
-  host = Pattern(R"(^\[(.*)\]|^([^:]*))").find(authority)->captured;
-  const auto port = Pattern(R"(:(\d+)$)").find(authority);
+  const auto parts = http::parse_url(url);
+  if (!parts) {
+    throw Error("cannot look up {}: it is not a URL", url);
+  }
+  authority = parts->authority;
+  host = parts->host;
+  root = parts->path;
   const addrinfo hints{.ai_socktype = SOCK_STREAM};
   addrinfo* found = nullptr;
-  if (const int failure =
-          getaddrinfo(host.c_str(), port ? port->captured.c_str() : (secure ? "443" : "80"), &hints, &found);
+  if (const int failure = getaddrinfo(host.c_str(), std::to_string(parts->port).c_str(), &hints, &found);
       failure != 0) {
     throw Error("cannot look up {}: {}", host, gai_strerror(failure));
   }
@@ -55,7 +55,7 @@ ServerAddress::ServerAddress(const std::string& url) {
       break;
     }
   }
-  if (secure) {
+  if (parts->scheme == "https") {
     tls.reset(SSL_CTX_new(TLS_client_method()), SSL_CTX_free);
     SSL_CTX_set_default_verify_paths(tls.get());
     SSL_CTX_set_verify(tls.get(), SSL_VERIFY_PEER, nullptr);

@@ -15,21 +15,25 @@ struct ssl_ctx_st;
 
 namespace assay::engine {
 
-/// A server's address, looked up once.
+/// This holds a server's address, so that it is looked up only once.
 struct ServerAddress {
-  /// Of the addresses that its name has, the first that takes a connection. Throws Error.
+  /// Chooses the first of the host's addresses that accepts a connection. Throws Error.
   explicit ServerAddress(const std::string& url);
 
-  std::string authority; ///< For the Host header.
+  std::string authority; ///< This goes in the Host header.
   std::string host;
-  std::string root; ///< The path that comes before every route.
+  std::string root; ///< This path comes before every route.
   sockaddr_storage address{};
   socklen_t address_size = 0;
   std::shared_ptr<ssl_ctx_st> tls;
 };
 
-/// One socket that never blocks. libcurl cannot say when bytes arrived, only when it got round to them, so
-/// loads do without it.
+/// A Connection is one socket that never blocks.
+///
+/// The load generator uses it in place of system/http.hpp, because libcurl can say only when it read bytes,
+/// and not when the kernel received them. In docs/bench.md this client takes 13.3 µs of CPU a token,
+/// against 10.4 µs for a reader that parses nothing, and times a first token that is due at 50 ms as 50.19 ms
+/// at p99.
 class Connection {
 public:
   enum class Need { nothing, reading, writing, failed };
@@ -51,11 +55,11 @@ public:
   struct Received {
     std::size_t bytes = 0;
     bool ended = false;
-    std::optional<Seconds> age; ///< Since the kernel got the last of them, where it says.
+    std::optional<Seconds> age; ///< The kernel got the last byte this long ago, if it says.
   };
   Received receive(std::span<char> buffer);
 
-  /// Whether bytes may be waiting that the socket will not announce.
+  /// Returns whether TLS has buffered bytes, which polling the socket would not show.
   bool has_more() const;
 
   const std::string& error() const { return m_error; }

@@ -2,10 +2,10 @@
 
 #include "base/interrupt.hpp"
 #include "base/units.hpp"
+#include "engines/common/reply_limits.hpp"
+#include "engines/common/wire.hpp"
 #include "engines/load/connection.hpp"
 #include "engines/load/scanner.hpp"
-#include "engines/reply_limits.hpp"
-#include "engines/wire.hpp"
 #include "system/poller.hpp"
 
 #include <sys/resource.h>
@@ -33,7 +33,7 @@ struct Stream {
 };
 
 struct Ending {
-  http::Response response; ///< With only the last events as its body.
+  http::Response response; ///< Its body holds only the last events.
   Timing timing;
   bool is_over = false;
 };
@@ -83,7 +83,7 @@ public:
           m_poller.wait(std::clamp<Seconds>(next_due() - now, Seconds(), k_longest_wait));
       m_woke = Clock::now();
       for (void* owner : ready) {
-        attend(*static_cast<Stream*>(owner));
+        handle_ready(*static_cast<Stream*>(owner));
       }
     }
     result.span = Clock::now() - m_start;
@@ -112,7 +112,7 @@ private:
     m_poller.watch(stream.connection.emplace(m_server).socket(), true, &stream);
   }
 
-  void attend(Stream& stream) {
+  void handle_ready(Stream& stream) {
     if (stream.unsent.empty()) {
       read(stream);
       return;
@@ -190,7 +190,7 @@ private:
 
   const ServerAddress& m_server;
   const Load& m_load;
-  std::size_t m_most_bytes; ///< Of one reply.
+  std::size_t m_most_bytes; ///< This bounds the size of one reply.
   std::vector<std::string> m_messages;
   std::vector<Ending> m_endings;
   host::Poller m_poller;
@@ -227,7 +227,7 @@ Reply generate_load(const LoadTarget& target, const Request& request, Instant de
   const ServerAddress server(target.url);
   std::vector<std::string> messages;
   for (const std::string& opening : request.texts) {
-    const auto wire = target.dialect.encode(one_of(request, opening), target.facts);
+    const auto wire = target.kind.encode(one_of(request, opening), target.facts);
     if (!wire) {
       return {.outcome = Outcome::unsupported};
     }
@@ -241,7 +241,7 @@ Reply generate_load(const LoadTarget& target, const Request& request, Instant de
     if (!ending.is_over) {
       continue;
     }
-    const Reply reply = read_reply(target.dialect, model, std::exchange(ending.response, {}));
+    const Reply reply = read_reply(target.kind, model, std::exchange(ending.response, {}));
     if (!reply.ok()) {
       return reply;
     }

@@ -1,14 +1,14 @@
 #pragma once
 
-#include "engines/dialect.hpp"
+#include "engines/kind.hpp"
 
 namespace assay::engine {
 
-/// Where a load goes, and how it is spoken.
+/// This says where a load is sent, and how its requests are encoded.
 struct LoadTarget {
   std::string url;
   std::string api_key;
-  const Dialect& dialect;
+  const EngineKind& kind;
   const Facts& facts;
 };
 

@@ -1,28 +1,77 @@
 #include "engines/load/scanner.hpp"
 
-#include "base/pattern.hpp"
 #include "base/text.hpp"
 
+#include <boost/beast/http/basic_parser.hpp>
+#include <boost/version.hpp>
+
 #include <array>
+#include <limits>
+#include <utility>
 
 namespace assay::engine {
 
 namespace {
 
+namespace beast = boost::beast;
+
 constexpr std::size_t k_max_line_bytes = std::size_t{16} << 20U;
 constexpr std::size_t k_max_tail_bytes = std::size_t{1} << 20U;
-constexpr std::size_t k_max_chunk_bytes = std::size_t{1} << 40U;
 
 constexpr std::array<std::string_view, 7> k_output_keys{
     R"("content")",   R"("text")",     R"("response")", R"("reasoning_content")",
     R"("reasoning")", R"("thinking")", R"("arguments")"};
 
-int hex_digit(char c) {
-  const int letter = c | ' ';
-  return c >= '0' && c <= '9' ? c - '0' : (letter >= 'a' && letter <= 'f' ? letter - 'a' + 10 : -1);
-}
-
 } // namespace
+
+/// Parses the HTTP framing, and hands the status and the body to its Scanner. It stores no header.
+class Scanner::Parser final : public beast::http::basic_parser<false> {
+public:
+  explicit Parser(Scanner& scanner) : m_scanner(scanner) {
+    eager(true);
+    header_limit(k_max_line_bytes);
+    // The generator bounds the size of the whole reply.
+    body_limit(std::numeric_limits<std::uint64_t>::max());
+  }
+
+private:
+  using Text = beast::string_view;
+  using Failure = beast::error_code;
+
+  void on_response_impl(int code, Text /*reason*/, int /*version*/, Failure& /*failure*/) override {
+    m_code = code;
+  }
+  void on_header_impl(Failure& /*failure*/) override { m_scanner.m_status = m_code; }
+
+  std::size_t on_body_impl(Text body, Failure& /*failure*/) override {
+    m_scanner.read_body({body.data(), body.size()});
+    return body.size();
+  }
+
+  std::size_t on_chunk_body_impl(std::uint64_t /*left*/, Text body, Failure& failure) override {
+    return on_body_impl(body, failure);
+  }
+
+  void on_finish_impl(Failure& /*failure*/) override { m_scanner.finish(); }
+
+  void on_request_impl(beast::http::verb /*verb*/, Text /*method*/, Text /*target*/, int /*version*/,
+                       Failure& /*failure*/) override {}
+  void on_field_impl(beast::http::field /*field*/, Text /*name*/, Text /*value*/,
+                     Failure& /*failure*/) override {}
+#if BOOST_VERSION >= 109000
+  void on_trailer_field_impl(beast::http::field /*field*/, Text /*name*/, Text /*value*/,
+                             Failure& /*failure*/) override {}
+#endif
+  void on_body_init_impl(const boost::optional<std::uint64_t>& /*length*/, Failure& /*failure*/) override {}
+  void on_chunk_header_impl(std::uint64_t /*size*/, Text /*extensions*/, Failure& /*failure*/) override {}
+
+  Scanner& m_scanner;
+  int m_code = 0;
+};
+
+Scanner::Scanner() : m_parser(std::make_unique<Parser>(*this)) {}
+
+Scanner::~Scanner() = default;
 
 bool carries_output(std::string_view event) {
   for (std::size_t colon = event.find(':'); colon != std::string_view::npos && colon + 3 < event.size();
@@ -38,10 +87,10 @@ bool carries_output(std::string_view event) {
   return false;
 }
 
-/// An event with output makes those before it of no more use, unless one was an error.
-int Scanner::read_line(std::string_view line) {
+/// An event with output replaces the earlier lines in the tail, unless one of them was an error.
+void Scanner::read_line(std::string_view line) {
   if (line.size() < 2) {
-    return 0;
+    return;
   }
   const bool output = m_status == 200 && carries_output(line);
   if (output && !m_keeps_tail) {
@@ -51,86 +100,53 @@ int Scanner::read_line(std::string_view line) {
   if (m_tail.size() < k_max_tail_bytes) {
     m_tail.append(line).push_back('\n');
   }
-  return output ? 1 : 0;
+  m_new_events += output ? 1 : 0;
 }
 
-int Scanner::read_body(std::string_view bytes) {
-  int events = 0;
+void Scanner::read_body(std::string_view bytes) {
+  if (m_state != State::reading) {
+    return;
+  }
   for (std::size_t end = bytes.find('\n'); end != std::string_view::npos; end = bytes.find('\n')) {
-    events += read_line(m_line.empty() ? bytes.substr(0, end) : m_line.append(bytes.substr(0, end)));
+    read_line(m_line.empty() ? bytes.substr(0, end) : m_line.append(bytes.substr(0, end)));
     m_line.clear();
     bytes.remove_prefix(end + 1);
   }
   m_state = m_line.append(bytes).size() > k_max_line_bytes ? State::garbled : m_state;
-  return events;
 }
 
-std::string_view Scanner::read_head(std::string_view bytes) {
-  static const Pattern status(R"(\AHTTP/1\.[01] (\d{3}))");
-  static const Pattern chunked(R"((?i)^transfer-encoding:.*chunked)");
-  static const Pattern length(R"((?i)^content-length:\s*(\d{1,12}))");
-  const std::size_t before = m_line.size();
-  const std::size_t end = m_line.append(bytes).find("\r\n\r\n", before - std::min<std::size_t>(before, 3));
-  if (end == std::string::npos) {
-    m_state = m_line.size() > k_max_line_bytes ? State::garbled : m_state;
-    return {};
-  }
-  const std::string head = m_line.substr(0, end);
-  m_line.clear();
-  const auto code = status.find(head);
-  const auto size = length.find(head);
-  m_status = code ? std::stoi(code->captured) : 0;
-  m_chunked = chunked.is_in(head);
-  m_left = size && !m_chunked ? std::stoull(size->captured) : 0;
-  m_state = m_chunked ? State::chunk_size
-                      : (!size ? State::until_closed : (m_left > 0 ? State::chunk : State::complete));
-  m_state = code ? m_state : State::garbled;
-  return bytes.substr(end + 4 - before);
+void Scanner::finish() {
+  read_body("\n");
+  m_state = is_garbled() ? m_state : State::complete;
 }
 
-std::string_view Scanner::read_chunk_size(std::string_view bytes) {
-  for (std::size_t i = 0; i < bytes.size(); ++i) {
-    if (const int digit = hex_digit(bytes[i]); digit >= 0 && !m_in_extension && m_left < k_max_chunk_bytes) {
-      m_left = (16 * m_left) + digit;
-      m_has_size = true;
-    } else if (bytes[i] == '\n' && m_has_size) {
-      m_state = m_left == 0 ? State::complete : State::chunk;
-      m_has_size = m_in_extension = false;
-      return bytes.substr(i + 1);
-    } else if (m_has_size) {
-      m_in_extension = true;
-    } else if (bytes[i] != '\r' && bytes[i] != '\n') {
-      m_state = State::garbled;
-      break;
-    }
+/// Returns the end of `bytes` that the parser cannot take until more has come.
+std::string_view Scanner::parse(std::string_view bytes) {
+  beast::error_code failure;
+  while (!bytes.empty() && !failure && m_state == State::reading) {
+    bytes.remove_prefix(m_parser->put(boost::asio::const_buffer(bytes.data(), bytes.size()), failure));
   }
-  return {};
+  if (failure && (failure != beast::http::error::need_more || bytes.size() > k_max_line_bytes)) {
+    m_state = State::garbled;
+  }
+  return m_state == State::reading ? bytes : std::string_view();
 }
 
 int Scanner::feed(std::string_view bytes) {
-  int events = 0;
-  while (!bytes.empty() && !is_complete() && !is_garbled()) {
-    if (m_state == State::head || m_state == State::chunk_size) {
-      bytes = m_state == State::head ? read_head(bytes) : read_chunk_size(bytes);
-      continue;
-    }
-    const std::string_view part = bytes.substr(0, m_state == State::chunk ? m_left : bytes.size());
-    bytes.remove_prefix(part.size());
-    m_left -= m_state == State::chunk ? part.size() : 0;
-    if (m_state == State::chunk && m_left == 0) {
-      m_state = m_chunked ? State::chunk_size : State::complete;
-    }
-    events += read_body(part);
+  if (m_unparsed.empty()) {
+    m_unparsed = parse(bytes);
+  } else {
+    const std::size_t left = parse(m_unparsed.append(bytes)).size();
+    m_unparsed.erase(0, m_unparsed.size() - left);
   }
-  return events + (is_complete() ? read_body("\n") : 0);
+  return std::exchange(m_new_events, 0);
 }
 
 int Scanner::close() {
-  if (m_state != State::until_closed) {
-    return 0;
+  if (m_state == State::reading && m_parser->is_header_done() && m_parser->need_eof()) {
+    finish();
   }
-  m_state = State::complete;
-  return read_body("\n");
+  return std::exchange(m_new_events, 0);
 }
 
 } // namespace assay::engine

@@ -1,47 +1,54 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <string_view>
 
 namespace assay::engine {
 
-/// Reads one HTTP response as it streams, and does only what timing needs: it counts the events that carry
-/// output, and keeps the last few for a dialect to read afterwards.
+/// A Scanner reads one HTTP response as it streams, and does only what timing needs. It counts the events
+/// that carry output, and keeps the last few to be decoded afterwards.
 class Scanner {
 public:
-  /// Returns how many such events these bytes completed.
+  Scanner();
+  Scanner(const Scanner&) = delete;
+  Scanner& operator=(const Scanner&) = delete;
+  ~Scanner();
+
+  /// Returns how many events with output these bytes completed.
   int feed(std::string_view bytes);
 
-  /// The connection has ended. Returns the same of a last line that had no break.
+  /// Takes the end of the connection. Returns 1 if that completes an event with output, and otherwise 0.
   int close();
 
   int status() const { return m_status; }
   bool is_complete() const { return m_state == State::complete; }
   bool is_garbled() const { return m_state == State::garbled; }
 
-  /// The last lines of the body.
+  /// Returns the last lines of the body.
   const std::string& tail() const { return m_tail; }
 
 private:
-  enum class State { head, chunk_size, chunk, until_closed, complete, garbled };
+  class Parser;
+  enum class State { reading, complete, garbled };
 
-  std::string_view read_head(std::string_view bytes);
-  std::string_view read_chunk_size(std::string_view bytes);
-  int read_body(std::string_view bytes);
-  int read_line(std::string_view line);
+  std::string_view parse(std::string_view bytes);
+  void read_body(std::string_view bytes);
+  void read_line(std::string_view line);
+  void finish();
 
-  State m_state = State::head;
+  std::unique_ptr<Parser> m_parser;
+  State m_state = State::reading;
   int m_status = 0;
-  bool m_chunked = false;
-  bool m_in_extension = false;
-  bool m_has_size = false;
+  int m_new_events = 0;
   bool m_keeps_tail = false;
-  std::size_t m_left = 0;
+  /// The parser takes a header or a chunk's size only whole, so its start waits here.
+  std::string m_unparsed;
   std::string m_line;
   std::string m_tail;
 };
 
-/// Whether an event of any dialect has text, reasoning or a tool's arguments in it.
+/// Returns whether an event of any engine holds text, reasoning or a tool's arguments.
 bool carries_output(std::string_view event);
 
 } // namespace assay::engine

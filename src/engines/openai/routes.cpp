@@ -1,0 +1,222 @@
+// Plain OpenAI covers vLLM, SGLang, LM Studio, and any server that is no other known engine.
+
+#include "engines/openai/routes.hpp"
+
+#include "base/hash.hpp"
+#include "base/pattern.hpp"
+#include "base/text.hpp"
+#include "engines/common/wire.hpp"
+
+#include <fmt/format.h>
+
+namespace assay::engine {
+
+namespace {
+
+bool recognises(const Query& query) {
+  return query("/v1/models", {}).json["data"].is_array();
+}
+
+Facts describe(const Query& query, const ArmSpec& arm) {
+  const std::vector<Json> models = query("/v1/models", {}).json["data"].items();
+  std::vector<std::string> names;
+  std::ranges::transform(models, std::back_inserter(names),
+                         [](const Json& model) { return model["id"].text(); });
+  // A server that loads models on demand does not list a folder.
+  if (!fs::is_directory(arm.model)) {
+    require_served(arm, names);
+  }
+  Facts facts{.version = query("/version", {}).json["version"].text(),
+              .model = choose_model(arm, names),
+              .native_options = k_openai_options,
+              .openai_options = k_openai_options};
+  facts.weights.name = facts.model;
+  for (const Json& model : models) {
+    if (model["id"].text() == facts.model) {
+      facts.context = model["max_model_len"].count();
+    }
+  }
+  return facts;
+}
+
+Json messages_of(const Prompt& prompt) {
+  std::vector<Json> messages = to_json(prompt.messages).items();
+  if (!prompt.images.empty()) {
+    Json parts = Json::array();
+    for (const image::Picture& picture : prompt.images) {
+      const image::Encoded encoded = image::encode(picture);
+      const std::string url = fmt::format("data:{};base64,{}", encoded.media_type, base64(encoded.bytes));
+      parts.push(Json::object({{"type", "image_url"}, {"image_url", Json::object({{"url", url}})}}));
+    }
+    messages.back().set("content", parts.push(Json::object({{"type", "text"}, {"text", prompt.text()}})));
+  }
+  return messages;
+}
+
+void add_chat_fields(const Request& request, Json& body) {
+  body.set("messages", messages_of(request.input));
+  if (request.top_logprobs > 0) {
+    body.set("logprobs", true).set("top_logprobs", request.top_logprobs);
+  }
+  if (!request.constraints.schema.is_null()) {
+    const Json format =
+        Json::object({{"name", "reply"}, {"strict", true}, {"schema", request.constraints.schema}});
+    body.set("response_format", Json::object({{"type", "json_schema"}, {"json_schema", format}}));
+  }
+  for (const auto& [name, value] :
+       {std::pair("tools", request.constraints.tools), {"tool_choice", request.constraints.tool_choice}}) {
+    if (!value.is_null()) {
+      body.set(name, value);
+    }
+  }
+}
+
+/// Reads both formats: chat's list of entries, and the parallel lists of the completions route.
+void read_logprobs(const Json& logprobs, Reply& reply) {
+  std::ranges::transform(logprobs["content"].items(), std::back_inserter(reply.steps), read_step);
+  const std::vector<Json> tokens = logprobs["tokens"].items();
+  for (std::size_t i = 0; i < tokens.size(); ++i) {
+    Json top = Json::array();
+    for (const auto& [text, logprob] : logprobs["top_logprobs"].at(i).members()) {
+      top.push(Json::object({{"token", text}, {"logprob", logprob}}));
+    }
+    reply.steps.push_back(read_step(Json::object(
+        {{"token", tokens[i]}, {"logprob", logprobs["token_logprobs"].at(i)}, {"top_logprobs", top}})));
+  }
+}
+
+void read_tool_calls(const Json& calls, bool streamed, Reply& reply) {
+  for (const Json& call : calls.items()) {
+    const Json arguments = call["function"]["arguments"];
+    expect(reply, arguments.is_string() || (streamed && arguments.is_null()),
+           fmt::format("a tool call's arguments are of type {}, not a string of JSON", arguments.type()));
+    const auto index = call["index"].count();
+    if (!streamed || !index || std::cmp_greater_equal(*index, reply.tool_calls.size())) {
+      reply.tool_calls.emplace_back();
+    }
+    ToolCall& target = streamed && index && std::cmp_less(*index, reply.tool_calls.size())
+                           ? reply.tool_calls[static_cast<std::size_t>(*index)]
+                           : reply.tool_calls.back();
+    target.name += call["function"]["name"].text();
+    target.arguments += arguments.is_object() ? arguments.dump() : arguments.text();
+  }
+}
+
+void read_usage(const Json& usage, Reply& reply) {
+  reply.usage.prompt_tokens = usage["prompt_tokens"].count();
+  reply.usage.completion_tokens = usage["completion_tokens"].count();
+  reply.usage.cached_tokens = usage["prompt_tokens_details"]["cached_tokens"].count();
+  expect(reply,
+         reply.usage.prompt_tokens && reply.usage.completion_tokens &&
+             usage["total_tokens"].integer() ==
+                 std::int64_t{*reply.usage.prompt_tokens} + *reply.usage.completion_tokens,
+         "usage does not hold two integer counts and their total");
+}
+
+void read_choice(const Request& request, const Event& event, const Json& choice, Reply& reply) {
+  const Json message = choice[request.stream ? "delta" : "message"];
+  const Json content = request.input.is_chat() ? message["content"] : choice["text"];
+  const Json reasoning = message[message.has("reasoning_content") ? "reasoning_content" : "reasoning"];
+  expect(reply, content.is_string() || (content.is_null() && (request.input.is_chat() || request.stream)),
+         fmt::format("the reply's text is of type {}", content.type()));
+  expect(reply, request.stream || !request.input.is_chat() || message["role"].text() == "assistant",
+         "the message's role is not assistant");
+  expect(reply, choice["index"].count() == 0, "the first choice's index is not 0");
+  expect(reply, reply.finish.empty() || content.text().empty(), "text follows the finish reason");
+  add_output(request, event, content.text(), reasoning.text(), reply);
+  read_tool_calls(message["tool_calls"], request.stream, reply);
+  read_logprobs(choice["logprobs"], reply);
+  if (const std::string finish = choice["finish_reason"].text(); !finish.empty()) {
+    reply.finish = finish;
+  }
+}
+
+void read_embeddings(const Json& json, Reply& reply) {
+  std::vector<Json> entries = json["data"].items();
+  std::ranges::stable_sort(entries, {}, [](const Json& entry) { return entry["index"].count(); });
+  for (const Json& entry : entries) {
+    reply.embeddings.push_back(read_vector(entry["embedding"]));
+  }
+  reply.usage.prompt_tokens = json["usage"]["prompt_tokens"].count();
+}
+
+/// Reads vLLM's metrics, which other servers lack.
+std::optional<Workload> workload(const Query& query) {
+  const std::string metrics = query("/metrics", {}).text;
+  Workload now{.busy = Pattern(R"(^vllm:num_requests_(?:running|waiting)\b.* [1-9]\S*$)").is_in(metrics)};
+  for (const Pattern::Match& total : Pattern(R"(^vllm:prompt_tokens_total\b.*)").find_all(metrics)) {
+    now.request_markers.push_back(total.captured);
+  }
+  return now.request_markers.empty() ? std::nullopt : std::optional(now);
+}
+
+} // namespace
+
+Json thinking_switch(const Request& request) {
+  const Json think = request.options["think"];
+  return think.is_null()
+             ? Json()
+             : Json::object({{"chat_template_kwargs", Json::object({{"enable_thinking", think}})}});
+}
+
+std::optional<WireRequest> encode_openai(const Request& request, const Facts& facts) {
+  Json body = Json::object({{"model", facts.model}});
+  if (request.action == Action::embed) {
+    return WireRequest{"/v1/embeddings", body.set("input", request.texts)};
+  }
+  const bool chat = request.input.is_chat();
+  if (request.action != Action::generate || !request.ids.empty() || !request.constraints.forced_ids.empty() ||
+      !request.constraints.grammar.empty() || (!chat && !request.constraints.schema.is_null())) {
+    return std::nullopt;
+  }
+  if (chat) {
+    add_chat_fields(request, body);
+  } else {
+    body.set("prompt", request.input.prompt);
+    if (request.top_logprobs > 0) {
+      body.set("logprobs", request.top_logprobs);
+    }
+  }
+  body.set("max_tokens", request.max_tokens).update(sampling_options(request, facts.openai_options));
+  body.set("stream", request.stream);
+  if (request.stream && request.stream_usage) {
+    body.set("stream_options", Json::object({{"include_usage", true}}));
+  }
+  return WireRequest{chat ? "/v1/chat/completions" : "/v1/completions", body};
+}
+
+void decode_openai(const Request& request, const std::vector<Event>& events, Reply& reply) {
+  for (const Event& event : events) {
+    if (request.action == Action::embed) {
+      read_embeddings(event.json, reply);
+    } else if (event.json.is_object()) {
+      const Json choice = event.json["choices"].at(0);
+      expect(reply, choice.is_object() || (request.stream && request.stream_usage),
+             "a chunk has no choices, though usage was not asked for");
+      expect(reply, event.json["id"].is_string() && event.json["created"].integer(),
+             "id is not a string, or created is not an integer");
+      expect(reply, event.json["id"] == events.front().json["id"],
+             "the chunks of a stream differ in their id");
+      if (choice.is_object()) {
+        read_choice(request, event, choice, reply);
+      }
+      if (event.json["usage"].is_object()) {
+        read_usage(event.json["usage"], reply);
+      }
+    }
+  }
+  expect(reply, !request.stream || (!events.empty() && events.back().json.is_string()),
+         "the stream does not end with [DONE]");
+}
+
+extern const EngineKind k_openai{.name = "openai",
+                                 .other_names = {"vllm", "sglang", "lmstudio"},
+                                 .recognises = recognises,
+                                 .describe = describe,
+                                 .encode = encode_openai,
+                                 .decode = decode_openai,
+                                 .workload = workload,
+                                 .program_words = {"vllm", "sglang"},
+                                 .variable_prefixes = {"VLLM_", "SGLANG_"}};
+
+} // namespace assay::engine
