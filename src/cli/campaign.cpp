@@ -1,7 +1,6 @@
 #include "cli/execute.hpp"
 #include "cli/plan_flags.hpp"
 #include "features/campaign/lookup.hpp"
-
 #include "features/campaign/plan_file.hpp"
 #include "features/campaign/validation.hpp"
 #include "features/run/finish.hpp"

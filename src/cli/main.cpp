@@ -1,5 +1,5 @@
 #include "cli/verb.hpp"
-#include "engines/supervisor.hpp"
+#include "engines/process/supervisor.hpp"
 #include "features/selftest/selftest.hpp"
 #include "runner/cleanup.hpp"
 
@@ -13,8 +13,8 @@ int main(int argc, char** argv) try {
   if (words.size() == 2 && words[0] == assay::runner::k_cleanup_flag) {
     return assay::runner::clean_up_after(words[1]);
   }
-  if (!words.empty() && words[0] == assay::features::k_specimen_flag) {
-    return assay::features::be_specimen({words.begin() + 1, words.end()});
+  if (!words.empty() && words[0] == assay::features::k_stand_in_flag) {
+    return assay::features::run_stand_in({words.begin() + 1, words.end()});
   }
   return assay::cli::dispatch(words);
 } catch (const std::exception& error) {

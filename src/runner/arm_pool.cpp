@@ -134,9 +134,9 @@ bool ArmPool::fit_together(const std::vector<std::string>& arms) const {
 void ArmPool::launch(const std::string& arm) {
   Member& self = member(arm);
   if (const Member& original = member(without_null_suffix(arm)); !self.state.facts) {
-    self.state.dialect = original.state.dialect;
+    self.state.kind = original.state.kind;
     self.state.facts = original.state.facts;
-    self.state.pace = original.state.pace;
+    self.state.rates = original.state.rates;
   }
   const ArmSpec& spec = self.state.arm.spec;
   if (const auto cause = spec.launched() ? engine::why_not_runnable(spec, spec.command, self.state.directory)

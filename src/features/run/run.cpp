@@ -73,9 +73,8 @@ Run::Run(const NewRun& wanted) {
   m_store.emplace(claimed, header_of(wanted.command, m_plan));
 }
 
-Run::Run(const fs::path& folder) : m_store(std::in_place, folder, Store::Access::write) {
-  m_plan = m_store->header().plan;
-}
+Run::Run(const fs::path& folder)
+    : m_store(std::in_place, folder, Store::Access::write), m_plan(m_store->header().plan) {}
 
 runner::ArmPool& Run::pool() {
   if (!m_pool) {

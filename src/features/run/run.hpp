@@ -54,10 +54,10 @@ public:
 private:
   void make_pool(Environment environment);
 
+  std::optional<Store> m_store;
   Plan m_plan;
   std::vector<std::string> m_secret_values;
   std::optional<runner::ArmPool> m_pool;
-  std::optional<Store> m_store;
 };
 
 /// Moves the plan's secrets into the variables that it returns.
