@@ -33,7 +33,7 @@ class Assay < Formula
   def install
     resource("font").stage(buildpath/"font")
     system "cmake", "-S", ".", "-B", "build", "-DASSAY_FONT=#{buildpath}/font/ttf/DejaVuSans.ttf",
-           "-DASSAY_PRECOMPILE=ON", *std_cmake_args
+           *std_cmake_args
     system "cmake", "--build", "build"
     system "cmake", "--install", "build"
     doc.install "font/LICENSE" => "LICENSE-DejaVu"

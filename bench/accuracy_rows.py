@@ -8,20 +8,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
-from fixtures import (
-    arms,
-    assorted_faults,
-    blind_faults,
-    damage,
-    engines,
-    faults,
-    held_out_faults,
-    models,
-    quiet_faults,
-)
+from fixtures import arms, damage, engines, faults, models
 from fixtures.reference import small_models
 
 # These models abort llama-server in one check, and its backtrace would take seconds each time.
@@ -108,12 +97,11 @@ def rare(name: str, fault: str) -> Pair:
 NEED_A_REAL_MODEL = {"AstralCharactersReplaced", "StaleTokenAtTheFork", "SharedPrefixSharesTooMuch"}
 
 
-def described_in(module: ModuleType, row: Callable[[str, str], Pair] = rare) -> list[Pair]:
-    """A row for each of its faults that has a docstring, which is the row's name."""
+def described(names: str, row: Callable[[str, str], Pair] = rare) -> list[Pair]:
+    """Returns a row for each of the faults, named by its docstring."""
     return [
-        (proxied if name in NEED_A_REAL_MODEL else row)(fault.__doc__, name)
-        for name, fault in faults.FAULTS.items()
-        if fault.__module__ == module.__name__ and fault.__doc__
+        (proxied if name in NEED_A_REAL_MODEL else row)(str(faults.FAULTS[name].__doc__), name)
+        for name in names.split()
     ]
 
 
@@ -138,6 +126,21 @@ def drafting() -> str:
     return tiny(f"-md {models.gguf('tiny')} --draft-p-min 0", build="8646")
 
 
+KNOWN_FAULTS = """
+    DropsSystemMessage DropsEarlierReplies LosesTheStartOfLongPrompts StripsPrompts DecomposesChats
+    GarbledAt75 GarbledOnCacheHit GarbledInABatchOfFour GarbledPast100Tokens LongChatsGarbled
+    WrongWithoutLogprobs OtherPromptOnOneRoute NeverQuiteGreedy AlwaysStop OnlyTheFirstStop
+    CachedTokensUncounted StreamDropsOnePiece OneRequestIn100Fails CrashAfter300Requests StaleReply
+    RefusedInABatch OneAtATime StallsLateInAReply TailTileMisread CrashDecodingAcross1024
+    StaleTokenAtTheFork ShortenedPromptFails MisreadBesideLongPrompt NeighboursTokenLimit
+    LeftoverAfterHangUp LogprobsDriftLate BiasOutlivesItsRequest WornOutCache TabsBecomeSpaces
+    DetokenizerSqueezesSpaces NoAssistantHeader OnlyTheFirstTextPart StopStringKept TopKOneTooWide
+    SeedZeroIsRandom ShortTopLists StreamedErrorsAs200 StreamsNeverSayWhy ShortLastChunkMisplaced
+    NoRoomAt255 OverflowInOneKernel ExtensionSkipsAToken RestoresTheWrongState SharedPrefixSharesTooMuch
+    QueuedRequestsLoseSampling CancelInABatchCrashes TextBufferLosesBytes DraftedTokensScoreZero
+    TokenizedInBlocks AstralCharactersReplaced SystemMessageAsUser OverflowTrimmedSilently
+    SpanningStopsMissed LastTokenCountedNotSent OneSeedForAll FrequencyPenaltyNegated ChatLogprobsInBits
+"""
 FAULTS = [
     release("llama.cpp crashes on a bad grammar", llama, "7327", "7423"),
     release("llama.cpp sends an unasked chunk", llama, "6191", "6402"),
@@ -194,11 +197,18 @@ FAULTS = [
     proxied("An added token is split", "SpecialTokensAsText"),
     proxied("Drafts are not verified", "UnverifiedDrafts", drafting),
     proxied("Images are dropped", "DropsImages", partial(arms.seeing, "-t 1"), "SmolVLM, cut"),
-    *described_in(quiet_faults),
-    *described_in(blind_faults),
-    *described_in(assorted_faults),
+    *described(KNOWN_FAULTS),
 ]
-# No check was written or changed with these in view, but for those named here, which still count as missed.
+# These were model-written without knowledge of the checks, and no check was changed with them in view.
+HELD_OUT_FAULTS = """
+    LogitGapsStretched DistantContextMasked LoneBatchTokenGivesNan CompatibilityCharactersFolded
+    DetokenizerTidiesSpaces DefaultSystemPromptBlank LongChatLosesFirstExchange MinPStuckAtDefault
+    PenaltyWindowTooShort SeedShiftedByBusySlots LaterStopStringsIgnored StreamedLimitCalledStop
+    HiddenReplyCap FreshIdForEachChunk PieceSentToWrongStream SchemaBoundsDropped GrammarOutlivesRequest
+    OverlongPromptCutSilently KvCacheFragments CacheKeepsDivergingToken CachedTokensLeftOutOfUsage
+    SchedulerWakesLate LateTokensTakeSlowPath PromptCacheWearsOut
+"""
+# Checks were changed for these afterwards, so they still count as missed.
 MENDED_FOR = {
     "CacheKeepsDivergingToken",
     "DetokenizerTidiesSpaces",
@@ -206,8 +216,8 @@ MENDED_FOR = {
     "FreshIdForEachChunk",
     "PieceSentToWrongStream",
 }
-HELD_OUT = described_in(
-    held_out_faults, lambda name, fault: replace(proxied(name, fault), mended_for=fault in MENDED_FOR)
+HELD_OUT = described(
+    HELD_OUT_FAULTS, lambda name, fault: replace(proxied(name, fault), mended_for=fault in MENDED_FOR)
 )
 
 KINDS = ["llama", "qwen2", "qwen3", "qwen3-moe", "gemma3", "gpt-oss", "qwen3.5"]

@@ -17,8 +17,20 @@ function(assay_layer name)
   add_library(assay_${name} STATIC ${sources})
   target_include_directories(assay_${name} PUBLIC ${visible})
   target_link_libraries(assay_${name} PUBLIC ${arg_USES} fmt::fmt PRIVATE ${arg_LIBRARIES})
-  if(ASSAY_PRECOMPILE AND NOT name MATCHES "gate|reference")
-    target_precompile_headers(assay_${name} PRIVATE
-      <algorithm> <chrono> <filesystem> <functional> <map> <optional> <ranges> <set> <variant> <fmt/format.h>)
-  endif()
+  assay_compile_by_folder(assay_${name})
+endfunction()
+
+# assay_compile_by_folder(TARGET)
+#
+# Compiles each folder of the target as one translation unit, so that the headers are parsed and their templates
+# instantiated once a folder. Private names must therefore be unique within a folder.
+function(assay_compile_by_folder target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${ASSAY_UNITY} UNITY_BUILD_MODE GROUP
+                                             UNITY_BUILD_RELOCATABLE ON)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    cmake_path(GET source PARENT_PATH folder)
+    string(MAKE_C_IDENTIFIER "in/${folder}" group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
 endfunction()

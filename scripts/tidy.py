@@ -1,4 +1,4 @@
-"""Run clang-tidy on every file of a build, skipping those that passed before with the same inputs.
+"""Run clang-tidy on every translation unit of a build, but for those that passed with the same inputs.
 
 usage: tidy.py BUILD_FOLDER CACHE_FOLDER
 """
@@ -14,6 +14,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 INCLUDE = f"--extra-arg=-isystem{os.environ['CONDA_PREFIX']}/include"
+GCC_FLAGS = "--extra-arg=-Wno-unknown-warning-option"
 
 
 def fingerprint(entry: dict[str, str]) -> str:
@@ -25,7 +26,7 @@ def fingerprint(entry: dict[str, str]) -> str:
     included = shlex.split(rule.stdout.replace("\\\n", " ").partition(":")[2])
     digest = hashlib.sha256(" ".join(flags).replace(str(ROOT), "").encode())
     for path in [str(ROOT / ".clang-tidy"), str(ROOT / "environment.yml"), *included]:
-        digest.update(Path(entry["directory"], path).read_bytes())
+        digest.update(Path(entry["directory"], path).read_bytes().replace(bytes(ROOT), b""))
     return digest.hexdigest()
 
 
@@ -50,7 +51,7 @@ def cuda_flags(entry: dict[str, str]) -> list[str]:
 def passes(entry: dict[str, str], build: str, cache: Path) -> bool:
     stamp = cache / fingerprint(entry)
     if not stamp.exists():
-        command = ["clang-tidy", "--quiet", "-p", build, INCLUDE, entry["file"]]
+        command = ["clang-tidy", "--quiet", "-p", build, INCLUDE, GCC_FLAGS, entry["file"]]
         command += cuda_flags(entry) if entry["file"].endswith(".cu") else []
         result = subprocess.run(command, capture_output=True, text=True, check=False)
         if result.returncode != 0:
@@ -64,10 +65,10 @@ def main() -> None:
     build, cache = sys.argv[1], Path(sys.argv[2])
     cache.mkdir(parents=True, exist_ok=True)
     entries = json.loads(Path(build, "compile_commands.json").read_text())
-    entries = [entry for entry in entries if not Path(entry["file"]).is_relative_to(Path(build).resolve())]
+    entries = [entry for entry in entries if Path(entry["file"]).parent.name != "embedded"]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         results = list(pool.map(lambda entry: passes(entry, build, cache), entries))
-    print(f"clang-tidy: {sum(results)} of {len(results)} files are clean")
+    print(f"clang-tidy: {sum(results)} of {len(results)} translation units are clean")
     sys.exit(0 if all(results) else 1)
 
 

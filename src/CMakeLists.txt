@@ -22,7 +22,7 @@ assay_layer(system USES base gate LIBRARIES CURL::libcurl Threads::Threads EXCLU
 assay_layer(model USES base)
 assay_layer(reference USES model LIBRARIES hwy::hwy TBB::tbb ${CMAKE_DL_LIBS})
 # Whatever the build's type, the kernels need their loops made vectors.
-set_source_files_properties(reference/cpu/cpu.cpp PROPERTIES COMPILE_OPTIONS
+set_source_files_properties(reference/cpu/cpu.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS
                             "-O3;-fopenmp-simd;-fno-math-errno;-fno-trapping-math;-U_GLIBCXX_ASSERTIONS;$<$<CXX_COMPILER_ID:Clang,AppleClang>:-Wno-pass-failed>")
 assay_layer(protocol USES reference system)
 assay_layer(oracle USES protocol)
@@ -32,6 +32,8 @@ assay_embed(config k_plan_schema ${PROJECT_SOURCE_DIR}/schema/plan.schema.json)
 file(GLOB engine_data CONFIGURE_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/engines/*/engine.toml)
 assay_embed(config k_engine_data ${engine_data})
 assay_layer(checks USES config generate oracle)
+# GCC takes the files of a unity build for headers, and would warn of each coroutine that holds a private type.
+target_compile_options(assay_checks PUBLIC $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 assay_layer(store USES config LIBRARIES SQLiteCpp)
 assay_layer(engines USES config LIBRARIES OpenSSL::SSL)
 assay_layer(runner USES checks engines store)

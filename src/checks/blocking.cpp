@@ -1,15 +1,16 @@
 #include "checks/blocking.hpp"
+#include "checks/table.hpp"
 
 namespace assay::checks {
 
 namespace {
 
-/// Reasons for a skip or an open row that decide by themselves whether it blocks.
+/// These reasons for a skipped or unresolved row decide by themselves whether it blocks.
 const std::vector<std::string> k_excused{"diagnostic", "optional", "carried", "unobservable"};
 const std::vector<std::string> k_gating{"contended",    "unverified", "unpinned",
                                         "client_bound", "overdue",    "cut_short"};
 
-/// Whether the step asked for something that the row falls under, and got no answer to any of it.
+/// True if the step asked for something that the row falls under, and got no answer to any of it.
 bool leaves_a_gap(const Row& row, std::span<const Row> rows, const Item& item) {
   const auto unanswered = [&](const std::vector<std::string>& selectors) {
     return std::ranges::none_of(rows, [&](const Row& other) {
@@ -28,23 +29,19 @@ bool must_be_answered(const Row& row, std::span<const Row> rows, const Item& ite
   if (has(k_gating, row.reason) || (item.preflight && row.reason == "budget")) {
     return true;
   }
-  // Requiring a group asks for none of these, which most arms cannot answer.
+  const Required required = policy_of(row.id).required;
   const bool is_incidental =
-      selects({"identity.exclusive", "identity.stable", "tokens.ids", "tokens.added", "api.flush",
-               "api.parity", "options.draws", "boundary.reach", "soak.drift"},
-              row.id) ||
-      (row.id == "tokens.image" && row.reason == "not_applicable");
+      required == Required::by_id || (required == Required::if_relevant && row.reason == "not_applicable");
   if (is_incidental && !has(item.require, row.id) && !has(item.checks, row.id)) {
     return false;
   }
   if (selects(item.require, row.id) || leaves_a_gap(row, rows, item)) {
     return true;
   }
-  return row.reason != "not_applicable" &&
-         (selects(item.checks, row.id) || selects({"parity", "plan", "command", "request", "log"}, row.id));
+  return row.reason != "not_applicable" && (selects(item.checks, row.id) || required == Required::always);
 }
 
-/// A budget may thin a group, but it must leave something of each to be asked.
+/// A budget may shorten a group, but some part of each group must be asked.
 bool is_in_unasked_group(const Row& row, std::span<const Row> rows) {
   const auto was_asked = [&](const Row& other) {
     const bool was_sent = !has(std::array{"budget", "not_applicable", "disruptive"}, other.reason);
@@ -85,7 +82,7 @@ bool blocks(const Row& row, std::span<const Row> rows, const Plan& plan, const I
   return false;
 }
 
-/// Another client changes timings, caches, batches and even image budgets. Hashes it cannot change.
+/// Another client changes timings, caches, batches and even image budgets, but not hashes.
 void leave_void(Row& row) {
   if (is_answer(row) && !selects({"identity"}, row.id) &&
       (row.status == Status::fail || selects({"speed"}, row.id))) {
@@ -115,7 +112,7 @@ void leave_unjudged(Row& row) {
 } // namespace
 
 bool is_housekeeping(const Row& row) {
-  return selects({"plan", "identity.start", "identity.stable", "identity.exclusive"}, row.id);
+  return policy_of(row.id).housekeeping;
 }
 
 bool is_answer(const Row& row) {

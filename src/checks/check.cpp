@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "checks/common/cases.hpp"
 
 namespace assay::checks {
 
@@ -26,7 +27,56 @@ void narrow_for_programs(Item& item, const Plan& plan) {
   }
 }
 
+Task<Rows> answer(const Question& question, Context& context) {
+  if (question.policy.model == Model::vision) {
+    bool sees = false;
+    for (const std::string& name : context.item().arms()) {
+      const Arm arm = co_await probe_vision(context, name);
+      sees = sees || arm.sees;
+    }
+    if (!sees) {
+      co_return Rows{{.id = std::string(question.id),
+                      .status = Status::skip,
+                      .reason = "not_applicable",
+                      .summary = "the model takes no images"}};
+    }
+  }
+  Task<Rows> task =
+      question.method.run != nullptr ? question.method.run(context) : run_cases(context, question);
+  co_return co_await task;
+}
+
 } // namespace
+
+const std::vector<Check>& all_checks() {
+  static const std::vector<Check> checks = [] {
+    std::vector<Check> all;
+    for (const Question& row : all_questions()) {
+      if (row.method.cases != nullptr || row.method.run != nullptr) {
+        all.push_back({{&row, 1}});
+      } else {
+        all.back().questions = {all.back().questions.data(), &row + 1};
+      }
+    }
+    return all;
+  }();
+  return checks;
+}
+
+const Check* check_named(std::string_view name) {
+  const auto found = std::ranges::find(all_checks(), name, &Check::name);
+  return found == all_checks().end() ? nullptr : &*found;
+}
+
+bool is_named(const Item& item, std::string_view id) {
+  return selects(item.only, id) || selects(item.checks, id) || selects(item.require, id);
+}
+
+bool is_quick_comparison(const Context& context) {
+  const Item& item = context.item();
+  return context.depth() == Depth::quick && item.compares() && !is_named(item, context.check()) &&
+         item.only.empty() && item.checks.empty();
+}
 
 std::vector<std::string> check_names() {
   std::vector<std::string> groups;
@@ -44,8 +94,8 @@ std::vector<std::string> check_names() {
 }
 
 bool asks(const Item& item, const Check& check, std::string_view id) {
-  if (check.applies) {
-    return check.applies(item) && (!selects(item.skip, id) || selects({"plan"}, id));
+  if (check.policy().applies) {
+    return check.policy().applies(item) && (!selects(item.skip, id) || selects({"plan"}, id));
   }
   if (selects({"speed"}, id) && (item.tuning || (id == "speed.throughput" && !item.bench))) {
     return false;
@@ -55,14 +105,15 @@ bool asks(const Item& item, const Check& check, std::string_view id) {
     return false;
   }
   const bool has_base = item.compares() || (item.bench && selects({"speed"}, id));
-  return !item.command && !item.request && item.wants(id) && (has_base || !check.needs_base) &&
-         (item.preflight || !check.needs_profile);
+  return !item.command && !item.request && item.wants(id) &&
+         (has_base || check.policy().needs != Need::baseline) &&
+         (item.preflight || check.policy().needs != Need::profile);
 }
 
 std::vector<const Check*> checks_of(const Item& item) {
   std::vector<const Check*> chosen;
   for (const Check& check : all_checks()) {
-    if ((check.always && !item.arm.empty()) ||
+    if ((check.policy().always_runs && !item.arm.empty()) ||
         std::ranges::any_of(check.questions, [&](const Question& q) { return asks(item, check, q.id); })) {
       chosen.push_back(&check);
     }
@@ -150,7 +201,7 @@ Row unanswered_row(std::string_view id, const Unanswered& unanswered) {
 Task<Rows> run_check(const Check& check, Context& context) {
   Rows rows;
   try {
-    rows = co_await check.run(context);
+    rows = co_await answer(check.questions.front(), context);
   } catch (const Unanswered& unanswered) {
     for (const Question& question : check.questions) {
       rows.push_back(unanswered_row(question.id, unanswered));
@@ -158,8 +209,8 @@ Task<Rows> run_check(const Check& check, Context& context) {
   }
   std::erase_if(rows, [&](const Row& row) {
     const bool eventless =
-        row.status == Status::pass || (row.status == Status::skip && check.stage != Stage::start);
-    return !asks(context.item(), check, row.id) && (!check.always || eventless);
+        row.status == Status::pass || (row.status == Status::skip && check.policy().stage != Stage::start);
+    return !asks(context.item(), check, row.id) && (!check.policy().always_runs || eventless);
   });
   co_return rows;
 }

@@ -10,7 +10,7 @@
 
 namespace assay::checks {
 
-/// What a check is doing, for the progress line.
+/// Describes what a check is doing, for the progress line.
 struct Activity {
   std::string what;
   std::size_t done = 0;
@@ -31,7 +31,7 @@ public:
     Observation await_resume() const;
   };
 
-  /// While one lives, the context's probes are shared: asked once a run, however many checks name them.
+  /// While a Sharing exists, the context's probes are sent once per run, however many checks ask for them.
   class Sharing {
   public:
     explicit Sharing(Context& context)
@@ -58,26 +58,26 @@ public:
   Awaiter observe(Probe probe);
   Task<Reply> ask(std::string arm, Request request);
 
-  /// Of the budget, after the last observation.
+  /// Returns what was left of the budget after the last observation.
   std::optional<Seconds> time_left() const { return m_time_left; }
 
-  /// What this check's probes have taken so far.
+  /// Returns the time that this check's probes have taken so far.
   Seconds time_used() const { return m_time_used; }
 
-  /// Whether the arm may be sent what an ordinary client would not send.
+  /// True if the arm may be sent what an ordinary client would not send.
   bool may_disrupt(std::string_view arm) const;
 
   /// Marks the end of a case, a batch or a round. Under a budget, other checks may run in between.
   void end_turn() { ++m_turns; }
 
-  /// Offers something for a report's page to draw. It is made only when a run is replayed for one.
+  /// Offers a chart for a report's page. `make` is called only when a run is replayed to build that page.
   void offer_chart(const std::function<Json()>& make) const;
 
   Activity activity;
   /// Set once the remaining probes cannot change the verdict. Under a budget they then go last.
   bool can_wait = false;
 
-  // The runner's side.
+  // The members below are for the runner.
   int turns() const { return m_turns; }
   const Probe& pending() const { return m_pending; }
   void answer(Answer answer);

@@ -7,7 +7,7 @@ namespace assay::cli {
 
 namespace {
 
-int run(const Arguments& arguments) {
+int run_annotate(const Arguments& arguments) {
   const Store store(*arguments.get("RUN"), Store::Access::read);
   Journal journal(store.folder());
   Note note{.text = std::string(trim(arguments.get("--note").value_or(""))),
@@ -30,7 +30,6 @@ int run(const Arguments& arguments) {
 } // namespace
 
 Verb annotate_verb() {
-  using Kind = Parameter::Kind;
   return {"annotate",
           "Add a diagnosis or a supervision note to a campaign",
           "  assay annotate RUN r1-mlx-core-messy-csv --blame grader --note 'The check is too strict about "
@@ -41,7 +40,7 @@ Verb annotate_verb() {
            {Kind::value, "--note", "TEXT", "What you found"},
            {Kind::value, "--blame", "WHO", "model, engine, infrastructure, grader, operator or undetermined"},
            {Kind::value, "--by", "NAME", "Who says so"}},
-          run};
+          run_annotate};
 }
 
 } // namespace assay::cli

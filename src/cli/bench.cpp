@@ -36,7 +36,7 @@ void add_recorded(const Arguments& arguments, const std::string& only_model, Pla
   }
 }
 
-int run(const Arguments& arguments) {
+int run_bench(const Arguments& arguments) {
   const std::vector<std::string> texts = arguments.all("ARM");
   if (texts.size() > k_max_arms) {
     throw UsageError("more than the limit of {} arms", k_max_arms);
@@ -70,7 +70,6 @@ int run(const Arguments& arguments) {
 } // namespace
 
 Verb bench_verb() {
-  using Kind = Parameter::Kind;
   return {
       "bench", "How fast is each arm, against the first and a null arm?",
       "  assay bench 'old/llama-server -m model.gguf' 'new/llama-server -m model.gguf' --concurrency 1,4\n"
@@ -84,7 +83,7 @@ Verb bench_verb() {
            {Kind::value, "--recorded", "CSV", "Also give ratios against the speeds in this file"},
            {Kind::values, "--recorded-column", "ROLE=NAME",
             "Its column for key (model), decode (decode_tok_s) or prefill, or the row to read"}}),
-      run};
+      run_bench};
 }
 
 } // namespace assay::cli

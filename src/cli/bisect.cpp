@@ -40,7 +40,7 @@ void take_from_run(const std::string& folder, Symptom& symptom, Plan& plan, cons
   item.margin = step.margin;
 }
 
-int run(const Arguments& arguments) {
+int run_bisect(const Arguments& arguments) {
   const std::vector<std::string> arms = arguments.all("ARM");
   const bool by_git = arguments.has("--git");
   if (by_git != arguments.has("--build") || (by_git ? arms.size() != 1 : arms.size() < 2)) {
@@ -86,7 +86,6 @@ int run(const Arguments& arguments) {
 } // namespace
 
 Verb bisect_verb() {
-  using Kind = Parameter::Kind;
   std::vector<Parameter> parameters = with_plan_flags({
       {Kind::positionals, "ARM", "ARM",
        "The builds, from the oldest; or with --git, the one that each commit makes"},
@@ -106,7 +105,7 @@ Verb bisect_verb() {
           "'b3/llama-server -m m.gguf'\n"
           "  assay bisect --check speed.decode --git v1..main --build 'cmake --build build' "
           "'build/bin/llama-server -m m.gguf'",
-          parameters, run};
+          parameters, run_bisect};
 }
 
 } // namespace assay::cli

@@ -51,7 +51,7 @@ int list_cells(const Campaign& campaign, Shard shard, const Arguments& arguments
   return 0;
 }
 
-int run(const Arguments& arguments) {
+int run_campaign(const Arguments& arguments) {
   std::optional<std::int64_t> seed;
   read_flag(arguments, "--seed", seed, parse_seed);
   const auto path = arguments.get("PLAN");
@@ -87,7 +87,6 @@ int run(const Arguments& arguments) {
 } // namespace
 
 Verb campaign_verb() {
-  using Kind = Parameter::Kind;
   return {"campaign",
           "Task suites over models and engines, with every attempt kept",
           "  assay campaign examples/campaign.toml\n  assay campaign --validate my-scenarios.toml",
@@ -100,7 +99,7 @@ Verb campaign_verb() {
            {Kind::value, "--seed", "N", "Decides the quick suite, the drawings and the sampling (1)"},
            {Kind::value, "--out", "DIR", "The run's folder (assay-runs/DATE-TIME)"},
            {Kind::flag, "--markdown", "", "Print the result as report.md"}},
-          run};
+          run_campaign};
 }
 
 } // namespace assay::cli

@@ -5,7 +5,7 @@ namespace assay::cli {
 
 namespace {
 
-int run(const Arguments& arguments) {
+int run_check(const Arguments& arguments) {
   const ArmSpec arm = parse_arm("main", *arguments.get("ARM"));
   return start_run("check",
                    for_each_model(plan_from_flags({arm}, Item{.arm = arm.name}, arguments), arguments),
@@ -19,8 +19,7 @@ Verb check_verb() {
           "An arm is a command in quotes, or the URL of a running server:\n"
           "  assay check 'llama-server -m model.gguf -c 2048'\n"
           "  assay check http://localhost:11434 --model smollm2",
-          with_plan_flags({{Parameter::Kind::positional, "ARM", "ARM", "The engine"}, reference_flag()}),
-          run};
+          with_plan_flags({{Kind::positional, "ARM", "ARM", "The engine"}, reference_flag()}), run_check};
 }
 
 } // namespace assay::cli

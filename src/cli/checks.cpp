@@ -6,27 +6,27 @@ namespace assay::cli {
 namespace {
 
 const char* need_of(const checks::Check& check) {
-  if (check.needs_profile) {
+  if (check.policy().needs == checks::Need::profile) {
     return "a profile";
   }
-  if (check.applies) {
+  if (check.policy().applies) {
     return "its step or command";
   }
-  return check.needs_base ? "a baseline" : "";
+  return check.policy().needs == checks::Need::baseline ? "a baseline" : "";
 }
 
-int run(const Arguments& arguments) {
+int run_checks(const Arguments& arguments) {
   report::Table table{{"Check", "Question", "Needs"}};
   std::string markdown = "| Check | Question | Needs |\n|---|---|---|\n";
   Json all = Json::array();
   for (const checks::Check& check : checks::all_checks()) {
-    for (const auto& [id, text] : check.questions) {
+    for (const auto& [id, text, method, policy] : check.questions) {
       table.push_back({std::string(id), std::string(text), need_of(check)});
       markdown += fmt::format("| `{}` | {} | {} |\n", id, text, need_of(check));
       all.push(Json::object({{"id", id},
                              {"question", text},
                              {"needs", need_of(check)},
-                             {"judge_version", check.judge_version}}));
+                             {"judge_version", check.judge_version()}}));
     }
   }
   print(arguments, "checks", Json::object({{"checks", all}}),
@@ -40,8 +40,8 @@ Verb checks_verb() {
   return {"checks",
           "List every check, with its question",
           "",
-          {{Parameter::Kind::flag, "--markdown", "", "Print it as Markdown"}},
-          run};
+          {{Kind::flag, "--markdown", "", "Print it as Markdown"}},
+          run_checks};
 }
 
 } // namespace assay::cli

@@ -24,7 +24,7 @@ void follow_recording(const fs::path& folder, const Arguments& arguments, Plan& 
   }
 }
 
-int run(const Arguments& arguments) {
+int run_compare(const Arguments& arguments) {
   const std::string base = *arguments.get("BASE");
   const bool is_recorded = Store::is_in(base);
   std::vector<ArmSpec> arms{is_recorded ? ArmSpec{.name = "base", .recording = base}
@@ -47,7 +47,6 @@ int run(const Arguments& arguments) {
 } // namespace
 
 Verb compare_verb() {
-  using Kind = Parameter::Kind;
   return {"compare", "Did anything regress between two builds or settings?",
           "An arm is a command in quotes, or the URL of a running server:\n"
           "  assay compare 'old/llama-server -m model.gguf' 'new/llama-server -m model.gguf'\n"
@@ -60,7 +59,7 @@ Verb compare_verb() {
               reference_flag(),
               {Kind::value, "--margin", "PERCENT", "The loss of speed that is tolerated (5%)"},
           }),
-          run};
+          run_compare};
 }
 
 } // namespace assay::cli

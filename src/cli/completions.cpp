@@ -102,7 +102,7 @@ complete -o default -F _assay assay
                      shared_script_body(grammar));
 }
 
-int run(const Arguments& arguments) {
+int run_completions(const Arguments& arguments) {
   Shell shell{};
   read_flag(arguments, "SHELL", shell, parse_enum<Shell>);
   const std::string script = script_for(shell);
@@ -116,8 +116,8 @@ Verb completions_verb() {
   return {"completions",
           "Print the completions for a shell",
           "  source <(assay completions bash)",
-          {{Parameter::Kind::positional, "SHELL", "bash|zsh|fish", "The shell"}},
-          run};
+          {{Kind::positional, "SHELL", "bash|zsh|fish", "The shell"}},
+          run_completions};
 }
 
 } // namespace assay::cli

@@ -4,7 +4,7 @@
 namespace assay::cli {
 namespace {
 
-int run(const Arguments& arguments) {
+int run_derive(const Arguments& arguments) {
   if (!arguments.has("--pattern")) {
     throw UsageError("give the pattern that captures the number, with --pattern");
   }
@@ -35,7 +35,6 @@ int run(const Arguments& arguments) {
 } // namespace
 
 Verb derive_verb() {
-  using Kind = Parameter::Kind;
   return {
       "derive",
       "Recover a measure from the logs that a run kept",
@@ -44,7 +43,7 @@ Verb derive_verb() {
        {Kind::value, "--pattern", "PCRE", "Its first group captures the number"},
        {Kind::value, "--name", "NAME", "What reports call it"},
        {Kind::value, "--unit", "UNIT", "What it is counted in"}},
-      run};
+      run_derive};
 }
 
 } // namespace assay::cli

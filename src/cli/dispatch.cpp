@@ -12,7 +12,6 @@ namespace assay::cli {
 
 namespace {
 
-using Kind = Parameter::Kind;
 using Words = std::vector<std::string>;
 
 constexpr int k_exit_usage = 2;

@@ -94,7 +94,7 @@ std::string lines_for(const std::string& form, const Environment& variables, Wor
   throw UsageError("cannot run {}: {}", in_quotes(command[0], 300), std::strerror(errno));
 }
 
-int run(const Arguments& arguments) {
+int run_exec(const Arguments& arguments) {
   const bool only_prints = arguments.has("--explain") || arguments.has("--print") || arguments.has("--json");
   if (!arguments.has("--defaults") || (arguments.all("COMMAND").empty() && !only_prints)) {
     throw UsageError("usage: assay exec --defaults FILE -- COMMAND...");
@@ -151,7 +151,6 @@ int run(const Arguments& arguments) {
 } // namespace
 
 Verb exec_verb() {
-  using Kind = Parameter::Kind;
   return {"exec",
           "Start an engine with this hardware's defaults",
           "  assay exec --defaults defaults.toml -- llama-server -m model.gguf\n"
@@ -164,7 +163,7 @@ Verb exec_verb() {
            {Kind::value, "--family", "NAME", "The model's family, if the command does not show it"},
            {Kind::value, "--hardware", "NAME",
             "Decide for another machine, such as 'Apple M4 Max' or 'NVIDIA H200'"}},
-          run};
+          run_exec};
 }
 
 } // namespace assay::cli

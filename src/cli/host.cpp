@@ -30,7 +30,7 @@ std::string gpu_text(const Json& gpu) {
   return join(parts, ", ");
 }
 
-int run(const Arguments& arguments) {
+int run_host(const Arguments& arguments) {
   Seconds span{0.3};
   read_flag(arguments, "--sample", span, parse_duration);
   host::Sampler sampler({});
@@ -77,8 +77,8 @@ Verb host_verb() {
   return {"host",
           "What assay sees of this machine",
           "",
-          {{Parameter::Kind::value, "--sample", "TIME", "How long to watch its telemetry (0.3s)"}},
-          run};
+          {{Kind::value, "--sample", "TIME", "How long to watch its telemetry (0.3s)"}},
+          run_host};
 }
 
 } // namespace assay::cli

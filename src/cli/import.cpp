@@ -57,7 +57,7 @@ int import_trials(const Arguments& arguments) {
   return print_report(features::refresh_report(started.folder()), arguments);
 }
 
-int run(const Arguments& arguments) {
+int run_import(const Arguments& arguments) {
   if (!arguments.has("--column")) {
     return import_trials(arguments);
   }
@@ -76,7 +76,6 @@ int run(const Arguments& arguments) {
 } // namespace
 
 Verb import_verb() {
-  using Kind = Parameter::Kind;
   return {"import",
           "Judge another tool's rounds of timing, or its trials",
           "  assay import rounds.csv --column decode=decode_tok_s --column model=model --column "
@@ -93,7 +92,7 @@ Verb import_verb() {
            {Kind::value, "--margin", "PERCENT", "The loss of speed that is tolerated (5%)"},
            {Kind::value, "--out", "DIR", "The run's folder (assay-runs/DATE-TIME)"},
            {Kind::flag, "--markdown", "", "Print the result as report.md"}},
-          run};
+          run_import};
 }
 
 } // namespace assay::cli

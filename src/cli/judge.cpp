@@ -7,7 +7,7 @@ namespace assay::cli {
 
 namespace {
 
-int run(const Arguments& arguments) {
+int run_judge(const Arguments& arguments) {
   if (!arguments.has("--judge")) {
     throw UsageError("name the model that judges, with --judge ARM");
   }
@@ -35,14 +35,13 @@ int run(const Arguments& arguments) {
 } // namespace
 
 Verb judge_verb() {
-  using Kind = Parameter::Kind;
   return {"judge",
           "Ask a model for advisory scores on a campaign's artifacts",
           "  assay judge RUN --judge 'llama-server -m judge.gguf -c 16384'",
           {{Kind::positional, "RUN", "DIR", "The campaign's folder"},
            {Kind::value, "--judge", "ARM", "A command in quotes, or a URL"},
            {Kind::value, "--model", "NAME", "The model to ask for, where the server has several"}},
-          run};
+          run_judge};
 }
 
 } // namespace assay::cli

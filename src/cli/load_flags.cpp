@@ -5,7 +5,6 @@
 namespace assay::cli {
 
 std::vector<Parameter> with_load_flags(std::vector<Parameter> own) {
-  using Kind = Parameter::Kind;
   own.insert(
       own.end(),
       {

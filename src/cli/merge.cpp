@@ -4,7 +4,7 @@
 namespace assay::cli {
 namespace {
 
-int run(const Arguments& arguments) {
+int run_merge(const Arguments& arguments) {
   const std::vector<RunData> parts = features::parts_to_merge(arguments.all("RUN"));
   for (const RunData& part : parts) {
     if (const auto out = arguments.get("--out");
@@ -20,14 +20,13 @@ int run(const Arguments& arguments) {
 } // namespace
 
 Verb merge_verb() {
-  using Kind = Parameter::Kind;
   return {"merge",
           "Join the runs of one plan on several hosts, or in several shards",
           "  assay merge from-studio from-spark --out fleet\n  assay merge shards/* --out whole",
           {{Kind::positionals, "RUN", "DIR", "The runs' folders, which stay as they are"},
            {Kind::value, "--out", "DIR", "The merged run's folder (assay-runs/DATE-TIME)"},
            {Kind::flag, "--markdown", "", "Print the result as report.md"}},
-          run};
+          run_merge};
 }
 
 } // namespace assay::cli

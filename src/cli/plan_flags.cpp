@@ -9,8 +9,6 @@ namespace assay::cli {
 
 namespace {
 
-using Kind = Parameter::Kind;
-
 /// Substitutes the model for `{model}` in the command. Without that placeholder, requests name the model.
 ArmSpec with_model(ArmSpec arm, const std::string& model) {
   arm.model = model.empty() ? arm.model : model;

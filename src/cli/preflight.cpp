@@ -3,12 +3,11 @@
 #include "base/shell.hpp"
 #include "cli/execute.hpp"
 #include "cli/plan_flags.hpp"
+#include "protocol/check_ids.hpp"
 
 namespace assay::cli {
 
 namespace {
-
-using Kind = Parameter::Kind;
 
 std::vector<Parameter> with_profile_flags(std::vector<Parameter> own) {
   own.insert(own.begin(), {{Kind::positional, "ARM", "ARM", "The server"},
@@ -35,7 +34,7 @@ Plan plan_of(const Preflight& preflight, const Arguments& arguments) {
   Plan plan = plan_from_flags({arm}, {.arm = arm.name, .preflight = preflight}, arguments);
   Item& item = plan.items[0];
   item.only = item.only.empty() ? preflight_checks() : item.only;
-  item.require.emplace_back("identity.profile");
+  item.require.emplace_back(check_id::k_profile);
   item.fresh = true;
   return for_each_model(std::move(plan), arguments);
 }

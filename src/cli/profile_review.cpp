@@ -1,6 +1,6 @@
 // Implements `profile diff` and `profile lint`, which need no server.
 
-#include "checks/profile/standard.hpp"
+#include "checks/profile/expected.hpp"
 #include "cli/execute.hpp"
 #include "features/profile/review.hpp"
 
@@ -8,7 +8,6 @@ namespace assay::cli {
 
 namespace {
 
-using Kind = Parameter::Kind;
 using features::ProfileDiff;
 
 ProfileFile file_from(const Arguments& arguments) {

@@ -8,7 +8,7 @@ namespace {
 
 constexpr std::size_t k_shortest_redacted = 3;
 
-int run(const Arguments& arguments) {
+int run_publish(const Arguments& arguments) {
   std::vector<std::string> sources = arguments.all("RUN");
   if (sources.size() < 2) {
     throw UsageError("name the run and then the folder to make; see assay publish --help");
@@ -55,7 +55,6 @@ int run(const Arguments& arguments) {
 } // namespace
 
 Verb publish_verb() {
-  using Kind = Parameter::Kind;
   return {"publish",
           "Write a run as files that anyone can recheck, with nothing private in them",
           "  assay publish RUN DIR --sign key.pem\n  assay publish PUBLICATION... DIR     several, under one "
@@ -68,7 +67,7 @@ Verb publish_verb() {
            {Kind::values, "--redact", "TEXT", "Remove this too"},
            {Kind::values, "--keep", "NAME",
             "Leave in a host's or user's name, or the value of a variable or flag, as in --keep=--mode"}},
-          run};
+          run_publish};
 }
 
 } // namespace assay::cli

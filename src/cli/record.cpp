@@ -4,7 +4,7 @@
 namespace assay::cli {
 namespace {
 
-int run(const Arguments& arguments) {
+int run_record(const Arguments& arguments) {
   const ArmSpec arm = parse_arm("base", *arguments.get("ARM"));
   require_one_model(arguments, "a recording");
   Plan plan =
@@ -19,7 +19,7 @@ Verb record_verb() {
   return {"record", "Keep what a build does, as the baseline of later comparisons",
           "  assay record 'old/llama-server -m model.gguf' --out baseline\n"
           "  assay compare baseline 'new/llama-server -m model.gguf'",
-          with_plan_flags({{Parameter::Kind::positional, "ARM", "ARM", "The engine"}}), run};
+          with_plan_flags({{Kind::positional, "ARM", "ARM", "The engine"}}), run_record};
 }
 
 } // namespace assay::cli

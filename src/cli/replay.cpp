@@ -9,7 +9,7 @@ namespace assay::cli {
 
 namespace {
 
-int run(const Arguments& arguments) {
+int run_replay(const Arguments& arguments) {
   const CampaignRecord record = Journal(*arguments.get("RUN")).read();
   const TrialCell cell = features::cell_named(record, *arguments.get("TRIAL"));
   if (record.campaign.targets.empty()) {
@@ -36,13 +36,12 @@ int run(const Arguments& arguments) {
 } // namespace
 
 Verb replay_verb() {
-  using Kind = Parameter::Kind;
   return {"replay",
           "Run one trial of a campaign again",
           "  assay replay RUN r1-mlx-core-messy-csv",
           {{Kind::positional, "RUN", "DIR", "The campaign's folder"},
            {Kind::positional, "TRIAL", "CELL", "The trial"}},
-          run};
+          run_replay};
 }
 
 } // namespace assay::cli

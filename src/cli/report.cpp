@@ -8,7 +8,7 @@
 namespace assay::cli {
 namespace {
 
-int run(const Arguments& arguments) {
+int run_report(const Arguments& arguments) {
   if (std::ranges::count_if(std::array{"--json", "--markdown", "--html", "--csv", "--junit"},
                             [&](const char* flag) { return arguments.has(flag); }) >
       (arguments.has("--json") && arguments.has("--markdown") ? 2 : 1)) {
@@ -33,7 +33,6 @@ int run(const Arguments& arguments) {
 } // namespace
 
 Verb report_verb() {
-  using Kind = Parameter::Kind;
   return {
       "report",
       "Print a run's result again, or how figures moved over several runs",
@@ -43,7 +42,7 @@ Verb report_verb() {
        {Kind::flag, "--html", "", "Print it as one page"},
        {Kind::flag, "--csv", "", "Print a row for each case, trial or figure"},
        {Kind::flag, "--junit", "", "Print it as JUnit XML"}},
-      run};
+      run_report};
 }
 
 } // namespace assay::cli

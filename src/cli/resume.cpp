@@ -6,7 +6,7 @@ namespace assay::cli {
 
 namespace {
 
-int run(const Arguments& arguments) {
+int run_resume(const Arguments& arguments) {
   features::Run opened(fs::path(*arguments.get("RUN")));
   const Store& store = opened.store();
   const bool is_campaign = store.header().command == "campaign" || Journal::is_in(store.folder());
@@ -26,8 +26,8 @@ Verb resume_verb() {
   return {"resume",
           "Finish an interrupted run, without repeating what is done",
           "",
-          {{Parameter::Kind::positional, "RUN", "DIR", "The run's folder"}},
-          run};
+          {{Kind::positional, "RUN", "DIR", "The run's folder"}},
+          run_resume};
 }
 
 } // namespace assay::cli

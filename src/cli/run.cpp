@@ -60,7 +60,7 @@ Plan read(const fs::path& file, const fs::path& folder, const Arguments& argumen
   return plan;
 }
 
-int run(const Arguments& arguments) {
+int run_plan(const Arguments& arguments) {
   if (arguments.has("--schema")) {
     std::cout << reading::plan_schema();
     return 0;
@@ -83,7 +83,6 @@ int run(const Arguments& arguments) {
 } // namespace
 
 Verb run_verb() {
-  using Kind = Parameter::Kind;
   return {"run", "Run a verification pass that is written down as a plan",
           "  assay run examples/llama-server.toml --set bin=build/bin --model model.gguf --skip-item 6\n"
           "  assay run pass.toml --item 3 --markdown",
@@ -99,7 +98,7 @@ Verb run_verb() {
               {Kind::flag, "--dry-run", "", "List the work and its launches, and run nothing"},
               {Kind::flag, "--schema", "", "Print the JSON Schema of plans"},
           }),
-          run};
+          run_plan};
 }
 
 } // namespace assay::cli

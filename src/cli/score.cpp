@@ -90,7 +90,7 @@ std::function<std::string(int)> spelling_of(Reference& model) {
   }
 }
 
-int run(const Arguments& arguments) {
+int run_score(const Arguments& arguments) {
   if (arguments.has("--text") == arguments.has("--tokens")) {
     throw UsageError("give one of --text and --tokens");
   }
@@ -146,7 +146,6 @@ int run(const Arguments& arguments) {
 } // namespace
 
 Verb score_verb() {
-  using Kind = Parameter::Kind;
   return {"score",
           "The reference's log-probabilities for a text",
           "MODEL is a GGUF file, a folder of safetensors, an Ollama tag or a cached repository of the hub:\n"
@@ -159,7 +158,7 @@ Verb score_verb() {
            {Kind::value, "--context", "N", "Score pieces of this many tokens, each on its own"},
            {Kind::value, "--precision", "f32|f64", "Of the arithmetic (f32)"},
            {Kind::value, "--device", "auto|cpu|cuda", "Where to compute (auto)"}},
-          run};
+          run_score};
 }
 
 } // namespace assay::cli

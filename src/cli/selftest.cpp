@@ -6,7 +6,7 @@
 namespace assay::cli {
 namespace {
 
-int run(const Arguments& arguments) {
+int run_selftest(const Arguments& arguments) {
   const Rows rows = features::self_test();
   const Json host = host::describe_machine();
   const std::string headline = fmt::format(
@@ -22,8 +22,8 @@ Verb selftest_verb() {
   return {"selftest",
           "Does assay itself work on this machine?",
           "",
-          {{Parameter::Kind::flag, "--markdown", "", "Print it as Markdown, for a bug report"}},
-          run};
+          {{Kind::flag, "--markdown", "", "Print it as Markdown, for a bug report"}},
+          run_selftest};
 }
 
 } // namespace assay::cli

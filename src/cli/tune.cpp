@@ -3,6 +3,7 @@
 #include "cli/load_flags.hpp"
 #include "features/tune/defaults.hpp"
 #include "features/tune/grid.hpp"
+#include "protocol/check_ids.hpp"
 
 namespace assay::cli {
 
@@ -53,7 +54,7 @@ bool names_model(const std::string& flag) {
   return flag == "-m" || flag == "--model";
 }
 
-int run(const Arguments& arguments) {
+int run_tune(const Arguments& arguments) {
   const ArmSpec arm = timed_arm("start", *arguments.get("ARM"), arguments);
   Item item = timing_step(arguments);
   if (item.bench->prompts.size() > 1 || item.bench->depths.size() > 1 || item.rounds == 1 ||
@@ -84,8 +85,8 @@ int run(const Arguments& arguments) {
   }
   plan.items.resize(1);
   plan.items[0].step.clear();
-  plan.items[0].only = {"speed.tune"};
-  plan.items[0].require = {"speed.tune"};
+  plan.items[0].only = {check_id::k_tune};
+  plan.items[0].require = {check_id::k_tune};
   plan.items[0].tuning = tuning;
   return start_run("tune", std::move(plan), arguments);
 }
@@ -93,7 +94,6 @@ int run(const Arguments& arguments) {
 } // namespace
 
 Verb tune_verb() {
-  using Kind = Parameter::Kind;
   return {
       "tune", "Find a faster setting that costs nothing else, and write it as a rule for this hardware",
       "  assay tune 'llama-server -m model.gguf' --knob -t=4,8,16 --knob -ub=256,1024 --defaults "
@@ -108,7 +108,7 @@ Verb tune_verb() {
            {Kind::values, "--applies-to", "HARDWARE",
             "Widen the rule, as to 'Apple M1 to M4'; it is marked as extrapolated"},
            {Kind::flag, "--by-family", "", "Keep the rule to the families of the models that gained"}}),
-      run};
+      run_tune};
 }
 
 } // namespace assay::cli

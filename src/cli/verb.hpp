@@ -18,6 +18,8 @@ struct Parameter {
   std::string help;
 };
 
+using Kind = Parameter::Kind;
+
 /// The values on the command line, by parameter name.
 class Arguments {
 public:

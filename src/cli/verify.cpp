@@ -4,7 +4,7 @@
 namespace assay::cli {
 namespace {
 
-int run(const Arguments& arguments) {
+int run_verify(const Arguments& arguments) {
   const auto key = arguments.get("--key");
   const auto [manifest, rows] = publication::verify(
       *arguments.get("DIR"), key ? std::optional(SigningKey::read(*key, false)) : std::nullopt);
@@ -25,13 +25,12 @@ int run(const Arguments& arguments) {
 } // namespace
 
 Verb verify_verb() {
-  using Kind = Parameter::Kind;
   return {"verify",
           "Check a publication, and reach its verdicts again",
           "",
           {{Kind::positional, "DIR", "DIR", "The publication; it needs no engine"},
            {Kind::value, "--key", "KEY", "The public key, in PEM, that must have signed it"}},
-          run};
+          run_verify};
 }
 
 } // namespace assay::cli

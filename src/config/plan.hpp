@@ -6,6 +6,7 @@
 #include "config/profiles.hpp"
 #include "config/prompts.hpp"
 #include "config/steps.hpp"
+#include "protocol/parity_rule.hpp"
 #include "reference/question.hpp"
 
 #include <cstdint>
@@ -20,9 +21,6 @@ template <typename T>
 T by_depth(Depth depth, const T& quick, const T& standard, const T& deep) {
   return std::array{quick, standard, deep}.at(static_cast<std::size_t>(depth));
 }
-
-enum class ParityRule { noise, ties, exact };
-ASSAY_NAMES(ParityRule, "noise", "ties", "exact")
 
 /// Selects one case of a check, at the size to which its failure was shrunk.
 struct Focus {

@@ -4,6 +4,7 @@
 #include "base/pattern.hpp"
 #include "config/reading/fields.hpp"
 #include "gate/hardware.hpp"
+#include "protocol/check_ids.hpp"
 
 namespace assay {
 
@@ -183,7 +184,7 @@ std::string own_platform() {
 }
 
 std::vector<std::string> preflight_checks() {
-  return {"identity", "tokens.count", "parity.canary", "tokens.image", "vision"};
+  return {"identity", check_id::k_token_count, check_id::k_canary, check_id::k_image_tokens, "vision"};
 }
 
 } // namespace assay

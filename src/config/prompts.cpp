@@ -7,7 +7,7 @@ namespace assay {
 
 namespace {
 
-constexpr std::size_t k_max_file_bytes = std::size_t{16} << 20U;
+constexpr std::size_t k_max_prompts_bytes = std::size_t{16} << 20U;
 constexpr std::size_t k_max_prompts = 10'000;
 
 /// Looks up a member, ignoring letter case.
@@ -91,7 +91,7 @@ Prompt parse_prompt(const Json& json) {
 
 std::vector<Prompt> read_prompts(const fs::path& path) {
   const std::string text =
-      replace_all(replace_all(read_user_file(path, k_max_file_bytes), "\r\n", "\n"), "\r", "\n");
+      replace_all(replace_all(read_user_file(path, k_max_prompts_bytes), "\r\n", "\n"), "\r", "\n");
   const std::vector<std::string> lines = split(text, '\n');
   const std::string extension = lower(path.extension().string());
   const auto whole = Json::parse(text);

@@ -18,7 +18,7 @@ constexpr std::size_t k_shortest_inherited = 8;
 
 /// Returns whether the value is a small number, a switch or empty. Such a value is no secret, whatever its
 /// name.
-bool is_setting(std::string_view value) {
+bool is_harmless_setting(std::string_view value) {
   static const Pattern setting(R"((?i)\A(?:-?\d{0,5}(?:\.\d+)?|true|false|on|off|yes|no|none|auto)\z)");
   return setting.is_in(value);
 }
@@ -26,7 +26,7 @@ bool is_setting(std::string_view value) {
 /// An API key may be any text, such as "123", since the server demands it.
 bool is_secret(std::string_view name, std::string_view value) {
   return names_secret(name) && !value.empty() &&
-         (as_variable(name).ends_with("API_KEY") || !is_setting(value));
+         (as_variable(name).ends_with("API_KEY") || !is_harmless_setting(value));
 }
 
 bool is_header_flag(std::string_view name) {

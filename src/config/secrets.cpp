@@ -38,7 +38,7 @@ void for_each_secret(ArmSpec& arm, Visit visit) {
   }
 }
 
-std::string text_of(const std::string& holder, const SecretSpan& span) {
+std::string secret_text(const std::string& holder, const SecretSpan& span) {
   return holder.substr(span.begin, span.end - span.begin);
 }
 
@@ -47,7 +47,7 @@ std::string text_of(const std::string& holder, const SecretSpan& span) {
 Environment extract_secrets(ArmSpec& arm) {
   Environment secrets;
   for_each_secret(arm, [&](std::string& holder, const SecretSpan& span) {
-    const std::string value = text_of(holder, span);
+    const std::string value = secret_text(holder, span);
     std::string variable = fmt::format("ASSAY_{}_{}", as_variable(arm.name), span.name);
     for (int number = 2; secrets.emplace(variable, value).first->second != value; ++number) {
       variable = fmt::format("ASSAY_{}_{}_{}", as_variable(arm.name), number, span.name);
@@ -87,13 +87,13 @@ RevealedArm reveal(const ArmSpec& arm, const Environment& environment) {
   }
 
   for_each_secret(result.spec, [&](const std::string& holder, const SecretSpan& span) {
-    result.secrets.push_back(text_of(holder, span));
+    result.secrets.push_back(secret_text(holder, span));
   });
   // A key in a stop command or a prefix is another service's.
   ArmSpec launch{.command = result.spec.command, .env = result.spec.env};
   for_each_secret(launch, [&](const std::string& holder, const SecretSpan& span) {
     if (span.name.ends_with("API_KEY")) {
-      result.api_key = split(text_of(holder, span), ',').front();
+      result.api_key = split(secret_text(holder, span), ',').front();
     }
   });
   if (!arm.api_key_env.empty()) {

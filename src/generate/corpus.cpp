@@ -6,8 +6,6 @@ namespace assay {
 
 namespace {
 
-constexpr std::size_t k_long_bytes = 280;
-
 Prompt raw(std::string text) {
   return {std::move(text)};
 }
@@ -16,7 +14,7 @@ Prompt chat(std::string text) {
   return chat_prompt(std::move(text));
 }
 
-/// Of any length, so that one prompt can span more than a micro-batch of 512 tokens.
+/// Returns text of any length, so that one prompt can span more than a micro-batch of 512 tokens.
 std::string chronicle(int tokens) {
   stats::Random random(0, "chronicle");
   return prose(random, tokens) +
@@ -147,10 +145,6 @@ std::vector<Prompt> write_corpus() {
 const std::vector<Prompt>& parity_corpus() {
   static const std::vector<Prompt> corpus = write_corpus();
   return corpus;
-}
-
-bool is_long(const Prompt& prompt) {
-  return prompt.bytes() >= k_long_bytes;
 }
 
 } // namespace assay

@@ -35,7 +35,7 @@ std::string sentence(stats::Random& random) {
 
 } // namespace
 
-std::string nonce(stats::Random& random, int words) {
+std::string random_words(stats::Random& random, int words) {
   std::vector<std::string> chosen;
   while (std::ssize(chosen) < words) {
     chosen.push_back(random.pick(chosen.size() % 2 == 0 ? k_things : k_places));
@@ -44,7 +44,7 @@ std::string nonce(stats::Random& random, int words) {
 }
 
 std::string prose(stats::Random& random, int tokens) {
-  std::vector<std::string> chosen = list(nonce(random) + " .");
+  std::vector<std::string> chosen = list(random_words(random) + " .");
   while (std::ssize(chosen) < tokens) {
     std::ranges::move(list(sentence(random)), std::back_inserter(chosen));
   }

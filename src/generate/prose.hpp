@@ -6,10 +6,11 @@
 
 namespace assay {
 
-/// Plain English that no cache has seen, of exactly this many words and full stops. Nearly all are one token.
+/// Returns plain English that no cache has seen, with exactly this many words and full stops. Nearly all are
+/// one token each.
 std::string prose(stats::Random& random, int tokens);
 
-/// This many common nouns in a row, to open a prompt so that it shares its start with no other.
-std::string nonce(stats::Random& random, int words = 3);
+/// Returns this many random common nouns. A prompt that opens with them shares its start with no other.
+std::string random_words(stats::Random& random, int words = 3);
 
 } // namespace assay

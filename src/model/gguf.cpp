@@ -11,7 +11,7 @@ namespace assay::model {
 namespace {
 
 constexpr std::uint32_t k_magic = 0x46554747;
-constexpr std::uint64_t k_max_header_bytes = std::uint64_t{256} << 20U;
+constexpr std::uint64_t k_max_metadata_bytes = std::uint64_t{256} << 20U;
 constexpr std::uint64_t k_max_keys = 10'000;
 constexpr std::uint64_t k_max_items = 4'000'000;
 constexpr std::uint64_t k_max_tensors = 200'000;
@@ -113,7 +113,7 @@ private:
   std::string_view take(std::uint64_t size) {
     require(size <= m_bytes.size() - m_offset, "the file ends inside its header; is the download complete?");
     m_offset += size;
-    require(m_offset <= k_max_header_bytes, "the header is larger than 256 MiB");
+    require(m_offset <= k_max_metadata_bytes, "the header is larger than 256 MiB");
     return m_bytes.substr(m_offset - size, size);
   }
 
@@ -132,7 +132,7 @@ private:
     return result;
   }
 
-  std::string string() { return std::string(take(count(k_max_header_bytes))); }
+  std::string string() { return std::string(take(count(k_max_metadata_bytes))); }
 
   Json array() {
     const auto type = read<Type>();

@@ -5,8 +5,8 @@
 
 namespace assay {
 
-/// One way to run a model: a command with its environment, or the URL of a running server. A plan's other
-/// commands are held the same way.
+/// Describes one way to run a model: a command with its environment, or the URL of a running server. A plan's
+/// other commands use this type too.
 struct ArmSpec {
   std::string name;
   std::vector<std::string> command;
@@ -20,20 +20,20 @@ struct ArmSpec {
   std::string model;
   std::string api_key_env; ///< The variable that holds the key.
 
-  // How to see into a server that assay did not launch.
+  // These fields say how to inspect a server that assay did not launch.
   std::vector<std::string> via; ///< A prefix that runs a command on its host, such as `ssh studio`.
   std::string container;
   std::string log_file;
   std::vector<std::string> log_command;
 
-  // For a program that is run once a request.
+  // These fields apply to a program that is run once per request.
   std::optional<bool> benchmark;
   std::string output;                         ///< A pattern that captures a generator's text.
   std::map<std::string, std::string> figures; ///< Patterns that capture numbers, by name.
 
   bool launched() const { return url.empty() && recording.empty(); }
   bool is_benchmark() const { return benchmark == true; }
-  /// Whether it takes its prompt on the command line.
+  /// True if it takes its prompt on the command line.
   bool is_generator() const;
   bool is_server() const { return !is_benchmark() && !is_generator(); }
 };

@@ -7,7 +7,7 @@
 
 namespace assay {
 
-/// What stands for the engine of an arm that is run once a request.
+/// This is the engine name of an arm that is run once per request.
 constexpr const char* k_generator_engine = "generator";
 constexpr const char* k_benchmark_engine = "benchmark";
 
@@ -25,7 +25,7 @@ struct Weights {
 };
 ASSAY_RECORD(Weights, name, bytes, sha256, source, path, files, manifest, projector_sha256, local, altered_by)
 
-/// What an arm is, from its own account and from its processes. What is not known is absent or empty.
+/// Describes an arm, from what it reports and from its processes. Unknown values are absent or empty.
 struct Facts {
   std::string engine;
   std::string version;
@@ -69,7 +69,7 @@ struct Facts {
   std::optional<int> eos_id;
   std::vector<std::string> special_tokens;
 
-  // What the launch flags and the model file ask for.
+  // Holds what the launch flags and the model file ask for.
   std::optional<int> asked_context;
   std::optional<int> asked_slots;
   Json asked_sampling;
@@ -81,16 +81,17 @@ ASSAY_RECORD(Facts, engine, version, model, family, weights, launched, executabl
              cache_bytes, chat_template, adds_bos, bos, eos_id, special_tokens, asked_context, asked_slots,
              asked_sampling)
 
-/// The model's name without its folder.
+/// Returns the model's name without its folder.
 std::string model_label(const Facts& facts);
 
-/// "m" for Ollama's "m:latest", which is the same model.
+/// Removes Ollama's default tag, since "m:latest" and "m" are the same model.
 std::string without_default_tag(std::string model);
 
-/// What is known of both and differs, such as "version", "libggml-cpu" or "chat template".
+/// Returns the facts that are known of both arms and differ, such as "version", "libggml-cpu" or "chat
+/// template".
 std::vector<std::string> differences(const Facts& a, const Facts& b);
 
-/// Whether the pin is for this engine and, as far as can be seen, for what its model loads.
+/// True if the pin is for this engine and, as far as can be seen, for what its model loads.
 bool applies(const PinProbe& probe, const Facts& facts);
 
 } // namespace assay

@@ -5,7 +5,7 @@
 
 namespace assay {
 
-/// A value with its source, or the reason that it is absent.
+/// A reading is a value with its source, or the reason that the value is absent.
 struct Reading {
   Json value;
   std::string source;
@@ -24,7 +24,7 @@ struct HashedFile {
 };
 ASSAY_RECORD(HashedFile, path, sha256, replaced)
 
-/// The code that answers on an arm's port.
+/// Identifies the code that answers on an arm's port.
 struct Identity {
   std::string route;  ///< "native", "container", "prefix" or "remote".
   std::string absent; ///< Why its processes cannot be seen.
@@ -43,16 +43,17 @@ struct Identity {
 
   bool is_seen() const { return pid.has_value(); }
 
-  /// The children, shaders and libraries that are the engine's own or do its arithmetic, by `library_name`.
+  /// Returns the children, shaders and libraries that are the engine's own or do its arithmetic, by
+  /// `library_name`.
   std::map<std::string, HashedFile> pinnable() const;
 };
 ASSAY_RECORD(Identity, route, absent, pid, executable, children, libraries, shaders, payload, unexercised,
              toolchain, image, devices, gpus, readings)
 
-/// A file's name without the version or the ending of a library: "libggml-cpu".
+/// Returns a file's name without the version or the ending of a library: "libggml-cpu".
 std::string library_name(const fs::path& file);
 
-/// Whether it is part of an engine, such as ggml, and not of a vendor's toolkit or the system.
+/// True if it is part of an engine, such as ggml, and not of a vendor's toolkit or the system.
 bool is_engine_library(const fs::path& file);
 
 } // namespace assay

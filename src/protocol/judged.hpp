@@ -5,7 +5,7 @@
 
 namespace assay {
 
-/// One check of one item.
+/// Identifies one check of one item.
 struct JobKey {
   std::size_t item = 0;
   std::string check;
@@ -13,14 +13,15 @@ struct JobKey {
   auto operator<=>(const JobKey&) const = default;
 };
 
-/// A probe that a check went without, by how many it had awaited before.
+/// A gap is a probe that went unanswered. It is identified by how many probes the check had awaited before
+/// it.
 struct Gap {
   int turn = 0;
   Unanswered unanswered;
 };
 ASSAY_RECORD(Gap, turn, unanswered)
 
-/// One check's verdicts, with what it takes besides the observations to reach them again.
+/// Holds one check's verdicts, and what is needed besides the observations to compute them again.
 struct Judged {
   std::size_t item = 0;
   std::string check;

@@ -4,8 +4,8 @@
 
 namespace assay {
 
-/// Many generations, made from one Request: the prompt of each is `shared`, one of the request's `texts` and
-/// its `input`, in that order.
+/// A load is many generations made from one Request. The prompt of each is `shared`, one of the request's
+/// `texts` and its `input`, in that order.
 struct Load {
   std::string shared;
   int concurrency = 1;          ///< Each request follows the end of another, unless there is a schedule.
@@ -13,7 +13,7 @@ struct Load {
 };
 ASSAY_RECORD(Load, shared, concurrency, schedule)
 
-/// One answered request of a Load. Times count from when it was due.
+/// Holds the times of one answered request of a Load, counted from when it was due.
 struct Timing {
   Seconds first{}; ///< The first event with output, of any channel.
   Seconds last{};

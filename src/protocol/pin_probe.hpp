@@ -4,8 +4,8 @@
 
 namespace assay {
 
-/// How to read one value from a running server: from its log, a marker in a file, a command or, with none of
-/// those, its version string. docs/profiles.md describes the keys.
+/// Describes how to read one value from a running server: from its log, a marker in a file, a command or,
+/// with none of those, its version string. docs/profiles.md describes the keys.
 struct PinProbe {
   enum class Window { server, load };
 

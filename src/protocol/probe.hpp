@@ -6,18 +6,18 @@
 
 namespace assay {
 
-/// An arm's name with this after it names the same arm, launched apart.
+/// An arm's name plus this suffix names a second, separate launch of the same arm.
 constexpr std::string_view k_null_suffix = ".null";
 
-/// Requests that go to one arm at once.
+/// A wave is a set of requests that go to one arm at once.
 struct Wave {
   std::string arm;
   std::vector<Request> requests;
 };
 ASSAY_RECORD(Wave, arm, requests)
 
-/// Waves that are carried out in order, with nothing between them, and stored all or not at all. So whatever
-/// depends on an engine's state, such as a cache hit, belongs in one probe.
+/// A probe is a list of waves that are sent in order, with nothing between them, and stored all or not at
+/// all. Whatever depends on an engine's state, such as a cache hit, therefore belongs in one probe.
 struct Probe {
   std::vector<Wave> waves;
 
@@ -25,19 +25,19 @@ struct Probe {
   /// the arms do not fit in memory together, each takes all its waves in turn.
   bool timed = false;
 
-  /// Traffic that a server in production should not get without consent.
+  /// True if a server in production should not get this traffic without consent.
   bool disruptive = false;
 
-  /// Asked once a run, however many checks name it.
+  /// True if the probe is sent once per run, however many checks ask for it.
   bool shared = false;
 
-  /// Carried out even when the budget is spent.
+  /// True if the probe is sent even when the budget is spent.
   std::optional<bool> despite_budget;
 
-  /// One wave for each request.
+  /// Returns a probe with one wave for each request.
   static Probe in_turn(const std::string& arm, const std::vector<Request>& requests);
 
-  /// The names of its arms, in order of first use.
+  /// Returns the names of its arms, in order of first use.
   std::vector<std::string> arms() const;
 };
 ASSAY_RECORD(Probe, waves, timed, disruptive, shared, despite_budget)
@@ -53,7 +53,7 @@ struct Observation {
 };
 ASSAY_RECORD(Observation, replies, together, disturbed, launching, took, time_left, log)
 
-/// The bytes behind one Reply.
+/// An exchange holds the raw bytes from which one Reply was decoded.
 struct Exchange {
   std::string arm;
   std::string path;
@@ -61,7 +61,7 @@ struct Exchange {
   http::Response response;
 };
 
-/// A probe that was not carried out.
+/// This is thrown for a probe that was not carried out.
 struct Unanswered {
   enum class Why {
     budget,

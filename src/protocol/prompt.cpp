@@ -10,6 +10,11 @@ std::size_t Prompt::bytes() const {
   return total;
 }
 
+bool is_long(const Prompt& prompt) {
+  constexpr std::size_t long_bytes = 280;
+  return prompt.bytes() >= long_bytes;
+}
+
 Prompt chat_prompt(std::string question) {
   return {.messages = {{"user", std::move(question)}}};
 }

@@ -11,7 +11,7 @@ struct Message {
 };
 ASSAY_RECORD(Message, role, content)
 
-/// Raw text to continue, or a chat.
+/// A prompt is either raw text to continue or a chat.
 struct Prompt {
   std::string prompt;
   std::vector<Message> messages;
@@ -19,13 +19,16 @@ struct Prompt {
 
   bool is_chat() const { return !messages.empty(); }
 
-  /// The raw text, or the last message.
+  /// Returns the raw text, or the last message.
   const std::string& text() const { return is_chat() ? messages.back().content : prompt; }
 
-  /// Of all its text.
+  /// Returns the size of all its text.
   std::size_t bytes() const;
 };
 ASSAY_RECORD(Prompt, prompt, messages, images)
+
+/// Engines take other paths for a prompt of more than about 64 tokens.
+bool is_long(const Prompt& prompt);
 
 Prompt chat_prompt(std::string question);
 

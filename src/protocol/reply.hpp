@@ -25,7 +25,7 @@ struct Token {
 };
 ASSAY_RECORD(Token, text, id, logprob, opaque)
 
-/// One position of a reply.
+/// A step is one token position of a reply.
 struct Step {
   Token chosen;
   std::vector<Token> top;     ///< Likeliest first; empty where the engine gave none.
@@ -33,7 +33,7 @@ struct Step {
 };
 ASSAY_RECORD(Step, chosen, top, named)
 
-/// One event of a stream that carried output, of any channel.
+/// A piece is one event of a stream that carried output, on any channel.
 struct Piece {
   std::string text;
   Seconds at{}; ///< From sending, stamped at the socket.
@@ -46,7 +46,7 @@ struct ToolCall {
 };
 ASSAY_RECORD(ToolCall, name, arguments)
 
-/// The counts and times that an engine reports of one request.
+/// Holds the counts and times that an engine reports of one request.
 struct Usage {
   std::optional<int> prompt_tokens;
   std::optional<int> completion_tokens;
@@ -57,7 +57,7 @@ struct Usage {
   std::optional<Seconds> engine_decode;
 };
 
-/// The result of looking at an arm without sending it a prompt.
+/// Holds the result of looking at an arm without sending it a prompt.
 struct Inspection {
   std::optional<Facts> facts;
   std::optional<std::int64_t> memory_bytes;
@@ -65,7 +65,7 @@ struct Inspection {
   std::vector<std::string> signs; ///< Each says how another client was noticed.
 };
 
-/// The result of running a command.
+/// Holds the result of running a command.
 struct ProcessResult {
   std::optional<int> exit_status;
   std::string log; ///< Its standard error, or where in the run's folder its output is.
@@ -73,14 +73,14 @@ struct ProcessResult {
   std::string command; ///< The command as it would be typed.
 };
 
-/// A request as it went over the wire.
+/// Holds a request as it went over the wire.
 struct WireCopy {
   std::string path;
   std::string body;
   std::string body_sha256; ///< The store keeps a large body apart, under this digest.
 };
 
-/// The result of one Request, in a form that every engine's dialect can decode into.
+/// Holds the result of one Request, in a form that every engine's dialect can decode into.
 struct Reply {
   Outcome outcome = Outcome::answered;
   int status = 0;
@@ -103,6 +103,7 @@ struct Reply {
   std::optional<LoadResult> load;
   std::optional<Telemetry> telemetry; ///< The first reply of a timed wave holds that of the whole wave.
   ProcessResult process;
+  Json review; ///< The answer to `Action::review`.
 
   WireCopy wire;
   Seconds sent{}; ///< From the start of its wave.
@@ -111,16 +112,16 @@ struct Reply {
   bool ok() const { return outcome == Outcome::answered; }
   bool died() const { return outcome == Outcome::crashed || outcome == Outcome::hung; }
 
-  /// The text of both channels.
+  /// Returns the text of both channels.
   std::string output() const { return reasoning + text; }
 
-  /// Whether the engine said no in the proper way, with a 4xx or "not implemented".
+  /// True if the engine refused properly, with a 4xx or "not implemented".
   bool declined() const { return outcome == Outcome::refused && (status < 500 || status == 501); }
 
-  /// Whether its error says that the context is full.
+  /// True if its error says that the context is full.
   bool overflowed() const;
 
-  /// What went wrong, on one line: `HTTP 500: "..."`.
+  /// Returns what went wrong, on one line: `HTTP 500: "..."`.
   std::string trouble() const;
 };
 ASSAY_RECORD(Reply, outcome, status, error, violations, text, reasoning, tool_calls, finish, ids, steps,
@@ -128,6 +129,6 @@ ASSAY_RECORD(Reply, outcome, status, error, violations, text, reasoning, tool_ca
              usage.accepted_drafts, truncated, inspection.reading, inspection.signs, consulted, load,
              telemetry, usage.engine_load, usage.engine_prefill, usage.engine_decode, inspection.facts,
              inspection.memory_bytes, process.exit_status, process.log, process.figures, process.command,
-             wire.path, wire.body, wire.body_sha256, sent, elapsed)
+             wire.path, wire.body, wire.body_sha256, sent, elapsed, review)
 
 } // namespace assay

@@ -26,15 +26,16 @@ enum class Action {
   watch,      ///< Whether an attached server has another client.
   load,       ///< Many streamed generations, as `load` says.
   consult,    ///< `question`, put to the reference in a wave for no arm.
+  review,     ///< What the arm's stored replies show of the invariants. Nothing is sent.
 };
 ASSAY_NAMES(Action, "generate", "tokenize", "detokenize", "render", "embed", "describe", "memory", "execute",
-            "benchmark", "log", "pin", "inspect", "watch", "load", "consult")
+            "benchmark", "log", "pin", "inspect", "watch", "load", "consult", "review")
 
-/// Which of an engine's interfaces to use. One that has only OpenAI's uses that for both.
+/// Selects one of an engine's interfaces. An engine that has only OpenAI's uses it for both.
 enum class Route { native, openai };
 ASSAY_NAMES(Route, "native", "openai")
 
-/// What the output of a generation must be.
+/// Restricts the output of a generation.
 struct Constraints {
   std::vector<int> forced_ids; ///< Generate exactly these, and report the unforced distributions.
   Json schema;
@@ -43,7 +44,7 @@ struct Constraints {
   Json tool_choice;
 };
 
-/// When a request is sent, and when it is cancelled.
+/// Says when a request is sent, and when it is cancelled.
 struct RequestTiming {
   std::optional<Seconds> delay; ///< Counted from the start of its wave.
   std::optional<Seconds> hang_up_after;
@@ -52,7 +53,7 @@ struct RequestTiming {
   std::optional<Seconds> stall;
 };
 
-/// The arguments of the actions that are not one call of an engine's API.
+/// Holds the arguments of the actions that are not one call of an engine's API.
 struct ActionArguments {
   std::optional<ArmSpec> command;
   std::optional<Seconds> timeout; ///< How long the command may run.
@@ -61,8 +62,8 @@ struct ActionArguments {
   std::optional<reference::Question> question;
 };
 
-/// One request, in a form that every engine's dialect can encode. Generation is greedy and unpenalised unless
-/// `options` say otherwise.
+/// Describes one request, in a form that every engine's dialect can encode. Generation is greedy and
+/// unpenalised unless `options` say otherwise.
 struct Request {
   Action action = Action::generate;
   Route route = Route::native;

@@ -7,11 +7,11 @@ namespace assay {
 enum class Status { pass, fail, unresolved, skip, error };
 ASSAY_NAMES(Status, "pass", "fail", "unresolved", "skip", "error")
 
-/// How a case moved between the baseline and the new arm.
+/// Describes how a case moved between the baseline and the new arm.
 enum class Change { none, regression, preexisting, fixed, unknown };
 ASSAY_NAMES(Change, "", "regression", "preexisting", "fixed", "unknown")
 
-/// A request as it went over the wire.
+/// Holds a request as it went over the wire.
 struct SentRequest {
   std::string path;
   std::string body;
@@ -20,10 +20,10 @@ struct SentRequest {
 };
 ASSAY_RECORD(SentRequest, path, body, delay, hung_up_after)
 
-/// Requests that were sent at once.
+/// These requests were sent at once.
 using SentWave = std::vector<SentRequest>;
 
-/// What a bug report needs.
+/// Holds what a bug report needs.
 struct Failure {
   std::string expected;
   std::string seen;
@@ -34,7 +34,7 @@ struct Failure {
 };
 ASSAY_RECORD(Failure, expected, seen, cause, waves, log, command)
 
-/// One check's verdict on one case.
+/// A row is one check's verdict on one case.
 struct Row {
   std::string id;
   std::string case_name;
@@ -57,7 +57,7 @@ struct Row {
   std::optional<Failure> failure;
   std::string known_issue; ///< The link under which its failure is filed.
 
-  // Filled in when a run is read.
+  // This is filled in when a run is read.
   std::size_t step_index = 0;
   std::string step;
 };

@@ -1,5 +1,6 @@
 // Formats a plan's result as one comment for an issue or a pull request.
 
+#include "protocol/check_ids.hpp"
 #include "report/formats.hpp"
 #include "report/issues.hpp"
 #include "report/items.hpp"
@@ -65,7 +66,7 @@ std::string to_comment(const Result& result) {
   for (const ItemResult& item : items_of(result)) {
     const Rows& rows = shown.emplace_back(leading_rows(item.rows, false));
     std::string text = fmt::format("\n### {}: {}\n", markdown_text(item.name), item.word);
-    if (item.rows[0].id == "plan.item") {
+    if (item.rows[0].id == check_id::k_item) {
       text.insert(text.size() - 1, ", as " + markdown_text(item.rows[0].summary));
     } else if (!rows.empty()) {
       text += "\n" + markdown_table(rows);

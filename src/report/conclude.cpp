@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "checks/blocking.hpp"
+#include "protocol/check_ids.hpp"
 #include "report/items.hpp"
 #include "report/lines.hpp"
 #include "report/result.hpp"
@@ -80,7 +81,7 @@ std::string speed_phrase(const Rows& all) {
     return std::ranges::count(rows, reason, &Row::reason) > 0;
   };
   if (rows.empty() || count(Status::fail) > 0 || has_reason("client_bound") ||
-      std::ranges::count(rows, "speed.tune", &Row::id) > 0) {
+      std::ranges::count(rows, check_id::k_tune, &Row::id) > 0) {
     return {};
   }
   if (has_reason("measured")) {
@@ -190,7 +191,7 @@ std::string headline(const Result& result, bool answered) {
   if (result.verdict == Verdict::pass && phrases.empty()) {
     const auto held = std::ranges::count_if(
         result.rows, [](const Row& r) { return r.status == Status::pass && !in_group(r, "speed"); });
-    const bool preflight = std::ranges::count(result.rows, "identity.profile", &Row::id) > 0;
+    const bool preflight = std::ranges::count(result.rows, check_id::k_profile, &Row::id) > 0;
     add(phrases, held > 1 ? fmt::format("{}{} cases hold",
                                         preflight ? "it is the build that was measured; " : "", held)
                           : "");

@@ -13,7 +13,7 @@ std::vector<std::string> check_ids(const Item& item) {
   std::vector<std::string> ids;
   for (const checks::Check* check : checks::checks_of(item)) {
     for (const checks::Question& question : check->questions) {
-      if (!check->always && checks::asks(item, *check, question.id)) {
+      if (!check->policy().always_runs && checks::asks(item, *check, question.id)) {
         ids.emplace_back(question.id);
       }
     }

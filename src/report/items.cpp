@@ -2,6 +2,7 @@
 
 #include "base/shell.hpp"
 #include "checks/blocking.hpp"
+#include "protocol/check_ids.hpp"
 
 namespace assay::report {
 
@@ -18,7 +19,8 @@ Rows rows_of(const Result& result, const std::string& name) {
 
 bool has_passed(const Rows& rows) {
   return !rows.empty() && std::ranges::none_of(rows, [](const Row& row) {
-    return row.blocking || row.id == "plan.item" || (row.status == Status::fail && !row.known_issue.empty());
+    return row.blocking || row.id == check_id::k_item ||
+           (row.status == Status::fail && !row.known_issue.empty());
   });
 }
 
@@ -32,7 +34,7 @@ void judge(ItemResult& item, bool finished) {
     set(Status::fail, "FAIL");
   } else if (any([](const Row& row) { return row.status == Status::error; })) {
     set(Status::error, "ERROR");
-  } else if (item.rows[0].id == "plan.item") {
+  } else if (item.rows[0].id == check_id::k_item) {
     set(Status::skip, item.rows[0].blocking ? "NOT RUN" : "not run");
   } else if (any([](const Row& row) { return row.blocking; }) || !finished) {
     set(Status::unresolved, finished ? "NO VERDICT" : "UNFINISHED");
@@ -52,7 +54,7 @@ void add_unrun_items(Result& result) {
     if (!rows_of(result, section.name).empty()) {
       continue;
     }
-    Row row{.id = "plan.item",
+    Row row{.id = check_id::k_item,
             .item = section.name,
             .host = result.header.host["name"].text(),
             .status = Status::skip,
@@ -97,10 +99,11 @@ std::vector<ItemResult> items_of(const Result& result) {
 }
 
 std::string items_headline(const Result& result) {
-  if (const Rows failed_setup = failed_setup_rows(result);
-      !failed_setup.empty() && failed_setup[0].id != "plan.cleanup" && failed_setup[0].id != "plan.fact") {
+  if (const Rows failed_setup = failed_setup_rows(result); !failed_setup.empty() &&
+                                                           failed_setup[0].id != check_id::k_cleanup &&
+                                                           failed_setup[0].id != check_id::k_fact) {
     return fmt::format("{} {}",
-                       failed_setup[0].id == "plan.setup" ? "the set-up failed:" : "it is required that",
+                       failed_setup[0].id == check_id::k_setup ? "the set-up failed:" : "it is required that",
                        failed_setup[0].step);
   }
   const std::vector<ItemResult> items = items_of(result);
@@ -131,8 +134,8 @@ std::string items_headline(const Result& result) {
     text += called(word).empty() ? "" : fmt::format("; {} {}", called(word).size(), phrase);
   }
   for (const Row& row : failed_setup_rows(result)) {
-    text +=
-        fmt::format("; the {} {} failed", row.id == "plan.fact" ? "fact" : "clean-up", in_quotes(row.step));
+    text += fmt::format("; the {} {} failed", row.id == check_id::k_fact ? "fact" : "clean-up",
+                        in_quotes(row.step));
   }
   return text;
 }
@@ -140,7 +143,7 @@ std::string items_headline(const Result& result) {
 std::vector<std::pair<std::string, std::string>> facts_of(const Result& result) {
   std::vector<std::pair<std::string, std::string>> facts;
   for (const Row& row : result.rows) {
-    if (row.id == "plan.fact" && row.status == Status::pass) {
+    if (row.id == check_id::k_fact && row.status == Status::pass) {
       facts.emplace_back(row.item.empty() ? row.step : fmt::format("{} ({})", row.step, row.item),
                          row.summary);
     }

@@ -3,6 +3,7 @@
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "checks/blocking.hpp"
+#include "protocol/check_ids.hpp"
 #include "report/items.hpp"
 #include "report/notes.hpp"
 
@@ -18,7 +19,7 @@ std::string status_word(const Row& row) {
   if (row.reason == "diagnostic") {
     return "recorded";
   }
-  if (row.status == Status::skip && selects({"speed.guard", "speed.gain"}, row.id)) {
+  if (row.status == Status::skip && selects({check_id::k_tune_guard, check_id::k_tune_gain}, row.id)) {
     return row.reason == "holds" ? "skip" : replace_all(row.reason, "_", " ");
   }
   if (row.status == Status::fail && !row.known_issue.empty()) {
@@ -45,9 +46,9 @@ std::string row_finding(const Row& row) {
 bool stands_out(const Row& row) {
   const bool eventless =
       (row.status == Status::pass || row.status == Status::skip) && row.change == Change::none;
-  const bool leads = row.item.empty()
-                         ? selects({"parity", "speed"}, row.id)
-                         : selects({"parity.answers", "speed"}, row.id) && row.status != Status::skip;
+  const bool leads =
+      row.item.empty() ? selects({"parity", "speed"}, row.id)
+                       : selects({check_id::k_parity_answers, "speed"}, row.id) && row.status != Status::skip;
   return !eventless || row.blocking || row.notable ||
          (leads && (row.reason != "measured" || selects({"speed"}, row.id)));
 }

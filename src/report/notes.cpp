@@ -3,7 +3,8 @@
 #include "base/shell.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
-#include "checks/profile/standard.hpp"
+#include "checks/profile/expected.hpp"
+#include "protocol/check_ids.hpp"
 
 #include <fmt/format.h>
 
@@ -83,7 +84,7 @@ void note_coverage(const Result& result, std::vector<std::string>& notes) {
     return;
   }
   std::vector<std::string> payloads = result.arms.begin()->second.identity.unexercised;
-  const auto own = std::ranges::find(result.rows, "identity.profile", &Row::id);
+  const auto own = std::ranges::find(result.rows, check_id::k_profile, &Row::id);
   const auto& profiles = item.preflight->file.profiles;
   const auto profile = std::ranges::find(
       profiles, own == result.rows.end() ? "" : own->data["profile"].text(), &Profile::name);

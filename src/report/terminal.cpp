@@ -1,5 +1,6 @@
 #include "base/shell.hpp"
 #include "base/text.hpp"
+#include "protocol/check_ids.hpp"
 #include "report/figures.hpp"
 #include "report/formats.hpp"
 #include "report/items.hpp"
@@ -41,7 +42,7 @@ constexpr int k_green = 32;
 constexpr int k_yellow = 33;
 
 bool details_are_a_log(const Row& row) {
-  return row.id == "identity.start" || row.id == "command.run" || row.status == Status::error;
+  return row.id == check_id::k_start || row.id == check_id::k_command || row.status == Status::error;
 }
 
 /// Returns how many detail lines to show: up to 12 of a log, and otherwise a few for an important row.
@@ -49,7 +50,8 @@ std::size_t details_shown(const Row& row) {
   if (details_are_a_log(row)) {
     return std::min<std::size_t>(row.details.size(), 12);
   }
-  return std::min<std::size_t>(row.details.size(), row.blocking ? 4 : (row.id == "parity.answers" ? 2 : 0));
+  return std::min<std::size_t>(row.details.size(),
+                               row.blocking ? 4 : (row.id == check_id::k_parity_answers ? 2 : 0));
 }
 
 /// Merges consecutive cases that failed in the same way into one row, since one bug often fails several.
@@ -140,8 +142,8 @@ std::string facts_and_items(const Result& result, bool colour) {
                          ? k_green
                          : (std::ranges::any_of(item.rows, &Row::blocking) ? k_red : k_yellow);
     text += fmt::format("\n{}: {}", printable(item.name), painted(item.word, code, colour));
-    text += item.rows[0].id == "plan.item" ? ", as " + printable(item.rows[0].summary) + "\n"
-                                           : "\n" + table_of(item.rows, false, colour);
+    text += item.rows[0].id == check_id::k_item ? ", as " + printable(item.rows[0].summary) + "\n"
+                                                : "\n" + table_of(item.rows, false, colour);
   }
   return text;
 }

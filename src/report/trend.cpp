@@ -1,5 +1,6 @@
 #include "report/trend.hpp"
 
+#include "protocol/check_ids.hpp"
 #include "report/lines.hpp"
 
 namespace assay::report {
@@ -118,7 +119,7 @@ private:
 
 Figure figure_of(const Json& row) {
   const Json data = row["data"];
-  if (row["id"].text() == "parity.answers" && row["reason"].text() == "identical") {
+  if (row["id"].text() == check_id::k_parity_answers && row["reason"].text() == "identical") {
     return {0, "nats"};
   }
   const std::string unit = data["unit"].text();

@@ -7,7 +7,9 @@ namespace {
 double weight_of(const checks::Check& check) {
   constexpr double parity = 15;
   constexpr double speed = 40;
-  return check.stage == checks::Stage::speed ? speed : (check.stage == checks::Stage::parity ? parity : 1);
+  return check.policy().stage == checks::Stage::speed
+             ? speed
+             : (check.policy().stage == checks::Stage::parity ? parity : 1);
 }
 
 } // namespace

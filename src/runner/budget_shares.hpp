@@ -7,19 +7,19 @@
 
 namespace assay::runner {
 
-/// Shares a budget among the checks of a step, so that it thins all of them and starves none.
+/// Shares a budget among the checks of a step, so that each is shortened and none is left out.
 ///
 /// Every group gets a turn before any gets a second. After that the next turn goes to the check that has used
 /// least of its share. Parity and speed have large shares, since no comparison passes without them.
 class BudgetShares {
 public:
   using Job = checks::Job;
-  /// What it costs to load the arms of a job's next probe; absent if it can be sent at once.
+  /// Returns the time to load the arms of a job's next probe, or nothing if it can be sent at once.
   using LaunchTime = std::function<std::optional<Seconds>(Job&)>;
 
   explicit BudgetShares(Seconds budget) : m_typical_turn(budget / 100) {}
 
-  /// `jobs` are those that are unfinished, the most telling first.
+  /// Returns the job that runs next. `jobs` holds the unfinished ones in order of priority.
   Job& next(std::list<Job>& jobs, const LaunchTime& launch_time);
 
 private:

@@ -2,7 +2,9 @@
 
 #include "base/interrupt.hpp"
 #include "checks/blocking.hpp"
+#include "protocol/check_ids.hpp"
 #include "runner/budget_shares.hpp"
+#include "runner/stored_review.hpp"
 
 namespace assay::runner {
 
@@ -49,58 +51,61 @@ void Jobs::start_over(std::size_t step) {
   m_verdicts.erase(m_verdicts.lower_bound({step}), m_verdicts.lower_bound({step + 1}));
 }
 
-/// A failure stands only if the engine stayed the same and had no other client, so that is still asked.
+/// A failure counts only if the engine stayed the same and had no other client, so those checks still run.
 bool Jobs::is_dropped(const Job& job) const {
-  return m_given_up && job.check.stage != Stage::end && job.context.item().role() != Role::cleanup;
+  return m_given_up && job.check.policy().stage != Stage::end && job.context.item().role() != Role::cleanup;
 }
 
 void Jobs::run(std::size_t step) {
   std::map<Stage, std::list<Job>> stages;
   for (const checks::Check* check : checks::checks_of(m_plan.items[step])) {
     if (!is_done(JobKey{step, std::string(check->name())})) {
-      // Checks mingle, so that one launch serves them all.
-      const bool mingles = check->stage == Stage::parity || check->stage == Stage::speed;
-      stages[mingles ? Stage::behaviour : check->stage].emplace_back(m_plan, step, *check);
+      // Checks are interleaved, so that one launch serves them all.
+      const bool interleaves =
+          check->policy().stage == Stage::parity || check->policy().stage == Stage::speed;
+      stages[interleaves ? Stage::behaviour : check->policy().stage].emplace_back(m_plan, step, *check);
     }
   }
   for (auto& [stage, jobs] : stages) {
     if (is_dropped(jobs.front())) {
       continue;
     }
-    jobs.sort([](const Job& a, const Job& b) { return checks::turn_of(a.check) < checks::turn_of(b.check); });
+    jobs.sort(
+        [](const Job& a, const Job& b) { return a.check.policy().priority < b.check.policy().priority; });
     if (stage == Stage::after_exit) {
       m_pool.unload_all();
     }
     run_together(jobs);
-    if (stage == Stage::start && !is_done(JobKey{step, "identity.start"})) {
+    if (stage == Stage::start && !is_done(JobKey{step, check_id::k_start})) {
       return;
     }
   }
 }
 
-/// The job whose next probe saves the most launches.
+/// Returns the job whose next probe saves the most launches.
 Jobs::Job& Jobs::next_of(std::list<Job>& jobs) {
-  const auto at_hand = std::ranges::find_if(jobs, [&](Job& job) { return is_at_hand(job); });
+  const auto ready = std::ranges::find_if(jobs, [&](Job& job) { return needs_no_launch(job); });
   const auto untimed = std::ranges::find_if(jobs, [](Job& job) { return !job.context.pending().timed; });
   // Arms that fit together are launched again only after a crash, which is no reason to put off likely
   // failures.
   const bool keeps_order = m_plan.fail_fast && m_pool.fit_together(jobs.front().context.item().arms());
-  return at_hand != jobs.end() && !keeps_order ? *at_hand : (untimed != jobs.end() ? *untimed : jobs.front());
+  return ready != jobs.end() && !keeps_order ? *ready : (untimed != jobs.end() ? *untimed : jobs.front());
 }
 
-bool Jobs::is_at_hand(const Job& job) {
-  return recording_for(job.context.pending()) != nullptr || m_prober.is_at_hand(job.context.pending());
+bool Jobs::needs_no_launch(const Job& job) {
+  const Probe& probe = job.context.pending();
+  return is_review(probe) || recording_for(probe) != nullptr || m_prober.needs_no_launch(probe);
 }
 
 void Jobs::run_together(std::list<Job>& jobs) {
   std::optional<BudgetShares> shares(m_plan.budget);
   const auto launch_time = [&](Job& job) {
-    return is_at_hand(job) ? std::nullopt : std::optional(m_prober.launch_time(job.context.pending()));
+    return needs_no_launch(job) ? std::nullopt : std::optional(m_prober.launch_time(job.context.pending()));
   };
   std::ranges::for_each(jobs, &Job::start);
   std::ranges::for_each(jobs, [&](Job& job) { replay(job); });
   while (true) {
-    jobs.remove_if([&](Job& job) { return retire(job); });
+    jobs.remove_if([&](Job& job) { return store_if_done(job); });
     if (jobs.empty() || is_dropped(jobs.front())) {
       return;
     }
@@ -139,8 +144,9 @@ void Jobs::serve(Job& job) {
   const Instant start = Clock::now();
   try {
     const Recording* recording = recording_for(probe);
-    const Observation observation =
-        recording != nullptr ? recording->answer(job) : m_prober.carry_out(probe, exchanges);
+    const Observation observation = recording != nullptr ? recording->answer(job)
+                                    : is_review(probe)   ? review_stored(probe, m_store)
+                                                         : m_prober.carry_out(probe, exchanges);
     m_store.put_probe(job.probe_key, probe, observation, exchanges);
     if (probe.waves[0].requests[0].action == Action::describe && observation.replies[0].inspection.facts) {
       m_store.put_arm(probe.waves[0].arm, *observation.replies[0].inspection.facts);
@@ -156,7 +162,7 @@ void Jobs::serve(Job& job) {
   }
 }
 
-bool Jobs::sinks_the_run(const Judged& judged) const {
+bool Jobs::fails_the_run(const Judged& judged) const {
   Rows rows = judged.rows;
   checks::mark_blocking(rows, m_plan, m_plan.items[judged.item]);
   return std::ranges::any_of(rows, [&](const Row& row) {
@@ -165,14 +171,14 @@ bool Jobs::sinks_the_run(const Judged& judged) const {
   });
 }
 
-bool Jobs::retire(Job& job) {
+bool Jobs::store_if_done(Job& job) {
   if (!job.task.done()) {
     return false;
   }
-  const Judged judged{job.key.item, job.key.check, job.check.judge_version, job.task.result(), job.gaps};
+  const Judged judged{job.key.item, job.key.check, job.check.judge_version(), job.task.result(), job.gaps};
   m_store.put_verdicts(judged);
   m_verdicts[job.key] = judged.rows;
-  m_given_up = m_given_up || (m_plan.fail_fast && sinks_the_run(judged));
+  m_given_up = m_given_up || (m_plan.fail_fast && fails_the_run(judged));
   return true;
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "checks/job.hpp"
-#include "runner/prober.hpp"
+#include "runner/probe_executor.hpp"
 #include "runner/progress.hpp"
 #include "runner/recording.hpp"
 
@@ -14,20 +14,20 @@ class Jobs {
 public:
   Jobs(Store& store, ArmPool& pool);
 
-  /// Whether every check of the step has a verdict that resuming would not ask for again.
+  /// True if every check of the step has a verdict that resuming would not ask for again.
   bool is_done(std::size_t step) const;
 
-  /// The rows that the step has so far, marked as blocking or not.
+  /// Returns the rows that the step has so far, marked as blocking or not.
   Rows rows_of(std::size_t step) const;
 
   /// Runs those of its checks that are not done, answering from the store every probe that it already holds.
   /// It stops early if an arm will not start. Throws Interrupted.
   void run(std::size_t step);
 
-  /// Whether `--fail-fast` has ended the asking.
+  /// True if `--fail-fast` has stopped the checks.
   bool has_given_up() const { return m_given_up; }
 
-  /// Forgets its verdicts and will ask its probes again. The store keeps what they observed.
+  /// Forgets the step's verdicts, so that its probes are asked again. The store keeps what they observed.
   void start_over(std::size_t step);
 
 private:
@@ -36,19 +36,19 @@ private:
   bool is_done(const JobKey& key) const;
   bool is_dropped(const Job& job) const;
   Job& next_of(std::list<Job>& jobs);
-  bool is_at_hand(const Job& job);
+  bool needs_no_launch(const Job& job);
   void run_together(std::list<Job>& jobs);
   void replay(Job& job);
   const Recording* recording_for(const Probe& probe) const;
   void serve(Job& job);
-  bool sinks_the_run(const Judged& judged) const;
-  bool retire(Job& job);
+  bool fails_the_run(const Judged& judged) const;
+  bool store_if_done(Job& job);
 
   Store& m_store;
   const Plan& m_plan;
   ArmPool& m_pool;
   Progress m_progress;
-  Prober m_prober;
+  ProbeExecutor m_prober;
   std::map<JobKey, Rows> m_verdicts;
   std::map<std::string, Recording> m_recordings; ///< By arm.
   std::size_t m_total = 0;

@@ -1,6 +1,7 @@
 #include "runner/recording.hpp"
 
 #include "engines/identity/identity.hpp"
+#include "runner/stored_review.hpp"
 
 namespace assay::runner {
 
@@ -24,6 +25,9 @@ Observation Recording::answer(const checks::Job& job) const {
   Probe probe = job.context.pending();
   const std::string arm = probe.waves.at(0).arm;
   std::ranges::for_each(probe.waves, [&](Wave& wave) { wave.arm = plan().items.at(0).arm; });
+  if (is_review(probe)) {
+    return review_stored(probe, m_store);
+  }
   auto observation = probe.timed ? std::nullopt : m_store.observation(job.first_key_of(probe));
   if (!observation) {
     throw Unanswered{

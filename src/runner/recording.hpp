@@ -4,7 +4,7 @@
 
 namespace assay::runner {
 
-/// An earlier run, which answers for the arm that it was about.
+/// A recording is an earlier run that answers probes in place of the arm that it tested.
 class Recording {
 public:
   /// Throws UsageError unless the folder holds a finished run of one server.
@@ -12,7 +12,7 @@ public:
 
   const Plan& plan() const { return m_store.header().plan; }
 
-  /// What the arm did when the same check asked it what the job now awaits. Throws Unanswered.
+  /// Returns what the arm did when the same check asked it what the job now awaits. Throws Unanswered.
   Observation answer(const checks::Job& job) const;
 
 private:

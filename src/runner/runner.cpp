@@ -10,7 +10,7 @@ namespace assay::runner {
 
 namespace {
 
-using Steps = std::vector<std::size_t>;
+using StepIndices = std::vector<std::size_t>;
 
 class Runner {
 public:
@@ -19,7 +19,7 @@ public:
         m_jobs(store, pool), m_session(pool, store.folder()) {}
 
   void run() {
-    const Steps own = steps_of("");
+    const StepIndices own = steps_of("");
     if (has_cleanup(own)) {
       std::ranges::for_each(own, [&](std::size_t step) { m_jobs.start_over(step); });
     }
@@ -32,8 +32,8 @@ public:
   }
 
 private:
-  Steps steps_of(const std::string& name) const {
-    Steps steps;
+  StepIndices steps_of(const std::string& name) const {
+    StepIndices steps;
     for (std::size_t step = 0; step < m_plan.items.size(); ++step) {
       if (m_plan.items[step].name == name) {
         steps.push_back(step);
@@ -44,7 +44,7 @@ private:
 
   Role role_of(std::size_t step) const { return m_plan.items[step].role(); }
 
-  bool has_cleanup(const Steps& steps) const {
+  bool has_cleanup(const StepIndices& steps) const {
     return std::ranges::any_of(steps, [&](std::size_t step) { return role_of(step) == Role::cleanup; });
   }
 
@@ -53,7 +53,7 @@ private:
   }
 
   bool has_passed(const std::string& name) const {
-    const Steps steps = steps_of(name);
+    const StepIndices steps = steps_of(name);
     return !steps.empty() && std::ranges::all_of(steps, [&](std::size_t step) { return has_passed(step); });
   }
 
@@ -65,7 +65,7 @@ private:
   }
 
   void run_section(const Section& section) {
-    const Steps steps = steps_of(section.name);
+    const StepIndices steps = steps_of(section.name);
     if (std::ranges::all_of(steps, [&](std::size_t step) { return m_jobs.is_done(step); }) ||
         !std::ranges::all_of(section.needs, [&](const std::string& name) { return has_passed(name); })) {
       return;
@@ -88,8 +88,8 @@ private:
   /// Runs the steps, and `body` before their clean-up. The clean-up becomes pending once the preconditions
   /// that come before any set-up hold.
   template <typename Body>
-  void within(const Steps& steps, Body body) {
-    Steps cleanup;
+  void within(const StepIndices& steps, Body body) {
+    StepIndices cleanup;
     std::ranges::copy_if(steps, std::back_inserter(cleanup),
                          [&](std::size_t s) { return role_of(s) == Role::cleanup; });
     bool begun = false;
@@ -107,7 +107,7 @@ private:
     if (open) {
       body();
     }
-    for (const std::size_t step : begun ? cleanup : Steps()) {
+    for (const std::size_t step : begun ? cleanup : StepIndices()) {
       run_step(step);
       m_cleanup.mark_done(step);
     }

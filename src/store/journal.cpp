@@ -6,19 +6,19 @@ namespace assay {
 
 namespace {
 
-constexpr const char* k_file_name = "campaign.sqlite";
-constexpr int k_busy_milliseconds = 10'000;
+constexpr const char* k_journal_file = "campaign.sqlite";
+constexpr int k_journal_busy_milliseconds = 10'000;
 
 } // namespace
 
 bool Journal::is_in(const fs::path& folder) {
-  return fs::is_regular_file(folder / k_file_name);
+  return fs::is_regular_file(folder / k_journal_file);
 }
 
 Journal::Journal(const fs::path& folder, const CampaignRecord& record)
-    : m_database(std::make_unique<SQLite::Database>((folder / k_file_name).string(),
+    : m_database(std::make_unique<SQLite::Database>((folder / k_journal_file).string(),
                                                     SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE,
-                                                    k_busy_milliseconds)) {
+                                                    k_journal_busy_milliseconds)) {
   SQLite::Transaction transaction(*m_database);
   m_database->exec(
       "CREATE TABLE records (kind TEXT NOT NULL, key TEXT, record TEXT NOT NULL, UNIQUE (kind, key))");
@@ -31,13 +31,13 @@ Journal::Journal(const fs::path& folder, const CampaignRecord& record)
 }
 
 Journal::Journal(const fs::path& folder) {
-  const fs::path file = folder / k_file_name;
+  const fs::path file = folder / k_journal_file;
   if (!is_in(folder)) {
-    throw UsageError("{}: not a campaign's folder, as it has no {}", folder.string(), k_file_name);
+    throw UsageError("{}: not a campaign's folder, as it has no {}", folder.string(), k_journal_file);
   }
   try {
-    m_database =
-        std::make_unique<SQLite::Database>(file.string(), SQLite::OPEN_READWRITE, k_busy_milliseconds);
+    m_database = std::make_unique<SQLite::Database>(file.string(), SQLite::OPEN_READWRITE,
+                                                    k_journal_busy_milliseconds);
     if (const int format = m_database->execAndGet("PRAGMA user_version"); format > k_format) {
       throw UsageError("{}: it has format {}, and this assay reads up to {}; use a later assay",
                        file.string(), format, k_format);

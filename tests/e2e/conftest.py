@@ -1,6 +1,11 @@
 import json
 import os
+import signal
 import subprocess
+import sys
+import time
+import uuid
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -25,6 +30,49 @@ def pytest_collection_modifyitems(config, items):
 def pytest_addoption(parser):
     parser.addoption("--full", action="store_true", help="also run the slow tests")
     parser.addoption("--gpu", action="store_true", help="run the tests that need a GPU, and no others")
+
+
+def processes_with(variable):
+    """Returns the command of each live process that inherited `variable`, by its id."""
+    flag = "-E" if sys.platform == "darwin" else "e"
+    listing = subprocess.run(
+        ["ps", "axww", flag, "-o", "pid=,command="],
+        capture_output=True,
+        text=True,
+        errors="replace",
+        check=True,
+    )
+    lines = [line.split(None, 1) for line in listing.stdout.splitlines() if variable in line]
+    return {int(pid): command[:200] for pid, command in lines}
+
+
+@contextmanager
+def no_process_left(name, patience=10):
+    """Fails if a process that was started inside is still running soon afterwards, and ends that process."""
+    os.environ[name] = mark = uuid.uuid4().hex
+    try:
+        yield
+    finally:
+        del os.environ[name]
+    deadline = time.monotonic() + patience
+    while (left := processes_with(f"{name}={mark}")) and time.monotonic() < deadline:
+        time.sleep(0.05)
+    for pid in left:
+        with suppress(ProcessLookupError):
+            os.kill(pid, signal.SIGKILL)
+    assert not left, f"processes outlived their test: {left}"
+
+
+@pytest.fixture(autouse=True)
+def no_process_outlives_its_test():
+    with no_process_left("STARTED_BY_TEST"):
+        yield
+
+
+@pytest.fixture(autouse=True, scope="session")
+def no_process_outlives_the_suite():
+    with no_process_left("STARTED_BY_SUITE"):
+        yield
 
 
 @dataclass

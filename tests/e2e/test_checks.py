@@ -7,7 +7,7 @@ import pytest
 from conftest import Assay
 from fixtures import arms, models
 from fixtures.engines import serving
-from fixtures.faults import IgnoresOptions
+from fixtures.faults.sampling import IgnoresOptions
 from fixtures.reference import small_models
 
 full = pytest.mark.full
@@ -45,24 +45,25 @@ def healthy(tmp_path_factory):
     return Assay(folder)("check", arms.tiny("--temp 0 -np 4 -kvu"), "--prompts", "prompts.txt")
 
 
+# tests/unit/checks_test.cpp has these faults on a fake engine, for every commit.
 FAULTS = [
     ("tokens.text", tampered("TildeAsSpace"), "changed"),
     ("tokens.bos", lambda: arms.tiny("--override-kv tokenizer.ggml.add_bos_token=bool:true"), "wrong_bos"),
     ("tokens.special", tampered("SpecialTokensAsText"), "split"),
     ("tokens.prompt", tampered("StripsPrompts"), "trimmed"),
-    pytest.param("tokens.prompt", tampered("DecomposesChats"), "changed", marks=full),
+    ("tokens.prompt", tampered("DecomposesChats"), "changed"),
     ("api.routes", tampered("OtherPromptOnOneRoute"), "other_text"),
-    pytest.param("api.routes", tampered("WrongWithoutLogprobs"), "other_text", marks=full),
-    pytest.param("api.stop", tampered("OnlyTheFirstStop"), "stop_ignored", marks=full),
-    pytest.param("cache.edit", tampered("StaleReply"), "disagrees", marks=full),
-    pytest.param("batch.agreement", tampered("OneAtATime"), "one_at_a_time", marks=full),
-    pytest.param("tokens.prompt", tampered("OnlyTheFirstTextPart"), "dropped", marks=full),
-    pytest.param("api.logprobs", tampered("ShortTopLists"), "short_list", marks=full),
-    pytest.param("options.seed", tampered("SeedZeroIsRandom"), "not_repeated", marks=full),
+    ("api.routes", tampered("WrongWithoutLogprobs"), "other_text"),
+    ("api.stop", tampered("OnlyTheFirstStop"), "stop_ignored"),
+    ("cache.edit", tampered("StaleReply"), "disagrees"),
+    ("batch.agreement", tampered("OneAtATime"), "one_at_a_time"),
+    ("tokens.prompt", tampered("OnlyTheFirstTextPart"), "dropped"),
+    ("api.logprobs", tampered("ShortTopLists"), "short_list"),
+    ("options.seed", tampered("SeedZeroIsRandom"), "not_repeated"),
     ("options.isolation", tampered("BiasOutlivesItsRequest"), "other_text"),
-    pytest.param("cache.edit", tampered("ShortenedPromptFails"), "error", marks=full),
-    pytest.param("batch.agreement", tampered("MisreadBesideLongPrompt"), "disagrees", marks=full),
-    pytest.param("boundary.sweep", tampered("LogprobsDriftLate"), "disagrees", marks=full),
+    ("cache.edit", tampered("ShortenedPromptFails"), "error"),
+    ("batch.agreement", tampered("MisreadBesideLongPrompt"), "disagrees"),
+    ("boundary.sweep", tampered("LogprobsDriftLate"), "disagrees"),
     ("api.format", tampered("UnaskedUsageChunk"), "malformed"),
     ("api.status", tampered("BadRequestsAs500"), "wrong_status"),
     ("api.usage", tampered("OneTokenTooMany"), "wrong_limit"),
@@ -70,51 +71,52 @@ FAULTS = [
     ("api.logprobs", tampered("EmptyTopLists"), "unusable"),
     ("api.stream", tampered("StreamLosesSpaces"), "other_text"),
     ("api.stop", tampered("IgnoresStop"), "stop_ignored"),
-    pytest.param("options.effect", tampered("IgnoresOptions"), "ignored", marks=full),
-    pytest.param("options.neutral", tampered("ZeroBiasBans"), "changed", marks=full),
+    ("options.effect", tampered("IgnoresOptions"), "ignored"),
+    ("options.neutral", tampered("ZeroBiasBans"), "changed"),
     ("options.seed", tampered("IgnoresSeed"), "not_repeated"),
     ("options.launch", tampered("OwnTemperature", "--temp 0"), "not_honoured"),
     ("structured.schema", tampered("IgnoresSchema"), "schema_broken"),
     ("structured.grammar", tampered("IgnoresGrammar"), "grammar_broken"),
     ("cache.replay", tampered("BrokenCacheHit"), "disagrees"),
     *[
-        pytest.param(f"cache.{scenario}", tampered("BrokenCacheHit"), "disagrees", marks=full)
+        (f"cache.{scenario}", tampered("BrokenCacheHit"), "disagrees")
         for scenario in ("extension", "continuation", "edit", "return", "turn")
     ],
-    pytest.param("batch.agreement", tampered("BrokenBatch"), "disagrees", marks=full),
+    ("batch.agreement", tampered("BrokenBatch"), "disagrees"),
     ("batch.agreement", tampered("CrossedMarkers"), "marker_crossed"),
     ("boundary.length", tampered("WrongAt64"), "disagrees"),
-    pytest.param("boundary.sweep", tampered("WrongAt37"), "disagrees", marks=full),
-    pytest.param("boundary.sweep", tampered("WrongAfter200"), "disagrees", marks=full),
-    pytest.param("boundary.sweep", tampered("StreamLoopsLate"), "other_text", marks=full),
-    pytest.param("boundary.sweep", tampered("CutAt128"), "cut_short", marks=full),
-    pytest.param("boundary.sweep", tampered("GarbledAt75"), "disagrees", marks=full),
-    pytest.param("boundary.sweep", tampered("LongChatsGarbled"), "misspelt", marks=full),
-    pytest.param("boundary.sweep", tampered("StallsLateInAReply"), "slows", marks=full),
-    pytest.param("boundary.context", tampered("CrashNearTheContext"), "crashed", marks=full),
+    ("boundary.sweep", tampered("WrongAt37"), "disagrees"),
+    ("boundary.sweep", tampered("WrongAfter200"), "disagrees"),
+    ("boundary.sweep", tampered("StreamLoopsLate"), "other_text"),
+    ("boundary.sweep", tampered("CutAt128"), "cut_short"),
+    ("boundary.sweep", tampered("GarbledAt75"), "disagrees"),
+    ("boundary.sweep", tampered("LongChatsGarbled"), "misspelt"),
+    ("boundary.sweep", tampered("StallsLateInAReply"), "slows"),
+    ("boundary.context", tampered("CrashNearTheContext"), "crashed"),
     ("boundary.overflow", lambda: arms.ollama("tiny"), "silently_cut"),
-    pytest.param("cancel.disconnect", tampered("IgnoresHangUps", "-np 1"), "slot_held", marks=full),
-    pytest.param("soak.memory", tampered("Leak"), "leak", marks=full),
+    ("cancel.disconnect", tampered("IgnoresHangUps", "-np 1"), "slot_held"),
+    ("soak.memory", tampered("Leak"), "leak"),
     ("tokens.ids", tampered("TokenizedInBlocks"), "other_ids"),
-    pytest.param("api.logprobs", tampered("StreamedLogprobsWrong"), "disagrees", marks=full),
-    pytest.param("api.stop", tampered("StopsMatchByTheirStart"), "text_lost", marks=full),
-    pytest.param("api.stop", tampered("StopStringIgnored"), "stop_ignored", marks=full),
-    pytest.param("options.effect", tampered("FrequencyPenaltyNegated"), "reversed", marks=full),
-    pytest.param("tokens.text", tampered("DetokenizerTidiesSpaces"), "changed", marks=full),
-    pytest.param("api.format", tampered("FreshIdForEachChunk"), "malformed", marks=full),
-    pytest.param("cache.edit", tampered("CacheKeepsDivergingToken"), "disagrees", marks=full),
-    pytest.param("batch.agreement", tampered("PieceSentToWrongStream"), "other_draws", marks=full),
+    ("api.logprobs", tampered("StreamedLogprobsWrong"), "disagrees"),
+    ("api.stop", tampered("StopsMatchByTheirStart"), "text_lost"),
+    ("api.stop", tampered("StopStringIgnored"), "stop_ignored"),
+    ("options.effect", tampered("FrequencyPenaltyNegated"), "reversed"),
+    ("tokens.text", tampered("DetokenizerTidiesSpaces"), "changed"),
+    ("api.format", tampered("FreshIdForEachChunk"), "malformed"),
+    ("cache.edit", tampered("CacheKeepsDivergingToken"), "disagrees"),
+    ("batch.agreement", tampered("PieceSentToWrongStream"), "other_draws"),
     ("options.draws", tampered("TemperatureScaled"), "colder"),
-    pytest.param("options.draws", tampered("TemperatureDoubled"), "hotter", marks=full),
-    pytest.param("batch.agreement", tampered("SharedGenerator"), "other_draws", marks=full),
-    pytest.param("batch.agreement", tampered("QueuedRequestsLoseSampling"), "other_text", marks=full),
-    pytest.param("structured.schema", tampered("IgnoresBounds"), "schema_broken", marks=full),
-    pytest.param("batch.agreement", tampered("SharedPrefixSharesTooMuch"), "disagrees", marks=full),
-    pytest.param("boundary.sweep", tampered("TailTileMisread"), "disagrees", marks=full),
-    pytest.param("boundary.sweep", tampered("DraftedTokensScoreZero"), "two_values", marks=full),
+    ("options.draws", tampered("TemperatureDoubled"), "hotter"),
+    ("batch.agreement", tampered("SharedGenerator"), "other_draws"),
+    ("batch.agreement", tampered("QueuedRequestsLoseSampling"), "other_text"),
+    ("structured.schema", tampered("IgnoresBounds"), "schema_broken"),
+    ("batch.agreement", tampered("SharedPrefixSharesTooMuch"), "disagrees"),
+    ("boundary.sweep", tampered("TailTileMisread"), "disagrees"),
+    ("boundary.sweep", tampered("DraftedTokensScoreZero"), "two_values"),
 ]
 
 
+@full
 @pytest.mark.parametrize(
     ("check", "faulty", "reason"), FAULTS, ids=lambda value: value if isinstance(value, str) else ""
 )

@@ -27,7 +27,7 @@ ImportedSeries rounds_ending(const std::string& cells) {
   return read_rounds(file.path, {.status = "status", .metrics = {{"decode", "speed"}}}).at(0);
 }
 
-std::vector<Prompt> prompts_in(std::string_view content) {
+std::vector<Prompt> imported_prompts(std::string_view content) {
   return read_prompts(TemporaryFile("p.txt", content).path);
 }
 
@@ -63,12 +63,12 @@ TEST(Rounds, AStatusCountsOrIsLeftOutOrIsRefusedByName) {
 }
 
 TEST(Prompts, AFileOfTwoKindsNamesALineOfEach) {
-  EXPECT_TRUE(refuses([] { prompts_in("Hello\n{\"prompt\": \"a\"}"); },
+  EXPECT_TRUE(refuses([] { imported_prompts("Hello\n{\"prompt\": \"a\"}"); },
                       "p.txt:2: this line is JSON, but line 1 is plain text"));
-  EXPECT_TRUE(refuses([] { prompts_in("{\"prompt\": \"a\"}\n\nHello"); },
+  EXPECT_TRUE(refuses([] { imported_prompts("{\"prompt\": \"a\"}\n\nHello"); },
                       "p.txt:1: this line is JSON, but line 3 is plain text"));
-  EXPECT_TRUE(refuses([] { prompts_in("{\"prompt\": }\n{\"prompt\": \"a\"}"); }, "p.txt:1: not JSON"));
-  EXPECT_EQ(prompts_in("Hello\n{\"city\": \"Oslo\"}").at(1).prompt, R"({"city": "Oslo"})");
+  EXPECT_TRUE(refuses([] { imported_prompts("{\"prompt\": }\n{\"prompt\": \"a\"}"); }, "p.txt:1: not JSON"));
+  EXPECT_EQ(imported_prompts("Hello\n{\"city\": \"Oslo\"}").at(1).prompt, R"({"city": "Oslo"})");
 }
 
 } // namespace

@@ -1,11 +1,12 @@
-#include "checks/common/divergence.hpp"
-#include "checks/common/wording.hpp"
-#include "checks/parity/judge.hpp"
+#include "checks/common/continuations.hpp"
+#include "oracle/arm_equivalence/parity.hpp"
+#include "oracle/divergence.hpp"
+#include "oracle/spelling.hpp"
 #include "support.hpp"
 
 #include <cmath>
 
-namespace assay::checks {
+namespace assay::oracle {
 
 namespace {
 
@@ -139,7 +140,7 @@ TEST(Spelling, TextMustBeThatOfItsTokensWhereTheyAreSure) {
     for (const std::string& token : tokens) {
       reply.steps.push_back({.chosen = {.text = token, .opaque = token.empty()}});
     }
-    return checks::find_misspelling(reply);
+    return oracle::find_misspelling(reply);
   };
   EXPECT_EQ(misspelling("one two", {" one", " two", "\n"}), std::nullopt);
   EXPECT_EQ(misspelling("one two", {"one", "<|end|>", " two"}), std::nullopt);
@@ -158,12 +159,12 @@ TEST(Continuations, PartOfACharacterIsNeverForced) {
   for (int id = 0; id < 6; ++id) {
     reply.steps.push_back({.chosen = {.text = "a", .id = id, .opaque = id == 3}});
   }
-  const Arm arm{.forcing = true};
-  const Continuations continuations(arm, {.ids = {9}}, reply);
+  const checks::Arm arm{.forcing = true};
+  const checks::Continuations continuations(arm, {.ids = {9}}, reply);
   EXPECT_EQ(continuations.at(1).constraints.forced_ids, (std::vector{1, 2}));
   EXPECT_EQ(continuations.at(1).max_tokens, 3);
   EXPECT_TRUE(continuations.at(3).constraints.forced_ids.empty());
   EXPECT_EQ(continuations.at(4).constraints.forced_ids, std::vector{4});
 }
 
-} // namespace assay::checks
+} // namespace assay::oracle

@@ -1,4 +1,4 @@
-#include "checks/vision/ladder.hpp"
+#include "checks/vision/image_tokens.hpp"
 #include "features/profile/review.hpp"
 #include "features/profile/toml_edit.hpp"
 #include "support.hpp"
@@ -75,7 +75,7 @@ TEST(Ladder, EachMissHasItsDiagnosis) {
       expected[names.at(i)].value = then.at(i);
       seen[names.at(i)].value = now.at(i);
     }
-    return checks::diagnose_ladder(expected, seen, names[0]).cause;
+    return checks::diagnose_image_tokens(expected, seen, names[0]).cause;
   };
   EXPECT_TRUE(contains(diagnose({68, 578, 5186}, {266, 266, 266}), "dynamic resolution is lost"));
   EXPECT_TRUE(contains(diagnose({1102, 1102, 1102}, {20, 270, 1102}), "fill the budget"));

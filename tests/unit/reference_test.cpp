@@ -1,4 +1,4 @@
-#include "checks/reference/arbiter.hpp"
+#include "checks/reference/comparison.hpp"
 #include "checks/reference/distance.hpp"
 #include "checks/reference/mistakes.hpp"
 #include "reference/cpu/cpu.hpp"
@@ -8,11 +8,10 @@
 
 #include <numeric>
 
-namespace assay {
+namespace assay::reference {
 namespace {
 
 using namespace checks;
-using namespace reference;
 
 double draw(stats::Random& random) {
   double sum = 0;
@@ -98,12 +97,12 @@ TEST(Operations, AttentionSeesItsOwnSequenceAndWindowAlone) {
 }
 
 /// An arm that is the exact reference, `share` of a mistake and noise; rounding is noise of `envelope`.
-struct Simulation {
-  Simulation(int seed, double noise, double envelope, double share) {
+struct RoundingSimulation {
+  RoundingSimulation(int seed, double noise, double envelope, double share) {
     stats::Random random(seed, "simulation");
     for (int prompt = 0; prompt < 12; ++prompt) {
       Passage& passage = passages.emplace_back();
-      Predictions& mistaken = mistake.emplace_back();
+      SequencePredictions& mistaken = mistake.emplace_back();
       for (int position = 0; position < 16; ++position) {
         Step& step = passage.steps.emplace_back();
         Prediction& own = passage.exact.emplace_back(Prediction{.top_ids = {0, 1}, .top = {-1, -2}});
@@ -129,14 +128,14 @@ struct Simulation {
 };
 
 TEST(ReferenceJudge, TheEnvelopeSetsTheLimit) {
-  EXPECT_EQ(judge_distance(Simulation(1, 0.05, 0.05, 0).passages, false).status, Status::pass);
-  EXPECT_EQ(judge_distance(Simulation(1, 0.05, 0.015, 0).passages, false).reason, "outside_envelope");
-  EXPECT_EQ(judge_distance(Simulation(1, 0.087, 0.05, 0).passages, false).status, Status::unresolved);
+  EXPECT_EQ(judge_distance(RoundingSimulation(1, 0.05, 0.05, 0).passages, false).status, Status::pass);
+  EXPECT_EQ(judge_distance(RoundingSimulation(1, 0.05, 0.015, 0).passages, false).reason, "outside_envelope");
+  EXPECT_EQ(judge_distance(RoundingSimulation(1, 0.087, 0.05, 0).passages, false).status, Status::unresolved);
   EXPECT_EQ(judge_distance({}, false).status, Status::skip);
 }
 
 TEST(ReferenceJudge, AFewWrongChoicesFailUnlessExpertsMayExplainThem) {
-  Simulation simulation(1, 0.05, 0.05, 0);
+  RoundingSimulation simulation(1, 0.05, 0.05, 0);
   for (const int prompt : {2, 5, 7}) {
     simulation.passages[prompt].steps[9].chosen.id = 4;
   }
@@ -153,7 +152,7 @@ TEST(ReferenceJudge, AMistakeFarBelowTheNoiseIsFoundAndSeldomImagined) {
   std::array<int, 2> suspected{};
   for (int seed = 0; seed < 100; ++seed) {
     for (const int share : {0, 1}) {
-      const Simulation own(seed, 0.08, 0.08, share);
+      const RoundingSimulation own(seed, 0.08, 0.08, share);
       suspected.at(share) += is_suspect(probe, project(own.passages, own.exact, own.mistake).value()) ? 1 : 0;
     }
   }
@@ -173,19 +172,19 @@ TEST(ReferenceJudge, AnEstimateIsGivenAsTheRoundestValueThatFits) {
 }
 
 TEST(Arbitration, ANearerArmIsAFixUnlessItBringsAFaultOfItsOwn) {
-  Rulings rulings;
+  TraceDistances rulings;
   for (std::size_t prompt = 0; prompt < 10; ++prompt) {
     rulings[prompt].assign(100, {0, 0.03 + (0.001 * static_cast<double>(prompt)), 0.002});
   }
   Row answers{.status = Status::fail};
-  EXPECT_EQ(arbitrate(rulings, answers, true).change, Change::fixed);
+  EXPECT_EQ(judge_nearer(rulings, answers, true).change, Change::fixed);
   EXPECT_EQ(answers.status, Status::pass);
 
   rulings[4][7].other = 0.9;
   answers = {.status = Status::fail};
-  EXPECT_EQ(arbitrate(rulings, answers, true).reason, "new");
+  EXPECT_EQ(judge_nearer(rulings, answers, true).reason, "new");
   EXPECT_EQ(answers.status, Status::fail);
 }
 
 } // namespace
-} // namespace assay
+} // namespace assay::reference

@@ -1,17 +1,12 @@
 // What a run must show to exit 0.
 
-#include "checks/common/verdicts.hpp"
+#include "checks/common/confirmation.hpp"
 #include "report/result.hpp"
 #include "support.hpp"
 
 namespace assay::report {
 
 namespace {
-
-using checks::failed;
-using checks::Finding;
-using checks::passed;
-using checks::skipped;
 
 Result compared(Rows rows, Plan plan = {}) {
   plan.items = {{.arm = "new", .base = "base"}};
@@ -33,13 +28,13 @@ Row open_speed(std::optional<double> loss) {
 Finding wrong(const char* reason = "wrong") {
   Finding finding = failed(reason, "one thing", "another", "");
   if (finding.reason == "crashed" || finding.reason == "hung") {
-    finding.marks = {"died"};
+    finding.signature = {"died"};
   }
   return finding;
 }
 
-Finding declined(Finding finding) {
-  finding.declined = true;
+Finding refused(Finding finding) {
+  finding.refused = true;
   return finding;
 }
 
@@ -85,13 +80,13 @@ TEST(ShipIt, AFailureIsHeldAgainstWhatTheBaselineDid) {
   };
   const std::vector<Line> table{
       {passed(""), wrong(), Change::regression, Verdict::fail},
-      {passed(""), declined(skipped("refused", "")), Change::regression, Verdict::fail},
+      {passed(""), refused(skipped("refused", "")), Change::regression, Verdict::fail},
       {wrong(), wrong(), Change::preexisting, Verdict::pass},
       {wrong(), wrong("crashed"), Change::regression, Verdict::fail},
       {wrong(), passed(""), Change::fixed, Verdict::pass},
-      {declined(wrong("refused")), declined(wrong("refused")), Change::preexisting, Verdict::pass},
+      {refused(wrong("refused")), refused(wrong("refused")), Change::preexisting, Verdict::pass},
       {skipped("not_applicable", ""), wrong(), Change::unknown, Verdict::pass},
-      {declined(skipped("refused", "")), wrong(), Change::unknown, Verdict::pass},
+      {refused(skipped("refused", "")), wrong(), Change::unknown, Verdict::pass},
       {skipped("not_applicable", ""), wrong("crashed"), Change::regression, Verdict::fail},
       {skipped("budget", ""), wrong(), Change::unknown, Verdict::unresolved},
       {skipped("disruptive", ""), wrong("hung"), Change::unknown, Verdict::unresolved},
@@ -107,6 +102,33 @@ TEST(ShipIt, AFailureIsHeldAgainstWhatTheBaselineDid) {
     EXPECT_EQ(row.change, line.change);
     EXPECT_EQ(compared({row}).verdict, line.verdict);
   }
+}
+
+TEST(ShipIt, TheExitCodeFollowsTheWorstRow) {
+  const Row failure{.id = "api.stop", .status = Status::fail, .change = Change::regression};
+  const Row old_failure{.id = "api.stop", .status = Status::fail, .change = Change::preexisting};
+  const Row error{.id = "api.format", .status = Status::error};
+  const std::vector<std::pair<Rows, int>> table{
+      {{}, 0},        {{old_failure}, 0},        {{skip("api.stop", "not_observable")}, 0},
+      {{failure}, 1}, {{error, failure}, 1},     {{open_speed(0.5), failure}, 1},
+      {{error}, 3},   {{error, old_failure}, 3}, {{skip("parity.output", "nothing_compared")}, 3},
+  };
+  for (const auto& line : table) {
+    EXPECT_EQ(exit_code(compared(line.first).verdict), line.second) << &line - table.data();
+  }
+}
+
+TEST(ShipIt, ARunThatIsUnfinishedOrAnsweredNothingNeverExitsWithZero) {
+  const auto code = [](Rows rows, bool complete) {
+    Result result{
+        .header = {.plan = {.items = {{.arm = "new"}}}}, .rows = std::move(rows), .complete = complete};
+    conclude(result);
+    return exit_code(result.verdict);
+  };
+  EXPECT_EQ(code({{.id = "api.stop"}}, true), 0);
+  EXPECT_EQ(code({{.id = "api.stop"}}, false), 3);
+  EXPECT_EQ(code({{.id = "api.stop", .status = Status::fail}}, false), 1);
+  EXPECT_EQ(code({{.id = "identity.start"}, skip("api.stop", "not_applicable")}, true), 3);
 }
 
 TEST(ShipIt, AKnownIssueWaivesACrashOrAHangOnlyIfItSaysSo) {

@@ -52,7 +52,7 @@ Variant with_prompt(const Trial& trial, Endpoint endpoint, std::string name, Pro
 }
 
 std::vector<std::pair<std::string, Prompt>> chat_shapes(Trial& trial) {
-  const auto say = [&](const char* role) { return Message{role, nonce(trial.random, 2)}; };
+  const auto say = [&](const char* role) { return Message{role, random_words(trial.random, 2)}; };
   const auto chat = [](std::vector<Message> messages) { return Prompt{.messages = std::move(messages)}; };
   std::vector<Message> turns;
   while (turns.size() < k_long_chat_messages) {
@@ -64,13 +64,14 @@ std::vector<std::pair<std::string, Prompt>> chat_shapes(Trial& trial) {
           {"two user messages in a row", chat({say("user"), say("user")})},
           {"an empty turn", chat({say("user"), {"assistant", ""}, say("user")})},
           {"a reply to go on with", chat({say("user"), say("assistant")})},
-          {"a message with white space around it", chat_prompt("\n  " + nonce(trial.random, 2) + "  \n\n")}};
+          {"a message with white space around it",
+           chat_prompt("\n  " + random_words(trial.random, 2) + "  \n\n")}};
 }
 
 std::vector<std::pair<std::string, Prompt>> text_shapes(Trial& trial, Endpoint endpoint) {
   std::vector<std::pair<std::string, Prompt>> shapes;
   const auto add = [&](const char* name, const std::string& text) {
-    shapes.emplace_back(name, endpoint.request(nonce(trial.random, 2) + text, 1).input);
+    shapes.emplace_back(name, endpoint.request(random_words(trial.random, 2) + text, 1).input);
   };
   add("a template's syntax", " {{ messages }} {% if x %} %s {0} and");
   add("control characters", std::string(" a") + '\0' + "b \x1b[0m \ufeff\u200b\u2028 and");

@@ -1,15 +1,14 @@
 #include "checks/common/agreement.hpp"
 #include "checks/common/cases.hpp"
-#include "checks/common/wording.hpp"
-#include "checks/groups.hpp"
 #include "generate/prose.hpp"
+#include "oracle/spelling.hpp"
 
 namespace assay::checks {
 
 namespace {
 
 constexpr std::array k_lengths{27, 75, 44, 130, 33, 58, 97, 21};
-/// About how long a reply flows, for a request beside it to be answered in.
+/// A reply streams for about this long, so that a request beside it can be answered meanwhile.
 constexpr Seconds k_overlap_time{0.5};
 constexpr std::size_t k_least_overlap_tokens = 16;
 constexpr int k_prefix_words = 40;
@@ -18,10 +17,10 @@ constexpr int k_tosses = 32;
 constexpr int k_neighbour_prompt = 360;
 constexpr int k_neighbour_tokens = 48;
 
-/// A long stream that runs beside the others. A reply that ends while it flows proves that requests
-/// overlapped.
-Request witness(Trial& trial) {
-  return {.input = trial.arm.prompt(nonce(trial.random) + ". Count up to 500: 1, 2, 3, 4, 5,"),
+/// Returns a request for a long stream that runs beside the others. A reply that ends during it proves that
+/// requests overlapped.
+Request background_stream(Trial& trial) {
+  return {.input = trial.arm.prompt(random_words(trial.random) + ". Count up to 500: 1, 2, 3, 4, 5,"),
           .max_tokens = 24 + (2 * trial.size),
           .stream = true,
           .options = Json::object({{"ignore_eos", true}})};
@@ -33,10 +32,10 @@ bool overlaps(const Reply& stream, const Reply& other) {
          end < stream.pieces[stream.pieces.size() - 2].at;
 }
 
-/// Right replies show nothing unless one of them overlapped the first, the witness.
-Finding if_witnessed(Finding finding, const std::vector<Reply>& together) {
-  const auto is_witnessed = [&](const Reply& reply) { return overlaps(together[0], reply); };
-  return finding.status == Status::fail || std::ranges::any_of(together, is_witnessed)
+/// Correct replies prove nothing unless one of them overlapped the first, the background stream.
+Finding if_overlapped(Finding finding, const std::vector<Reply>& together) {
+  const auto overlaps_background = [&](const Reply& reply) { return overlaps(together[0], reply); };
+  return finding.fails() || std::ranges::any_of(together, overlaps_background)
              ? std::move(finding)
              : unproven("no_overlap", "the engine served the requests one at a time");
 }
@@ -54,7 +53,7 @@ Task<std::vector<Reply>> send_together(Trial& trial, Wave wave) {
 /// Sends each request but the first again, alone. Returns the first failure, or else the last finding.
 Task<Finding> as_alone(Trial& trial, const Wave& wave, const std::vector<Reply>& together, Paths paths) {
   Finding last;
-  for (std::size_t i = 1; i < wave.requests.size() && last.status != Status::fail; ++i) {
+  for (std::size_t i = 1; i < wave.requests.size() && !last.fails(); ++i) {
     trial.forget_after(1);
     Request request = wave.requests[i];
     request.timing.delay.reset();
@@ -67,7 +66,7 @@ Task<Finding> as_alone(Trial& trial, const Wave& wave, const std::vector<Reply>&
 Task<Finding> together_and_alone(Trial& trial, bool shared_prefix) {
   const std::string prefix = shared_prefix ? prose(trial.random, k_prefix_words) + " " : "";
   std::vector<Recall> recalls;
-  Wave wave{trial.arm.name, {witness(trial)}};
+  Wave wave{trial.arm.name, {background_stream(trial)}};
   for (int i = 0; i < trial.size; ++i) {
     const Recall& recall = recalls.emplace_back(trial.random, k_lengths.at(i % k_lengths.size()));
     Request& request =
@@ -90,12 +89,12 @@ Task<Finding> together_and_alone(Trial& trial, bool shared_prefix) {
   }
   const Paths paths{"alone", "in a batch",
                     "Padding, masks or positions are wrong when unequal prompts share a batch."};
-  co_return if_witnessed(co_await as_alone(trial, wave, together, paths), together);
+  co_return if_overlapped(co_await as_alone(trial, wave, together, paths), together);
 }
 
-/// Short requests, each with a limit of its own, beside one that is far longer and samples wildly.
+/// Sends short requests, each with its own limit, beside one that is far longer and samples wildly.
 Task<Finding> unlike_neighbours(Trial& trial) {
-  Request neighbour = witness(trial);
+  Request neighbour = background_stream(trial);
   neighbour.input = trial.arm.prompt(prose(trial.random, trial.size));
   neighbour.max_tokens = k_neighbour_tokens;
   neighbour.options.update(
@@ -122,13 +121,14 @@ Task<Finding> unlike_neighbours(Trial& trial) {
   co_return finding;
 }
 
-/// More requests than slots, so that some wait. Their prompts part only at the end, where a token matters
-/// most.
+/// Sends more requests than there are slots, so that some wait. Their prompts differ only at the end, where a
+/// token matters most.
 Task<Finding> crowd(Trial& trial) {
   const std::string prefix = prose(trial.random, k_prefix_words);
-  Wave wave{trial.arm.name, {witness(trial)}};
+  Wave wave{trial.arm.name, {background_stream(trial)}};
   for (int i = 0; i < trial.size; ++i) {
-    Request request = agreement_request(trial.arm, trial.arm.prompt(prefix + " " + nonce(trial.random, 2)));
+    Request request =
+        agreement_request(trial.arm, trial.arm.prompt(prefix + " " + random_words(trial.random, 2)));
     request.cold = false;
     request.stream = request.stream || i % 2 == 1;
     wave.requests.push_back(request);
@@ -136,17 +136,17 @@ Task<Finding> crowd(Trial& trial) {
   const std::vector<Reply> together = co_await send_together(trial, wave);
   std::ranges::for_each(together, Trial::require_answer);
   if (trial.arm.raw.works) {
-    std::ranges::for_each(together, require_spelling);
+    std::ranges::for_each(together, [](const Reply& reply) { require(oracle::spells_its_tokens(reply)); });
   }
   const Paths paths{"alone", "in a crowd",
                     "A request that waits for a slot, or shares a prefix, gets another's state or settings."};
-  co_return if_witnessed(co_await as_alone(trial, wave, together, paths), together);
+  co_return if_overlapped(co_await as_alone(trial, wave, together, paths), together);
 }
 
-/// Tosses of a coin between two tokens. The biases fix their order and the heat evens their odds, so the text
-/// hangs on the seed and not on the arithmetic.
+/// Returns a request that samples between two tokens. The biases fix their order and the temperature evens
+/// their odds, so the text depends on the seed and not on the arithmetic.
 Request coin_tosses(Trial& trial) {
-  return {.input = trial.arm.prompt(nonce(trial.random)),
+  return {.input = trial.arm.prompt(random_words(trial.random)),
           .max_tokens = trial.size,
           .stream = true,
           .options = Json::object({{"logit_bias", Json::object({{"70", 100}, {"75", 60}})},
@@ -158,25 +158,27 @@ Request coin_tosses(Trial& trial) {
 }
 
 Task<Finding> seeded(Trial& trial) {
-  const Wave wave{trial.arm.name, {witness(trial), coin_tosses(trial), coin_tosses(trial)}};
+  const Wave wave{trial.arm.name, {background_stream(trial), coin_tosses(trial), coin_tosses(trial)}};
   const std::vector<Reply> together = co_await send_together(trial, wave);
   for (std::size_t i = 1; i < together.size(); ++i) {
     if (together[i].declined()) {
       co_return skipped("not_applicable", "the engine does not take it: " + together[i].trouble());
     }
     Trial::require_answer(together[i]);
-    const std::string alone = (co_await trial.answer(wave.requests[i])).output();
-    if (alone != together[i].output()) {
-      if (alone != (co_await trial.answer(wave.requests[i])).output()) {
-        co_return skipped("not_applicable", "a seed does not repeat its text even alone");
-      }
-      co_return failed("other_draws", in_quotes(alone) + ", as its seed gives alone",
-                       in_quotes(together[i].output()) + " in a batch",
-                       "Requests in a batch share their random numbers, or text crosses between streams.",
-                       Confirmation::majority);
+    const Reply alone = co_await trial.answer(wave.requests[i]);
+    Finding finding = oracle::same_text(
+        alone, together[i],
+        {"alone", "for its seed in a batch",
+         "Requests in a batch share their random numbers, or text crosses between streams.", "other_draws"});
+    if (finding.fails()) {
+      finding.confirmation = Confirmation::majority;
+      const Reply again = co_await trial.answer(wave.requests[i]);
+      co_return has_same_text(alone, again)
+          ? finding
+          : skipped("not_applicable", "a seed does not repeat its text even alone");
     }
   }
-  co_return if_witnessed(passed("a seed gives one text, alone and in a batch"), together);
+  co_return if_overlapped(passed("a seed gives one text, alone and in a batch"), together);
 }
 
 /// With several slots, a request of one token need not wait for the end of a long reply.
@@ -184,9 +186,9 @@ Task<Finding> served_beside(Trial& trial) {
   if (trial.arm.facts.slots <= 1) {
     co_return skipped("not_applicable", "the engine does not say that it has several slots");
   }
-  Request stream = witness(trial);
+  Request stream = background_stream(trial);
   stream.max_tokens = trial.size;
-  const Request brief{.input = trial.arm.prompt(nonce(trial.random, 1)),
+  const Request brief{.input = trial.arm.prompt(random_words(trial.random, 1)),
                       .timing = {.delay = k_overlap_time / 20}};
   const Probe probe{.waves = {{trial.arm.name, {stream, brief}}}};
   const std::vector<Reply> replies = co_await trial.observe(probe);
@@ -206,6 +208,8 @@ Task<Finding> served_beside(Trial& trial) {
                    "it wait " + format_duration(replies[1].elapsed) + ", until that had ended",
                    "A lock is held for a whole reply.", Confirmation::majority);
 }
+
+} // namespace
 
 Cases batch_cases(const Arm& arm, const Context& context) {
   const int requests = by_depth(context.depth(), 3, 4, 16);
@@ -234,14 +238,6 @@ Cases batch_cases(const Arm& arm, const Context& context) {
         {.name = "crowd", .run = crowd, .size = arm.facts.slots.value_or(0) + 2, .is_costly = true});
   }
   return only_if(arm.facts.slots != 1, cases);
-}
-
-} // namespace
-
-Checks batch_checks() {
-  return {case_check("batch.agreement",
-                     "Do unequal prompts get the same replies together as alone, with no marker crossing?",
-                     batch_cases)};
 }
 
 } // namespace assay::checks

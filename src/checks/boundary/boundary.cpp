@@ -1,6 +1,5 @@
 #include "checks/common/agreement.hpp"
 #include "checks/common/endpoint.hpp"
-#include "checks/groups.hpp"
 #include "generate/prose.hpp"
 
 namespace assay::checks {
@@ -15,7 +14,7 @@ constexpr int k_far_edge = 1024;
 /// An engine that refuses an over-long prompt does so at once. One that is still working has taken it.
 constexpr Seconds k_overflow_patience{60};
 
-/// Prose of about any length asked for, the same apart from that.
+/// Returns a function that makes the same prose at about any requested length.
 auto prose_maker(Trial& trial) {
   return [random = stats::Random(trial.random.below(1U << 30U), "")](int tokens) {
     stats::Random copy = random;
@@ -52,7 +51,7 @@ Task<Finding> cross_edge(Trial& trial, int edge) {
     Finding finding = co_await agree(
         trial, trace_of(prefill.input, tail_of(decoded.reply, start, prefill.max_tokens), reply), paths);
     finding.signature = {std::to_string(length)};
-    if (finding.status == Status::fail) {
+    if (finding.fails()) {
       co_return finding;
     }
     if (finding.status == Status::pass) {
@@ -64,27 +63,6 @@ Task<Finding> cross_edge(Trial& trial, int edge) {
     co_return skipped("not_observable", "no uncached prompt of these lengths could be made");
   }
   co_return passed(fmt::format("prefill agrees with decode at {} tokens", join(lengths, ", ")));
-}
-
-Cases length_cases(const Arm& arm, const Context& context) {
-  // Tiles and cache blocks are powers of two, as are the engines' default micro-batch and batch.
-  std::vector<int> edges{32, 64, 128, 256, 512, 1024};
-  if (context.depth() == Depth::deep) {
-    edges.insert(edges.end(), {16, 2048, 4096, 8192});
-  }
-  for (const auto& size : {arm.facts.micro_batch, arm.facts.batch, arm.facts.window}) {
-    edges.push_back(size.value_or(0));
-  }
-  std::ranges::sort(edges);
-  edges.erase(std::ranges::unique(edges).begin(), edges.end());
-  Cases cases;
-  for (const int edge : edges) {
-    if (arm.raw.works && edge >= 8 && edge <= longest_prompt(arm, context.depth())) {
-      cases.push_back(
-          {.name = fmt::format("{} tokens", edge), .run = with(cross_edge, edge), .is_costly = edge >= 128});
-    }
-  }
-  return cases;
 }
 
 Task<Finding> fill_context(Trial& trial) {
@@ -103,17 +81,12 @@ Task<Finding> fill_context(Trial& trial) {
   co_return passed(fmt::format("a prompt of {} tokens is refused, with no room left to reply", length));
 }
 
-Cases context_cases(const Arm& arm, const Context& context) {
-  const bool affordable = arm.facts.context && *arm.facts.context <= 2 * longest_prompt(arm, context.depth());
-  return only_if(affordable && arm.raw.works, {{.name = "full", .run = fill_context, .is_costly = true}});
-}
-
 /// `excess` is how far past the context the prompt reaches; exactly so, if the arm takes token ids.
 Task<Finding> overflow(Trial& trial, bool chat, bool stream, int excess) {
   const Facts& facts = trial.arm.facts;
   const int context = facts.context.value_or(facts.context_bound.value_or(0));
   const bool exact = !chat && trial.arm.token_ids;
-  // Words, of which each is at least one token.
+  // This counts words, each of which is at least one token.
   const std::string text = prose(trial.random, ((context + excess) * 9 / 8) + 32);
   const int least_tokens = exact ? context + excess : static_cast<int>(std::ranges::count(text, ' '));
   Request request{
@@ -153,6 +126,34 @@ Task<Finding> overflow(Trial& trial, bool chat, bool stream, int excess) {
                    "The engine drops part of an over-long prompt and does not tell the client.");
 }
 
+} // namespace
+
+Cases length_cases(const Arm& arm, const Context& context) {
+  // Tiles and cache blocks are powers of two, as are the engines' default micro-batch and batch.
+  std::vector<int> edges{32, 64, 128, 256, 512, 1024};
+  if (context.depth() == Depth::deep) {
+    edges.insert(edges.end(), {16, 2048, 4096, 8192});
+  }
+  for (const auto& size : {arm.facts.micro_batch, arm.facts.batch, arm.facts.window}) {
+    edges.push_back(size.value_or(0));
+  }
+  std::ranges::sort(edges);
+  edges.erase(std::ranges::unique(edges).begin(), edges.end());
+  Cases cases;
+  for (const int edge : edges) {
+    if (arm.raw.works && edge >= 8 && edge <= longest_prompt(arm, context.depth())) {
+      cases.push_back(
+          {.name = fmt::format("{} tokens", edge), .run = with(cross_edge, edge), .is_costly = edge >= 128});
+    }
+  }
+  return cases;
+}
+
+Cases context_cases(const Arm& arm, const Context& context) {
+  const bool affordable = arm.facts.context && *arm.facts.context <= 2 * longest_prompt(arm, context.depth());
+  return only_if(affordable && arm.raw.works, {{.name = "full", .run = fill_context, .is_costly = true}});
+}
+
 Cases overflow_cases(const Arm& arm, const Context& /*context*/) {
   Cases cases;
   if (!arm.facts.context && !arm.facts.context_bound) {
@@ -169,20 +170,6 @@ Cases overflow_cases(const Arm& arm, const Context& /*context*/) {
     cases.push_back({"raw, no room to reply", with(overflow, false, false, 0)});
   }
   return cases;
-}
-
-} // namespace
-
-Checks boundary_checks() {
-  return {
-      case_check(
-          "boundary.length",
-          "Does prefill agree with decode at n-1, n and n+1 tokens, around each tile, batch and window size?",
-          length_cases),
-      case_check("boundary.context", "Does the engine cope with a prompt that all but fills its context?",
-                 disruptive(context_cases)),
-      case_check("boundary.overflow",
-                 "Is a prompt past the context refused or flagged, and not silently cut?", overflow_cases)};
 }
 
 } // namespace assay::checks

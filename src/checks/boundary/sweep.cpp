@@ -1,27 +1,22 @@
-// Faults that strike at one length that no setting points to, or only late in a reply.
+// Looks for faults that occur at one length that no setting predicts, or only late in a reply.
 
 #include "base/stats/summary.hpp"
+#include "checks/check.hpp"
+#include "checks/common/agreement.hpp"
 #include "checks/common/endpoint.hpp"
-#include "checks/common/wording.hpp"
-#include "checks/groups.hpp"
-#include "checks/thrift.hpp"
 #include "generate/prose.hpp"
+#include "oracle/invariants.hpp"
+#include "oracle/spelling.hpp"
 
 namespace assay::checks {
 namespace {
 
 constexpr int k_opening_words = 5;
 /// The second token is the first to be decoded from what the prefill left.
-constexpr int k_tokens_after_prefill = 2;
+constexpr int k_tokens_per_length = 2;
 constexpr std::size_t k_lengths_a_probe = 24;
-/// Among hundreds of positions some lie far out in the noise, so only a gross shift counts.
-constexpr double k_gross_nats = 0.2;
-constexpr double k_gross_times_limit = 10;
-/// The median of a stretch is steady, so it is held far closer.
-constexpr std::size_t k_lengths_a_stretch = 48;
-constexpr double k_drift_times_limit = 2;
 /// A slower engine would take minutes, and is swept only at depth.
-constexpr Seconds k_slowest_token{0.12};
+constexpr Seconds k_slowest_swept_token{0.12};
 /// A request that takes longer than this many tokens would has read its whole prompt again.
 constexpr double k_tokens_of_a_cached_request = 10;
 constexpr int k_long_reply_tokens = 272;
@@ -42,7 +37,7 @@ Request long_reply(Trial& trial, int tokens) {
   return request;
 }
 
-/// One decoded reply, against what the arm makes of each of its beginnings as a prompt.
+/// Compares one decoded reply with what the arm predicts when each prefix of it is sent as a prompt.
 class Sweep {
 public:
   Sweep(Trial& trial, Request request, Reply decoded, bool cold, std::size_t first)
@@ -51,9 +46,9 @@ public:
 
   Task<Finding> run() {
     co_await m_continuations.prepare(m_trial.context);
-    m_limit = co_await measure_limit(m_trial.context, m_trial.arm);
+    m_monitor = oracle::DriftMonitor(co_await measure_limit(m_trial.context, m_trial.arm));
     std::size_t stride = 1;
-    // Far out, an engine with no cache must be found out before it has read many prompts.
+    // For long prompts, a missing cache must be detected before the engine has read many of them.
     std::size_t count = m_first == 1 ? k_lengths_a_probe : 2;
     for (std::size_t start = m_first; start < m_continuations.end(); count = k_lengths_a_probe) {
       std::vector<std::size_t> starts;
@@ -64,7 +59,7 @@ public:
       stride = m_cold || cached ? 1 : k_lengths_a_probe;
     }
     if (m_first_wrong) {
-      // Sent once more, so that the reproduction is this one request.
+      // The request is sent once more, so that the reproduction holds only this request.
       m_trial.forget_after(1);
       co_await m_trial.answer(at(*m_first_wrong));
     }
@@ -75,7 +70,7 @@ private:
   Request at(std::size_t start) const {
     Request request = m_continuations.at(start);
     request.constraints.forced_ids.clear();
-    request.max_tokens = std::min(k_tokens_after_prefill, static_cast<int>(m_continuations.end() - start));
+    request.max_tokens = std::min(k_tokens_per_length, static_cast<int>(m_continuations.end() - start));
     request.cold = m_cold;
     return request;
   }
@@ -92,35 +87,16 @@ private:
       if (!replies[i].ok() && !m_decoded.steps.at(starts[i]).chosen.opaque && is_ascii(m_decoded.text)) {
         note(starts[i], length, replies[i].trouble());
       } else if (replies[i].usage.prompt_tokens == length) {
-        compare(starts[i], length,
-                trace_of({}, tail_of(m_decoded, starts[i], requests[i].max_tokens), replies[i]));
+        const Reply decoded = tail_of(m_decoded, starts[i], requests[i].max_tokens);
+        if (const auto wrong = m_monitor.add(trace_of({}, decoded, replies[i]))) {
+          note(starts[i], length, *wrong);
+        }
       }
     }
     co_return std::ranges::any_of(replies, [&](const Reply& reply) {
       return reply.elapsed <= k_tokens_of_a_cached_request * m_trial.arm.per_token ||
              (m_first > 1 && std::cmp_greater(reply.usage.cached_tokens.value_or(0), m_first));
     });
-  }
-
-  void compare(std::size_t start, int length, const Trace& trace) {
-    const std::vector<double> shifts = trace.shifts();
-    const double gross = std::max(k_gross_nats, k_gross_times_limit * m_limit);
-    m_compared += shifts.empty() ? 0 : 1;
-    if (!shifts.empty()) {
-      m_recent.insert(m_recent.begin(), shifts[0]);
-      m_recent.resize(std::min(m_recent.size(), k_lengths_a_stretch));
-    }
-    if (!shifts.empty() && std::ranges::max(shifts) > gross) {
-      note(start, length,
-           fmt::format("a shift of {:.2g} nats, where noise allows {:.2g}", std::ranges::max(shifts), gross));
-    } else if (m_recent.size() == k_lengths_a_stretch &&
-               stats::median(m_recent) > k_drift_times_limit * m_limit) {
-      note(start, length,
-           fmt::format("a drift of {:.2g} nats a token, where noise allows {:.2g}", stats::median(m_recent),
-                       k_drift_times_limit * m_limit));
-    } else if (const auto at = find_misspelling(trace.other)) {
-      note(start, length, describe_misspelling(trace.other, *at));
-    }
   }
 
   void note(std::size_t start, int length, const std::string& what) {
@@ -133,10 +109,10 @@ private:
     const int first = m_decoded.usage.prompt_tokens.value_or(0) + static_cast<int>(m_first);
     const int last = m_decoded.usage.prompt_tokens.value_or(0) + static_cast<int>(m_continuations.end()) - 1;
     if (m_wrong.empty()) {
-      return m_compared == 0
+      return m_monitor.compared() == 0
                  ? skipped("nothing_compared", "no beginning of the reply made the same tokens as a prompt")
                  : passed(fmt::format("prefill agrees with decode at {} from {} to {} tokens",
-                                      count_of(m_compared, "length"), first, last));
+                                      count_of(m_monitor.compared(), "length"), first, last));
     }
     // So many wrong lengths are a stretch of the reply, wherever a fresh prompt makes it begin.
     const bool is_stretch = m_wrong.size() > k_lengths_a_probe / 2;
@@ -158,32 +134,20 @@ private:
   Continuations m_continuations;
   bool m_cold;
   std::size_t m_first; ///< The shortest beginning to ask.
-  double m_limit = 0;
-  stats::Sample m_recent; ///< The shifts at the latest lengths.
-  std::size_t m_compared = 0;
+  oracle::DriftMonitor m_monitor{0};
   std::vector<std::string> m_wrong;
   std::optional<std::size_t> m_first_wrong;
   std::string m_seen;
 };
 
-/// Throws the Finding for a reply that ended before its limit, and gives the limit as the cause.
-void require_full_length(const Reply& reply, int limit) {
-  if (reply.finish == "length" && reply.usage.completion_tokens.value_or(limit) < limit - 1) {
-    throw failed(
-        "cut_short", count_of(limit, "token"),
-        fmt::format("{}, and the limit given as the cause", reply.usage.completion_tokens.value_or(0)),
-        "A limit of the server's own ends long replies.");
-  }
-}
-
 Task<Finding> sweep(Trial& trial, bool cold, int first) {
   const Request request = long_reply(trial, trial.size);
   Reply decoded = co_await trial.answer(request);
   if (first > 1) {
-    require_full_length(decoded, trial.size);
-    require_spelling(decoded);
+    require(oracle::reaches_its_limit(request, decoded));
+    require(oracle::spells_its_tokens(decoded));
   }
-  require_one_logprob(decoded);
+  require(oracle::logprobs_are_consistent(request, decoded));
   if (std::ssize(decoded.steps) <= first) {
     co_return skipped(first > 1 ? "not_applicable" : "nothing_compared", "the reply ended too soon");
   }
@@ -191,7 +155,7 @@ Task<Finding> sweep(Trial& trial, bool cold, int first) {
   co_return co_await own.run();
 }
 
-/// The usual wait for a piece in one third of a stream, counted from 0.
+/// Returns the usual wait for a piece in one third of a stream, counted from 0.
 Seconds usual_wait(const Reply& stream, std::size_t third) {
   const std::size_t count = stream.pieces.size() / 3;
   stats::Sample waits;
@@ -207,21 +171,19 @@ Task<Finding> stream_at_length(Trial& trial, Request request) {
   request.stream = true;
   request.top_logprobs = 0;
   Reply streamed = co_await trial.answer_uncached(request);
-  require_full_length(whole, trial.size);
-  require_full_length(streamed, trial.size);
-  require_one_logprob(whole);
+  require(oracle::reaches_its_limit(request, whole));
+  require(oracle::reaches_its_limit(request, streamed));
+  require(oracle::logprobs_are_consistent(request, whole));
   if (const Seconds early = usual_wait(streamed, 0), late = usual_wait(streamed, 2);
       early > Seconds() && late > std::max(k_gross_slowing * early, early + k_least_slowing)) {
-    Finding finding =
-        failed("slows", "a long reply to keep its pace",
-               fmt::format("{} a token at its end, for {} at its start", format_duration(late),
-                           format_duration(early)),
-               "Work that grows with the reply is done again for each token.", Confirmation::majority);
-    finding.signature = {"slows"};
-    co_return finding;
+    co_return failed("slows", "a long reply to keep its pace",
+                     fmt::format("{} a token at its end, for {} at its start", format_duration(late),
+                                 format_duration(early)),
+                     "Work that grows with the reply is done again for each token.", Confirmation::majority)
+        .with_signature({"slows"});
   }
   const Paths paths{"whole", "streamed", "Text is lost or changed late in a reply."};
-  co_return co_await same_wording(trial, unstreamed, std::move(whole), std::move(streamed), paths);
+  co_return co_await agree_in_wording(trial, unstreamed, std::move(whole), std::move(streamed), paths);
 }
 
 Task<Finding> long_stream(Trial& trial) {
@@ -236,13 +198,15 @@ Task<Finding> long_chat(Trial& trial) {
   return stream_at_length(trial, request);
 }
 
-/// How long a reply a standard run can afford to sweep.
+/// Returns how long a reply a standard run can afford to sweep.
 int far_reach(const Arm& arm, const Context& context) {
   if (arm.per_token < k_slowest_farthest_token) {
     return k_farthest_tokens;
   }
   return arm.per_token < k_slowest_far_token || is_named(context.item(), context.check()) ? k_far_tokens : 0;
 }
+
+} // namespace
 
 Cases sweep_cases(const Arm& arm, const Context& context) {
   const bool deep = context.depth() == Depth::deep;
@@ -258,7 +222,7 @@ Cases sweep_cases(const Arm& arm, const Context& context) {
     cases.push_back({.name = "long chat", .run = long_chat, .size = k_long_chat_tokens, .is_costly = true});
   }
   const int reach = far_reach(arm, context);
-  if (!deep && arm.token_ids && std::min(reach, room) > late + int{k_lengths_a_stretch}) {
+  if (!deep && arm.token_ids && std::min(reach, room) > late + int{oracle::DriftMonitor::k_stretch}) {
     cases.push_back(
         {.name = "far", .run = with(sweep, false, late), .size = std::min(reach, room), .is_costly = true});
   }
@@ -268,15 +232,8 @@ Cases sweep_cases(const Arm& arm, const Context& context) {
               .size = std::min(k_quick_reply_tokens, room),
               .is_costly = true}};
   }
-  return only_if(arm.raw.top_logprobs > 1 && room > 0 && (deep || arm.per_token < k_slowest_token), cases);
-}
-
-} // namespace
-
-Checks sweep_checks() {
-  return {case_check("boundary.sweep",
-                     "Is it right at every length of a short prompt, and all through a long reply?",
-                     sweep_cases)};
+  return only_if(arm.raw.top_logprobs > 1 && room > 0 && (deep || arm.per_token < k_slowest_swept_token),
+                 cases);
 }
 
 } // namespace assay::checks

@@ -1,7 +1,7 @@
 #include "checks/common/agreement.hpp"
 #include "checks/common/cases.hpp"
-#include "checks/groups.hpp"
 #include "generate/prose.hpp"
+#include "oracle/invariants.hpp"
 
 #include <ranges>
 
@@ -13,12 +13,12 @@ constexpr int k_prompt_tokens = 110;
 constexpr int k_least_prompt_tokens = 24;
 constexpr std::size_t k_most_user_prompts = 32;
 
-/// The share of a prompt that came from the cache.
+/// Holds the share of a prompt that came from the cache.
 struct Reuse {
   double share = 0;
   bool counted = true; ///< By the engine; else inferred from its prefill times, cold and warm.
 
-  /// Less than this is a chat's header, or a timer's jitter.
+  /// Reuse below this share may be only a chat's header or a timer's jitter.
   double resolution() const { return counted ? 0.1 : 0.3; }
 };
 
@@ -34,7 +34,7 @@ std::optional<Reuse> reuse_of(const Reply& warm, const Reply& cold) {
 
 /// Turns a finding of agreement into one about the cache: without a hit, nothing was shown.
 Finding with_reuse(Finding finding, const std::optional<Reuse>& reuse) {
-  if (finding.status == Status::fail) {
+  if (finding.fails()) {
     return finding;
   }
   const auto open = finding.status == Status::pass ? unproven : skipped;
@@ -91,11 +91,7 @@ Task<Finding> warm_against_cold(Trial& trial, std::vector<Request> history, Requ
   } else {
     cold = co_await trial.answer_uncached(request);
   }
-  if (warm.usage.cached_tokens > warm.usage.prompt_tokens) {
-    co_return failed("impossible_count", "no more cached tokens than the prompt has",
-                     fmt::format("{} of {}", *warm.usage.cached_tokens, warm.usage.prompt_tokens.value_or(0)),
-                     "The cache claims tokens that it does not hold.");
-  }
+  require(oracle::counts_are_possible(request, warm));
   const Paths paths{"cold", "from the cache",
                     "The cache restores stale state, or feeds a token twice or not at all."};
   co_return with_reuse(co_await agree(trial, trace_of(request.input, cold, warm), paths),
@@ -138,7 +134,7 @@ Task<Finding> extend(Trial& trial) {
 /// of their own, and mlx-lm dies without one.
 Task<Finding> continue_reply(Trial& trial) {
   Request first = asking(trial, prose(trial.random, trial.size));
-  // Few tokens, so that their text is likely to tokenize as it was generated.
+  // The reply is short, so that its text is likely to tokenize as it was generated.
   first.max_tokens = 3;
   const Reply reply = co_await trial.answer(first);
   trial.forget();
@@ -160,8 +156,8 @@ Task<Finding> edit_last_word(Trial& trial) {
                                        asking(trial, text + " the"));
 }
 
-/// The last token is always read afresh, so the one before is the nearest that can be stale. Further tokens
-/// of the reply would only dilute its mark.
+/// The last token is always read afresh, so the one before is the nearest that can be stale. A longer reply
+/// would only dilute its effect.
 Task<Finding> edit_next_to_last_word(Trial& trial) {
   const std::string text = prose(trial.random, trial.size);
   Request edited = asking(trial, text + " the well");
@@ -195,7 +191,7 @@ Task<Finding> next_turn(Trial& trial) {
 
 /// The user's requests in their order, under one fresh opening so that nothing earlier in the run is reused.
 Task<Finding> user_prompts(Trial& trial) {
-  const std::string opening = nonce(trial.random) + ". ";
+  const std::string opening = random_words(trial.random) + ". ";
   std::vector<Request> requests;
   const Item& item = trial.context.item();
   const bool is_required =
@@ -228,17 +224,17 @@ Task<Finding> user_prompts(Trial& trial) {
   co_return finding;
 }
 
-/// The scenario at an ordinary length, and past the sliding window if there is one.
-CaseList scenario(std::function<Task<Finding>(Trial&)> run) {
-  return [run = std::move(run)](const Arm& arm, const Context& context) {
-    Cases cases{{"", run, std::min(k_prompt_tokens, longest_prompt(arm, context.depth())),
-                 k_least_prompt_tokens, compare_reuse}};
-    if (can_pass_window(arm, context.depth())) {
-      cases.push_back({"past the window", run, *arm.facts.window + 32, 0, compare_reuse});
-    }
-    return cases;
-  };
+/// Lists the scenario at an ordinary length, and past the sliding window if there is one.
+Cases scenario(const Arm& arm, const Context& context, const std::function<Task<Finding>(Trial&)>& run) {
+  Cases cases{{"", run, std::min(k_prompt_tokens, longest_prompt(arm, context.depth())),
+               k_least_prompt_tokens, compare_reuse}};
+  if (can_pass_window(arm, context.depth())) {
+    cases.push_back({"past the window", run, *arm.facts.window + 32, 0, compare_reuse});
+  }
+  return cases;
 }
+
+} // namespace
 
 Cases replay_cases(const Arm& arm, const Context& context) {
   Cases cases;
@@ -248,7 +244,7 @@ Cases replay_cases(const Arm& arm, const Context& context) {
   if (!cases.empty()) {
     return cases;
   }
-  cases = scenario(with(replay, false))(arm, context);
+  cases = scenario(arm, context, with(replay, false));
   for (const int tokens : by_depth<std::vector<int>>(context.depth(), {32}, {32, 48, 64, 65},
                                                      {31, 32, 33, 48, 64, 65, 128, 256, 512})) {
     if (arm.raw.works && tokens <= longest_prompt(arm, context.depth())) {
@@ -258,8 +254,16 @@ Cases replay_cases(const Arm& arm, const Context& context) {
   return cases;
 }
 
+Cases extension_cases(const Arm& arm, const Context& context) {
+  return scenario(arm, context, extend);
+}
+
+Cases continuation_cases(const Arm& arm, const Context& context) {
+  return scenario(arm, context, continue_reply);
+}
+
 Cases edit_cases(const Arm& arm, const Context& context) {
-  Cases cases = scenario(edit)(arm, context);
+  Cases cases = scenario(arm, context, edit);
   cases.push_back(
       {.name = "last word", .run = edit_last_word, .size = 2 * k_least_prompt_tokens, .is_costly = true});
   cases.push_back({.name = "next to last word",
@@ -271,26 +275,17 @@ Cases edit_cases(const Arm& arm, const Context& context) {
   return cases;
 }
 
-Cases user_cases(const Arm& /*arm*/, const Context& context) {
-  return only_if(context.item().prompts.size() > 1, {{.run = user_prompts, .versus = compare_reuse}});
+Cases return_cases(const Arm& arm, const Context& context) {
+  return scenario(arm, context, come_back);
 }
 
-} // namespace
+Cases turn_cases(const Arm& arm, const Context& context) {
+  return scenario(arm, context, next_turn);
+}
 
-Checks cache_checks() {
-  return {case_check("cache.replay",
-                     "Does a prompt that is sent again get its cold reply, at block multiples too?",
-                     replay_cases),
-          case_check("cache.extension", "Does a prompt that extends a cached one?", scenario(extend)),
-          case_check("cache.continuation", "Does a prompt made of the last prompt and its whole reply?",
-                     disruptive(scenario(continue_reply))),
-          case_check("cache.edit", "Does a prompt that was edited in the middle or at its end, or cut short?",
-                     edit_cases),
-          case_check("cache.return", "Does a prompt that comes back after another (A, B, A)?",
-                     scenario(come_back)),
-          case_check("cache.turn", "Does the next turn of a chat?", scenario(next_turn)),
-          case_check("cache.prompts", "Do your own prompts, sent in order, and how much of them is reused?",
-                     user_cases)};
+Cases user_prompt_cases(const Arm& /*arm*/, const Context& context) {
+  return only_if(context.item().prompts.size() > 1,
+                 {{.run = user_prompts, .compare_with_base = compare_reuse}});
 }
 
 } // namespace assay::checks

@@ -1,6 +1,5 @@
 #include "checks/common/agreement.hpp"
 #include "checks/common/cases.hpp"
-#include "checks/groups.hpp"
 #include "generate/prose.hpp"
 
 namespace assay::checks {
@@ -9,7 +8,7 @@ namespace {
 
 enum class Moment { queued, prefill, decode };
 
-/// How long the abandoned requests would run if nothing stopped them.
+/// The abandoned requests would run this long if nothing stopped them.
 constexpr Seconds k_work{10};
 
 /// Engines look for a closed connection about once a second.
@@ -97,6 +96,8 @@ Task<Finding> disconnect(Trial& trial, Moment moment) {
   co_return finding;
 }
 
+} // namespace
+
 Cases cancel_cases(const Arm& /*arm*/, const Context& context) {
   Cases cases{{"in decode", with(disconnect, Moment::decode)}};
   if (context.depth() != Depth::quick) {
@@ -105,14 +106,6 @@ Cases cancel_cases(const Arm& /*arm*/, const Context& context) {
   }
   std::ranges::for_each(cases, [](Case& subject) { subject.is_costly = true; });
   return cases;
-}
-
-} // namespace
-
-Checks cancel_checks() {
-  return {case_check("cancel.disconnect",
-                     "After a disconnect, does the slot come free, and is the next answer right?",
-                     cancel_cases)};
 }
 
 } // namespace assay::checks

@@ -1,10 +1,9 @@
 #include "checks/common/agreement.hpp"
 
-#include "base/stats/summary.hpp"
 #include "checks/common/chart_data.hpp"
-#include "checks/common/divergence.hpp"
-#include "checks/common/noise.hpp"
+#include "checks/common/controls.hpp"
 #include "generate/prose.hpp"
+#include "oracle/spelling.hpp"
 
 namespace assay::checks {
 
@@ -12,21 +11,10 @@ namespace {
 
 constexpr int k_reply_tokens = 8;
 
-/// A few positions' mean reaches about 10 times the noise. Faults of state reach hundreds of times.
-constexpr double k_limit_times_noise = 20;
-constexpr double k_limit_floor = 0.01;
-constexpr double k_limit_unmeasured = 0.05;
-
-/// Tokens nearer than this, in nats, may be level in the engine's own arithmetic.
-constexpr double k_rounding = 0.05;
-
 constexpr int k_noise_prompts = 4;
 constexpr int k_noise_prompt_tokens = 80;
 
-/// Tokens that Recall adds to its prose.
-constexpr int k_recall_tokens = 18;
-
-/// The end of `text` that makes so many tokens, with any that the tokenizer adds.
+/// Returns the end of `text` that makes so many tokens, with any that the tokenizer adds.
 Task<std::string> last_tokens_of(Trial& trial, std::string text, int tokens) {
   const int added = co_await trial.count_tokens("a") - 1;
   Request request{.action = Action::tokenize, .input = {std::move(text)}};
@@ -36,47 +24,10 @@ Task<std::string> last_tokens_of(Trial& trial, std::string text, int tokens) {
   co_return (co_await trial.answer(request)).text;
 }
 
-/// Noise reorders close tokens. It never makes a greedy path take one that its own list ranks below the
-/// other.
-bool noise_explains(const Position& flip) {
-  const double behind =
-      gap_to(flip.other, flip.other.chosen).value_or(0) - gap_to(flip.other, flip.base.chosen).value_or(0);
-  return flip.shift && gap_to(flip.base, flip.other.chosen) < 1 &&
-         (flip.other.chosen.opaque || behind <= k_rounding);
-}
-
-Finding agree_strictly(const Trace& trace, ParityRule rule, const std::string& expected, const Paths& paths) {
-  if (trace.base.output() == trace.other.output()) {
-    return passed(fmt::format("identical bytes {} and {} over {}", paths.tested, paths.trusted,
-                              count_of(trace.positions.size(), "position")));
-  }
-  const Position* flip = trace.first_flip();
-  const auto gap = flip == nullptr ? std::nullopt : top_two_gap(flip->base);
-  const std::string parting =
-      fmt::format("other text{}{}", flip == nullptr ? "" : fmt::format(" from token {}", flip->index + 1),
-                  gap ? fmt::format(", at a top-2 gap of {:.2f}", *gap) : "");
-  return rule == ParityRule::ties && flip != nullptr && is_tie(*flip)
-             ? passed(parting + ", which is a tie")
-             : failed("different", expected, parting, paths.cause);
-}
-
 } // namespace
 
 Request agreement_request(const Arm& arm, const Prompt& prompt) {
   return traced_request(prompt, k_reply_tokens, arm.mode(prompt).top_logprobs);
-}
-
-Recall::Recall(stats::Random& random, int tokens) : number(std::to_string(1000 + random.below(9000))) {
-  const int filler = std::max(tokens - k_recall_tokens, 2);
-  // Each part has a stream of its own, so that a longer prompt differs from a shorter only in its length.
-  stats::Random fork(random.below(1U << 30U), "closing");
-  stats::Random other(random.below(1U << 30U), "opening");
-  opening = prose(other, filler / 2);
-  closing = prose(fork, filler - (filler / 2));
-}
-
-std::string Recall::text() const {
-  return fmt::format("{} The secret number is {}. {} Again, the secret number is", opening, number, closing);
 }
 
 Task<Exact> ask_exactly(Trial& trial, int tokens, Request request,
@@ -102,7 +53,7 @@ Task<Exact> ask_exactly(Trial& trial, int tokens, Request request,
         co_return Exact{request, std::move(reply)};
       }
     }
-    // Where a word is several tokens, a step of one for one would overshoot.
+    // If a word is several tokens, adding one word per missing token would overshoot.
     const int step = 2 * length > 3 * asked ? (tokens - length) * asked / length : tokens - length;
     asked = length == 0 ? 0 : std::max(1, asked + step);
   }
@@ -118,60 +69,36 @@ Task<double> measure_limit(Context& context, const Arm& arm) {
     Reply reply = co_await context.ask(arm.name, request);
     baselines.push_back({request, std::move(reply)});
   }
-  const Control split{"", co_await split_prefill(context, arm, baselines)};
-  const Control together{"", co_await batched(context, arm, baselines)};
-  std::optional<double> limit;
-  for (const Control& control : {split, together}) {
-    if (const auto level = control.level(); level && *level < k_implausible_noise) {
-      const double own = std::max({k_limit_times_noise * *level, 3 * std::ranges::max(control.disturbed()),
-                                   k_limit_times_noise * noise_floor(control.traces), k_limit_floor});
-      limit = std::min(own, limit.value_or(own));
-    }
-  }
-  co_return limit.value_or(k_limit_unmeasured);
+  std::vector<Control> controls(2);
+  controls[0].traces = co_await split_prefill(context, arm, baselines);
+  controls[1].traces = co_await batched(context, arm, baselines);
+  co_return shift_limit(controls);
 }
 
 Task<Finding> agree(Trial& trial, Trace trace, Paths paths) {
-  const std::string expected = fmt::format("the same reply {} as {}", paths.tested, paths.trusted);
-  const std::string texts =
-      fmt::format("{} for {}", in_quotes(trace.other.output(), 40), in_quotes(trace.base.output(), 40));
-  if (trace.prompts_differ()) {
-    co_return failed("prompt_tokens", expected,
-                     fmt::format("{} prompt tokens for {}", *trace.other.usage.prompt_tokens,
-                                 *trace.base.usage.prompt_tokens),
-                     paths.cause);
+  const Item& item = trial.context.item();
+  oracle::Tolerance tolerance{item.compares() ? ParityRule::noise : item.parity};
+  if (tolerance.rule == ParityRule::noise && trace.mean_shift() > tolerance.shift) {
+    tolerance.shift = co_await measure_limit(trial.context, trial.arm);
   }
-  const bool same_text = trim(trace.base.output()) == trim(trace.other.output());
-  const Position* flip = trace.first_flip();
-  if (trace.positions.empty() && (same_text || !trace.other.output().empty())) {
-    co_return skipped("nothing_compared", "the replies had no text to compare");
+  Finding finding = oracle::same_distribution(trace, paths, tolerance);
+  if (finding.reason == "disagrees") {
+    trial.context.offer_chart([&] {
+      return chart_data({trace}, trial.arm.name + ", " + paths.trusted, trial.arm.name + ", " + paths.tested);
+    });
   }
-  if (const Item& item = trial.context.item(); !item.compares() && item.parity != ParityRule::noise) {
-    co_return agree_strictly(trace, item.parity, expected, paths);
+  co_return finding;
+}
+
+Task<Finding> agree_in_wording(Trial& trial, Request request, Reply trusted, Reply tested, Paths paths) {
+  if (!request.input.is_chat() || std::ranges::none_of(trusted.steps, oracle::looks_special)) {
+    require(oracle::spells_its_tokens(trusted));
   }
-  const std::vector<double> shifts = trace.shifts();
-  if (const double mean = shifts.empty() ? 0 : stats::mean(shifts); mean > k_limit_floor) {
-    if (const double limit = co_await measure_limit(trial.context, trial.arm); mean > limit) {
-      Finding finding = failed("disagrees", expected,
-                               fmt::format("{}a shift of {:.2g} nats a token, where noise allows {:.2g}",
-                                           same_text ? "" : texts + ", ", mean, limit),
-                               paths.cause, Confirmation::majority);
-      finding.data = Json::object({{"kl", mean}, {"limit", limit}});
-      trial.context.offer_chart([&] {
-        return chart_data({trace}, trial.arm.name + ", " + paths.trusted,
-                          trial.arm.name + ", " + paths.tested);
-      });
-      co_return finding;
-    }
+  bool tie_explains = oracle::parts_at_near_tie(trusted, tested);
+  if (tie_explains) {
+    tie_explains = (co_await trial.answer_uncached(request)).text != trusted.text;
   }
-  // Text that parts for no reason in the distributions, or with nothing else to go by, has only itself as
-  // proof.
-  if (!same_text && (flip == nullptr || !noise_explains(*flip))) {
-    co_return failed("other_text", expected, texts, paths.cause, Confirmation::unanimous);
-  }
-  co_return passed(fmt::format("the same {} as {}{}", paths.tested, paths.trusted,
-                               shifts.empty() ? ", by text alone" : ""),
-                   Json::object({{"kl", shifts.empty() ? Json() : Json(stats::mean(shifts))}}));
+  co_return oracle::same_wording(trusted, tested, paths, tie_explains);
 }
 
 int room_in(const Arm& arm) {

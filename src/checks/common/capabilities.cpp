@@ -9,7 +9,7 @@ namespace {
 constexpr const char* k_text = "Once upon a time, in a town by the sea,";
 constexpr int k_tokens = 6;
 
-/// The most that OpenAI's completions route allows.
+/// OpenAI's completions route allows no more than this.
 constexpr int k_few_logprobs = 5;
 
 /// Speculation, for one, leaves the lists empty or all zero.
@@ -114,21 +114,6 @@ Task<Arm> probe_vision(Context& context, std::string name) {
     arm = co_await probe_capabilities(context, name);
   }
   co_return arm;
-}
-
-Task<Rows> unless_blind(Context& context, std::function<Task<Rows>(Context&)> run) {
-  bool sees = false;
-  for (const std::string& name : context.item().arms()) {
-    const Arm arm = co_await probe_vision(context, name);
-    sees = sees || arm.sees;
-  }
-  if (!sees) {
-    co_return Rows{{.id = std::string(context.check()),
-                    .status = Status::skip,
-                    .reason = "not_applicable",
-                    .summary = "the model takes no images"}};
-  }
-  co_return co_await run(context);
 }
 
 } // namespace assay::checks

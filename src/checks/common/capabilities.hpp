@@ -5,14 +5,14 @@
 
 namespace assay::checks {
 
-/// What one kind of prompt, raw or chat, gets from an arm.
+/// Records what an arm supports for one kind of prompt, raw or chat.
 struct Mode {
   bool works = false;
   int top_logprobs = 0;       ///< How many usable ones it gives at each position.
   int first_top_logprobs = 0; ///< The same for a reply of one token, which speculation leaves alone.
 };
 
-/// An arm, with what it was seen to be able to do.
+/// Holds an arm's facts and the capabilities that probing found.
 struct Arm {
   std::string name;
   Facts facts;
@@ -29,7 +29,7 @@ struct Arm {
   Seconds load_time{};
   Seconds per_token{}; ///< Roughly: a short reply's time over its tokens.
 
-  /// Whether it is a command that loads its model for each request.
+  /// True if it is a command that loads its model for each request.
   bool is_program() const { return facts.engine == k_generator_engine || facts.engine == k_benchmark_engine; }
   const Mode& mode(const Prompt& prompt) const { return prompt.is_chat() ? chat : raw; }
 
@@ -37,16 +37,13 @@ struct Arm {
   Prompt prompt(std::string text) const;
 };
 
-/// Has the arm started and say what it is, and asks it nothing else.
+/// Starts the arm and reads its facts, without asking it anything else.
 Task<Arm> describe(Context& context, std::string name);
 
-/// Probes the arm, once a run however many checks ask.
+/// Probes the arm's capabilities. This happens once per run, however many checks ask.
 Task<Arm> probe_capabilities(Context& context, std::string name);
 
-/// `describe`, or `meet` where only that can tell whether it takes images.
+/// Calls `describe`, or `probe_capabilities` if only that can tell whether the arm takes images.
 Task<Arm> probe_vision(Context& context, std::string name);
-
-/// The rows of `run`, or a skip if none of the arms takes images.
-Task<Rows> unless_blind(Context& context, std::function<Task<Rows>(Context&)> run);
 
 } // namespace assay::checks

@@ -1,17 +1,16 @@
 #include "checks/common/cases.hpp"
 
-#include "checks/common/verdicts.hpp"
-#include "checks/thrift.hpp"
+#include "checks/common/confirmation.hpp"
 
 namespace assay::checks {
 
 namespace {
 
-/// Trial numbers for a second look, well past those of the first.
+/// The trials that recheck a difference start at this number, well past those of the first pass.
 constexpr int k_second_look = 10;
 constexpr int k_cross_trials = 2;
-/// A difference with marks is one among many that are tried, and need not show on all data.
-constexpr int k_marked_looks = 3;
+/// A difference with a signature is one among many that are tried, and need not show on all data.
+constexpr int k_looks_with_signature = 3;
 
 Task<std::optional<Arm>> probe_if_working(Context& context, const std::string& name) {
   try {
@@ -25,8 +24,8 @@ Task<std::optional<Arm>> probe_if_working(Context& context, const std::string& n
 }
 
 bool spares_baseline(const Context& context, const Case& subject) {
-  return !subject.versus &&
-         (is_hurried(context) || (subject.is_costly && !is_named(context.item(), context.check())));
+  return !subject.compare_with_base &&
+         (is_quick_comparison(context) || (subject.is_costly && !is_named(context.item(), context.check())));
 }
 
 Task<std::vector<Finding>> confirm_all(Context& context, const Arm& arm, const Cases& cases,
@@ -42,7 +41,7 @@ Task<std::vector<Finding>> confirm_all(Context& context, const Arm& arm, const C
   co_return findings;
 }
 
-/// Whether the case was put to the arm, and its data gave nothing to judge. Other data may.
+/// True if the case was put to the arm, and its data gave nothing to judge. Other data may.
 bool is_inconclusive(const Finding& finding) {
   return finding.reason == "nothing_compared" || finding.reason == "not_forced" ||
          finding.reason == "no_overlap";
@@ -52,7 +51,7 @@ bool is_inconclusive(const Finding& finding) {
 Task<Finding> retry_passing_arm(Context& context, const Arm& arm, const Case& subject, Finding first) {
   for (int number = 1; number <= k_cross_trials; ++number) {
     Finding again = co_await confirm(context, arm, subject, number);
-    if (again.status == Status::fail) {
+    if (again.fails()) {
       co_return again;
     }
     first = is_inconclusive(first) && again.status == Status::pass ? again : first;
@@ -61,19 +60,20 @@ Task<Finding> retry_passing_arm(Context& context, const Arm& arm, const Case& su
 }
 
 Finding compare_findings(const Case& subject, const Finding& base, Finding candidate) {
-  if (subject.versus && base.status != Status::fail && candidate.status != Status::fail) {
+  if (subject.compare_with_base && !base.fails() && !candidate.fails()) {
     const std::vector<SentWave> waves = candidate.failure.waves;
-    subject.versus(base, candidate);
+    subject.compare_with_base(base, candidate);
     candidate.failure.waves = waves;
   }
   return candidate;
 }
 
-/// Holds a difference between the arms to fresh data. A recorded baseline has only its first.
+/// Checks that a difference between the arms repeats on fresh data. A recorded baseline has only its first
+/// data.
 Task<Finding> look_again(Context& context, const Arm& base_arm, const Arm& arm, const Case& subject,
                          Finding& base, Finding first) {
   Finding again;
-  for (int look = 0; look < (first.signature.empty() ? 1 : k_marked_looks); ++look) {
+  for (int look = 0; look < (first.signature.empty() ? 1 : k_looks_with_signature); ++look) {
     const Finding fresh = co_await attempt(context, base_arm, subject, k_second_look + look, subject.size);
     if (fresh.reason == "budget") {
       co_return left_unconfirmed(first);
@@ -89,38 +89,16 @@ Task<Finding> look_again(Context& context, const Arm& base_arm, const Arm& arm, 
       co_return left_unconfirmed(first);
     }
   }
-  if (again.status == Status::fail) {
+  if (again.fails()) {
     again.status = Status::unresolved;
     again.reason = "unconfirmed";
   }
   co_return again;
 }
 
-/// Whether the baseline's finding decides what the new arm's one means.
+/// True if the baseline's finding decides what the new arm's one means.
 bool needs_baseline(const Finding& candidate) {
-  return candidate.status == Status::fail || candidate.refused || breaks_a_rule_sometimes(candidate);
-}
-
-Task<Row> compare_case(Context& context, const Arm& base_arm, const Arm& arm, const Case& subject,
-                       Finding base, Finding candidate) {
-  if ((base.status == Status::pass || base.replies_correct || is_inconclusive(base)) &&
-      (candidate.status == Status::fail || breaks_a_rule_sometimes(candidate))) {
-    base = co_await retry_passing_arm(context, base_arm, subject, base);
-  } else if (base.status == Status::fail && candidate.status == Status::pass) {
-    candidate = co_await retry_passing_arm(context, arm, subject, candidate);
-  }
-  if (candidate.status == Status::fail) {
-    co_return row_against(context.check(), subject, base, co_await shrink(context, arm, subject, candidate));
-  }
-  // Half of a comparison says nothing.
-  if (subject.versus && base.reason == "budget" && candidate.status == Status::pass) {
-    co_return row_of(context.check(), subject, base);
-  }
-  candidate = compare_findings(subject, base, candidate);
-  if (candidate.status == Status::fail) {
-    candidate = co_await look_again(context, base_arm, arm, subject, base, candidate);
-  }
-  co_return row_against(context.check(), subject, base, candidate);
+  return candidate.fails() || candidate.refused || breaks_a_rule_sometimes(candidate);
 }
 
 /// Asks each arm all its cases in turn, which takes the fewest launches.
@@ -147,7 +125,7 @@ Task<Rows> compare_case_by_case(Context& context, const Arm& base, const Arm& ar
     context.activity = {"asking " + arm.name, rows.size(), cases.size()};
     const Finding after = co_await confirm(context, arm, subject, 0);
     Finding before;
-    if (subject.versus || needs_baseline(after)) {
+    if (subject.compare_with_base || needs_baseline(after)) {
       before = co_await confirm(context, base, subject, 0);
     } else if (after.status == Status::pass && !spares_baseline(context, subject)) {
       passes[rows.size()] = after;
@@ -171,11 +149,11 @@ Task<Rows> judge_alone(Context& context, const Arm& arm, const Cases& cases) {
   for (const Case& subject : cases) {
     context.activity = {"asking " + arm.name, rows.size(), cases.size()};
     Finding finding = co_await confirm(context, arm, subject, 0);
-    if (finding.status == Status::fail) {
+    if (finding.fails()) {
       finding = co_await shrink(context, arm, subject, finding);
     }
     Row& row = rows.emplace_back(row_of(context.check(), subject, finding));
-    if (finding.status == Status::fail && item.compares()) {
+    if (finding.fails() && item.compares()) {
       row.change = item.records() ? Change::preexisting : Change::unknown;
     }
     context.end_turn();
@@ -183,15 +161,51 @@ Task<Rows> judge_alone(Context& context, const Arm& arm, const Cases& cases) {
   co_return rows;
 }
 
-Task<Rows> run_cases(Context& context, CaseList list) {
+Cases cases_for(const Question& question, const Arm& arm, const Context& context) {
+  const Policy& policy = question.policy;
+  const bool suits =
+      policy.model == Model::any || (arm.facts.generates && (policy.model == Model::text || arm.sees));
+  Cases cases = suits ? question.method.cases(arm, context) : Cases();
+  for (Case& subject : cases) {
+    subject.is_disruptive |= policy.disruptive;
+  }
+  return cases;
+}
+
+} // namespace
+
+Task<Row> compare_case(Context& context, const Arm& base_arm, const Arm& arm, const Case& subject,
+                       Finding base, Finding candidate) {
+  if ((base.status == Status::pass || base.replies_correct || is_inconclusive(base)) &&
+      (candidate.fails() || breaks_a_rule_sometimes(candidate))) {
+    base = co_await retry_passing_arm(context, base_arm, subject, base);
+  } else if (base.fails() && candidate.status == Status::pass) {
+    candidate = co_await retry_passing_arm(context, arm, subject, candidate);
+  }
+  if (candidate.fails()) {
+    co_return row_against(context.check(), subject, base, co_await shrink(context, arm, subject, candidate));
+  }
+  // The comparison needs both arms, and the budget ended before the baseline answered.
+  if (subject.compare_with_base && base.reason == "budget" && candidate.status == Status::pass) {
+    co_return row_of(context.check(), subject, base);
+  }
+  candidate = compare_findings(subject, base, candidate);
+  if (candidate.fails()) {
+    candidate = co_await look_again(context, base_arm, arm, subject, base, candidate);
+  }
+  co_return row_against(context.check(), subject, base, candidate);
+}
+
+Task<Rows> run_cases(Context& context, const Question& question) {
   const Item& item = context.item();
   const Arm arm = co_await probe_capabilities(context, item.arm);
   const std::optional<Arm> base =
       item.compares() && !item.records() ? co_await probe_if_working(context, item.base) : std::nullopt;
 
   // The baseline's cases are put to the new arm too: it may have lost what made them apply.
-  Cases cases = list(arm, context);
-  for (Case& subject : base && base->facts.engine == arm.facts.engine ? list(*base, context) : Cases()) {
+  Cases cases = cases_for(question, arm, context);
+  for (Case& subject :
+       base && base->facts.engine == arm.facts.engine ? cases_for(question, *base, context) : Cases()) {
     if (std::ranges::count(cases, subject.name, &Case::name) == 0) {
       cases.push_back(std::move(subject));
     }
@@ -212,37 +226,11 @@ Task<Rows> run_cases(Context& context, CaseList list) {
     co_return co_await judge_alone(context, arm, cases);
   }
   // The first case takes the plainest route and the last the least plain, or the largest size.
-  if (asks_few_cases(context) && cases.size() > 2) {
+  if (question.policy.cost == Cost::high && is_quick_comparison(context) && cases.size() > 2) {
     cases.erase(cases.begin() + 1, cases.end() - 1);
   }
   co_return co_await (context.plan().budget ? compare_case_by_case : compare_arm_by_arm)(context, *base, arm,
                                                                                          cases);
-}
-
-} // namespace
-
-Check any_model_check(std::string_view id, std::string_view question, CaseList list) {
-  return {.questions = {{id, question}},
-          .judge_version = 3,
-          .run = [list = std::move(list)](Context& context) { return run_cases(context, list); }};
-}
-
-Check case_check(std::string_view id, std::string_view question, CaseList list) {
-  return any_model_check(id, question, [list = std::move(list)](const Arm& arm, const Context& context) {
-    return arm.facts.generates ? list(arm, context) : Cases();
-  });
-}
-
-CaseList disruptive(CaseList list) {
-  return [list = std::move(list)](const Arm& arm, const Context& context) {
-    Cases cases = list(arm, context);
-    std::ranges::for_each(cases, [](Case& subject) { subject.is_disruptive = true; });
-    return cases;
-  };
-}
-
-CaseList always(Cases cases) {
-  return [cases = std::move(cases)](const Arm&, const Context&) { return cases; };
 }
 
 } // namespace assay::checks

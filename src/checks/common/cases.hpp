@@ -12,41 +12,35 @@ struct Case {
   std::string name;
   std::function<Task<Finding>(Trial&)> run;
 
-  /// What `Trial::size` starts at, and how far halving it may go to shrink a failure.
+  /// `Trial::size` starts at `size`. Shrinking a failure halves it, down to `least_size`.
   int size = 0;
   int least_size = 0;
 
-  /// For what only two arms can show. It may amend the new arm's finding, unless either has failed.
-  std::function<void(const Finding& base, Finding& candidate)> versus;
-  /// Unless its check is named, the baseline is asked only if the new arm fails, and a mended fault goes
-  /// unreported.
+  /// Looks for faults that only a comparison of two arms can show. It may amend the new arm's finding, and is
+  /// not called if either arm has failed.
+  std::function<void(const Finding& base, Finding& candidate)> compare_with_base;
+  /// If true, the baseline is asked only after the new arm fails, so a fix goes unreported. Naming the check
+  /// overrides this.
   bool is_costly = false;
-  /// It sends what no ordinary client would, so a server given by URL gets it only with `--disruptive`.
+  /// True if the case sends what no ordinary client would. A server given by URL then gets it only with
+  /// `--disruptive`.
   bool is_disruptive = false;
 };
 
 using Cases = std::vector<Case>;
 
-/// Lists the cases that apply to an arm.
-using CaseList = std::function<Cases(const Arm&, const Context&)>;
+/// Runs the cases that the check's row lists, on the new arm and as far as needed on the baseline.
+Task<Rows> run_cases(Context& context, const Question& question);
 
-/// A check of a model that generates text.
-Check case_check(std::string_view id, std::string_view question, CaseList list);
-
-/// A check that also applies to a model that only embeds.
-Check any_model_check(std::string_view id, std::string_view question, CaseList list);
+/// Returns the row of a case that both arms were asked. It first asks again where one finding may be chance.
+Task<Row> compare_case(Context& context, const Arm& base_arm, const Arm& arm, const Case& subject,
+                       Finding base, Finding candidate);
 
 inline Cases only_if(bool applies, Cases cases) {
   return applies ? std::move(cases) : Cases();
 }
 
-/// The same cases, each marked as disruptive.
-CaseList disruptive(CaseList list);
-
-/// A list of the same cases for every arm.
-CaseList always(Cases cases);
-
-/// `function` with its arguments after the trial bound.
+/// Returns `function` with every argument after the trial bound.
 template <typename... Parameters, typename... Arguments>
 auto with(Task<Finding> (*function)(Trial&, Parameters...), Arguments... arguments) {
   return [=](Trial& trial) { return function(trial, arguments...); };

@@ -9,28 +9,6 @@ constexpr int k_tokens_per_restart = 10;
 
 } // namespace
 
-Steps::Steps(const Reply& reply) : all(reply.steps) {
-  for (std::size_t i = 0; reply.steps.empty() && i < reply.pieces.size(); ++i) {
-    all.push_back({.chosen = {.text = reply.pieces[i].text}});
-  }
-  const int unlisted_end = reply.finish == "stop" ? 1 : 0;
-  one_per_token = std::ssize(all) + unlisted_end >= reply.usage.completion_tokens.value_or(0);
-}
-
-bool Steps::is_doubtful(std::size_t i) const {
-  const Token& token = all[i].chosen;
-  return (token.opaque && !token.id) || (!one_per_token && !is_ascii(token.text));
-}
-
-Reply tail_of(const Reply& reply, std::size_t start, int count) {
-  const Steps steps(reply);
-  Reply tail{.finish = "length"};
-  for (std::size_t i = start; i < steps.all.size() && std::ssize(tail.steps) < count; ++i) {
-    tail.text += tail.steps.emplace_back(steps.all[i]).chosen.text;
-  }
-  return tail;
-}
-
 Continuations::Continuations(const Arm& arm, Request request, const Reply& reply)
     : m_arm(arm), m_request(std::move(request)), m_steps(reply) {
   m_request.cold = false;

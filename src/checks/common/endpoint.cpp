@@ -20,7 +20,7 @@ Request Endpoint::request(const std::string& text, int max_tokens) const {
 }
 
 Request Endpoint::story(stats::Random& random, int max_tokens) const {
-  const std::string subject = nonce(random, 2);
+  const std::string subject = random_words(random, 2);
   return request(chat ? "Tell a long story about the " + subject + "."
                       : "Near the " + subject + " there once lived a",
                  max_tokens);
@@ -32,6 +32,12 @@ const std::vector<std::string>& Endpoint::options(const Arm& arm) const {
 
 bool Endpoint::is_penalised(const Arm& arm) const {
   return has(arm.facts.native_options, "repeat_penalty") && !has(options(arm), "repeat_penalty");
+}
+
+Finding in_mode(Finding failure, bool stream) {
+  failure.summary += stream ? ", streamed" : "";
+  failure.failure.seen += stream ? ", streamed" : "";
+  return std::move(failure).with_signature({stream ? "streamed" : "whole"});
 }
 
 std::vector<Endpoint> endpoints_of(const Arm& arm) {
@@ -55,14 +61,12 @@ std::vector<Endpoint> outer_endpoints_of(const Arm& arm) {
   return endpoints;
 }
 
-CaseList on_each_endpoint(Task<Finding> (*run)(Trial&, Endpoint)) {
-  return [run](const Arm& arm, const Context&) {
-    Cases cases;
-    for (const Endpoint endpoint : endpoints_of(arm)) {
-      cases.push_back({endpoint.name(), with(run, endpoint)});
-    }
-    return cases;
-  };
+Cases on_each_endpoint(const Arm& arm, Task<Finding> (*run)(Trial&, Endpoint)) {
+  Cases cases;
+  for (const Endpoint endpoint : endpoints_of(arm)) {
+    cases.push_back({endpoint.name(), with(run, endpoint)});
+  }
+  return cases;
 }
 
 } // namespace assay::checks

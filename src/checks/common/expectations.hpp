@@ -5,7 +5,7 @@
 
 namespace assay::checks {
 
-/// How some text stands against what the user expects of it.
+/// Holds the result of comparing some text with the user's expectations.
 struct Examination {
   struct Miss {
     std::string reason;
@@ -20,17 +20,16 @@ struct Examination {
 
   void expect(bool holds, Miss miss);
 
-  /// A failure if anything was missed. `summary` opens what is said of a pass.
+  /// Returns a row that fails if any expectation was missed. The summary of a pass starts with `summary`.
   Row row(std::string_view id, const std::string& summary, const std::string& cause) const;
 };
 
 Examination examine(const Expectations& expected, std::string_view text);
 
-/// Whether the reply says that the model will not or cannot do it, or sees no image.
+/// True if the reply says that the model will not or cannot do it, or sees no image.
 bool is_refusal(std::string_view text);
 
-/// Where only the end of the text was read, the absence of anything is not known. Makes
-/// a row that rests on that unresolved.
+/// Makes a row unresolved if it rests on something being absent, and only the end of the text was read.
 void doubt_if_cut(const Expectations& expected, bool cut, Row& row);
 
 } // namespace assay::checks

@@ -7,7 +7,7 @@ namespace assay::checks {
 namespace {
 
 constexpr int k_too_many_requests = 429;
-/// What is assumed of an engine that does not give its context.
+/// An engine that does not report its context is assumed to have this much.
 constexpr int k_least_context = 512;
 
 /// A server that only speaks OpenAI's protocol does not say which features it has.

@@ -1,9 +1,7 @@
 #include "checks/common/cases.hpp"
-#include "checks/groups.hpp"
 #include "generate/prose.hpp"
-
-#include <cmath>
-#include <numeric>
+#include "oracle/divergence.hpp"
+#include "oracle/invariants.hpp"
 
 namespace assay::checks {
 
@@ -11,38 +9,20 @@ namespace {
 
 using Vector = std::vector<double>;
 
-/// In one less the cosine. Rounding to 8 bits moves a vector by about a third of this.
+/// The unit is cosine distance. Rounding to 8 bits moves a vector by about a third of this.
 constexpr double k_distance_floor = 1e-3;
 constexpr double k_limit_times_noise = 10;
 
-/// Nearer than this, two texts have lost what told them apart.
+/// Two different texts whose vectors are nearer than this have lost what told them apart.
 constexpr double k_least_distance = 1e-4;
-
-double distance(const Vector& a, const Vector& b) {
-  const auto dot = [](const Vector& x, const Vector& y) {
-    return std::inner_product(x.begin(), x.end(), y.begin(), 0.0);
-  };
-  const double scale = std::sqrt(dot(a, a) * dot(b, b));
-  return a.size() == b.size() && scale > 0 ? std::max(0.0, 1 - (dot(a, b) / scale)) : 1;
-}
 
 Request embedding(std::vector<std::string> texts) {
   return {.action = Action::embed, .texts = std::move(texts)};
 }
 
-void require_vectors(const Reply& reply, std::size_t count) {
-  const bool usable = std::ranges::all_of(
-      reply.embeddings, [](const Vector& vector) { return distance(vector, vector) < 0.5; });
-  if (reply.embeddings.size() != count || !usable) {
-    throw failed("unusable", count_of(count, "vector") + " of finite numbers, not all zero",
-                 usable ? std::to_string(reply.embeddings.size()) : "an empty or zero one",
-                 "Pooling fails for this input.");
-  }
-}
-
 Task<std::vector<Vector>> embed(Trial& trial, std::vector<std::string> texts) {
   const Reply reply = co_await trial.answer(embedding(texts));
-  require_vectors(reply, texts.size());
+  require(oracle::has_usable_vectors(reply, texts.size()));
   co_return reply.embeddings;
 }
 
@@ -55,12 +35,13 @@ std::vector<std::string> unequal_texts(Trial& trial) {
   return texts;
 }
 
-/// How far the texts' vectors in one request lie from those that they get alone.
+/// Returns how far the texts' vectors in one request lie from those that they get alone.
 Task<double> batch_distance(Trial& trial, const std::vector<std::string>& texts,
                             const std::vector<Vector>& together) {
   double widest = 0;
   for (std::size_t i = 0; i < texts.size(); ++i) {
-    widest = std::max(widest, distance((co_await embed(trial, std::vector(1, texts[i]))).at(0), together[i]));
+    widest = std::max(widest,
+                      cosine_distance((co_await embed(trial, std::vector(1, texts[i]))).at(0), together[i]));
   }
   co_return widest;
 }
@@ -70,7 +51,7 @@ Task<Finding> batch(Trial& trial) {
   const std::vector<Vector> together = co_await embed(trial, texts);
   const double widest = co_await batch_distance(trial, texts, together);
   // Nothing but batching disturbs an embedding, so the yardstick is how far apart different texts lie.
-  const double limit = std::max(k_distance_floor, distance(together[0], together[1]) / 20);
+  const double limit = std::max(k_distance_floor, cosine_distance(together[0], together[1]) / 20);
   if (widest > limit) {
     co_return failed("disagrees", "the same vectors in a batch as alone",
                      fmt::format("a cosine of {:.4f}", 1 - widest),
@@ -95,27 +76,19 @@ Task<Finding> long_input(Trial& trial) {
     co_return passed("refused: " + replies[0].trouble());
   }
   Trial::require_answer(replies[0]);
-  require_vectors(replies[0], 1);
+  require(oracle::has_usable_vectors(replies[0], 1));
   co_return passed(fmt::format("an input of {} tokens gets a vector", trial.size));
 }
 
 Task<Finding> distinct(Trial& trial, const char* first, const char* second) {
   const std::vector<std::string> texts{first, second};
   const std::vector<Vector> vectors = co_await embed(trial, texts);
-  if (distance(vectors[0], vectors[1]) < k_least_distance) {
+  if (cosine_distance(vectors[0], vectors[1]) < k_least_distance) {
     co_return failed("collapsed",
                      fmt::format("two vectors for {} and {}", in_quotes(first), in_quotes(second)), "one",
                      "The tokenizer turns both into unknown tokens, or a stale result is returned.");
   }
   co_return passed("distinct texts get distinct vectors");
-}
-
-Cases distinct_cases(const Arm& arm, const Context& /*context*/) {
-  return only_if(arm.facts.may_embed, {{"lower case", with(distinct, "harbour", "violin")},
-                                       {"upper case", with(distinct, "HARBOUR", "VIOLIN")},
-                                       {"capitalised", with(distinct, "Glacier Report", "Kitchen Table")},
-                                       {"accents", with(distinct, "café", "naïve")},
-                                       {"digits", with(distinct, "1874", "2953")}});
 }
 
 Task<Finding> vectors_to_compare(Trial& trial) {
@@ -137,10 +110,7 @@ void compare_vectors(const Finding& base, Finding& candidate) {
                     : candidate;
     return;
   }
-  double widest = 0;
-  for (std::size_t i = 0; i < before.size(); ++i) {
-    widest = std::max(widest, distance(before[i], after[i]));
-  }
+  const double widest = widest_distance(before, after);
   const double limit =
       std::max(k_distance_floor, k_limit_times_noise * base.data["noise"].number().value_or(0));
   const std::string seen = fmt::format("a lowest cosine of {:.5f} (limit {:.5f}, floor {})", 1 - widest,
@@ -152,25 +122,26 @@ void compare_vectors(const Finding& base, Finding& candidate) {
   candidate.data = Json::object({{"distance", widest}, {"limit", limit}});
 }
 
-CaseList if_it_embeds(Case subject) {
-  return [subject = std::move(subject)](const Arm& arm, const Context&) {
-    return only_if(arm.facts.may_embed, {subject});
-  };
-}
-
 } // namespace
 
-Checks embeddings_checks() {
-  Check parity = any_model_check("embeddings.parity", "Do both arms give the same vectors?",
-                                 if_it_embeds({"", vectors_to_compare, 6, 0, compare_vectors}));
-  parity.needs_base = true;
-  return {any_model_check("embeddings.batch", "Does a text get the same vector in a batch as alone?",
-                          if_it_embeds({"", batch, 6, 2})),
-          any_model_check("embeddings.long",
-                          "Is an input longer than a batch embedded or refused, and the server left alive?",
-                          if_it_embeds({"", long_input, 700, 40})),
-          any_model_check("embeddings.distinct", "Do distinct texts get distinct vectors?", distinct_cases),
-          parity};
+Cases embedding_batch_cases(const Arm& arm, const Context& /*context*/) {
+  return only_if(arm.facts.may_embed, {{"", batch, 6, 2}});
+}
+
+Cases long_embedding_cases(const Arm& arm, const Context& /*context*/) {
+  return only_if(arm.facts.may_embed, {{"", long_input, 700, 40}});
+}
+
+Cases distinct_embedding_cases(const Arm& arm, const Context& /*context*/) {
+  return only_if(arm.facts.may_embed, {{"lower case", with(distinct, "harbour", "violin")},
+                                       {"upper case", with(distinct, "HARBOUR", "VIOLIN")},
+                                       {"capitalised", with(distinct, "Glacier Report", "Kitchen Table")},
+                                       {"accents", with(distinct, "café", "naïve")},
+                                       {"digits", with(distinct, "1874", "2953")}});
+}
+
+Cases embedding_parity_cases(const Arm& arm, const Context& /*context*/) {
+  return only_if(arm.facts.may_embed, {{"", vectors_to_compare, 6, 0, compare_vectors}});
 }
 
 } // namespace assay::checks

@@ -2,7 +2,6 @@
 // one that can do less.
 
 #include "checks/common/capabilities.hpp"
-#include "checks/groups.hpp"
 
 #include <fmt/format.h>
 
@@ -10,11 +9,11 @@ namespace assay::checks {
 
 namespace {
 
-constexpr const char* k_id = "identity.abilities";
+constexpr const char* k_abilities_id = "identity.abilities";
 
 struct Capability {
   const char* name;
-  /// A count, or 1 and 0 for having and lacking it. Absent if the arm does not say.
+  /// Returns a count, or 1 or 0 for yes or no. Returns nothing if the arm does not say.
   std::optional<int> (*read)(const Arm&);
   bool is_count = false;
   bool differs_by_engine = false;
@@ -35,7 +34,9 @@ const std::array k_capabilities{
 };
 
 Row compare(const Capability& capability, int before, int after) {
-  Row row{.id = k_id, .case_name = capability.name, .data = Json::object({{"base", before}, {"new", after}})};
+  Row row{.id = k_abilities_id,
+          .case_name = capability.name,
+          .data = Json::object({{"base", before}, {"new", after}})};
   if (capability.is_count) {
     row.summary = fmt::format("{}, and the baseline has {}", after, before);
     row.headline = fmt::format("{} {} where the baseline has {}", capability.name, after, before);
@@ -54,7 +55,9 @@ Row compare(const Capability& capability, int before, int after) {
   return row;
 }
 
-Task<Rows> run(Context& context) {
+} // namespace
+
+Task<Rows> check_abilities(Context& context) {
   const Arm candidate = co_await probe_capabilities(context, context.item().arm);
   const Arm base = co_await probe_capabilities(context, context.item().base);
   Rows rows;
@@ -70,14 +73,6 @@ Task<Rows> run(Context& context) {
     }
   }
   co_return rows;
-}
-
-} // namespace
-
-Checks capability_checks() {
-  return {{.questions = {{k_id, "Does the new arm have the baseline's context, slots and abilities?"}},
-           .needs_base = true,
-           .run = run}};
 }
 
 } // namespace assay::checks

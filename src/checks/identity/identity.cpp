@@ -1,7 +1,7 @@
 #include "base/text.hpp"
 #include "checks/common/capabilities.hpp"
-#include "checks/groups.hpp"
 #include "checks/identity/steadiness.hpp"
+#include "checks/check.hpp"
 
 #include <fmt/format.h>
 
@@ -9,18 +9,18 @@ namespace assay::checks {
 
 namespace {
 
-constexpr const char* k_id = "identity.start";
+constexpr const char* k_start_id = "identity.start";
 
 Task<Row> start(Context& context, const std::string& name) {
   context.activity = {"starting " + name};
   try {
-    // A request of the user's is to be the first that a fresh server gets, and a preflight is to be quick.
+    // A user's request must be the first that a fresh server gets, and a preflight must be quick.
     const bool briefly = context.item().request || context.item().preflight;
     const Arm arm = co_await (briefly ? describe : probe_capabilities)(context, name);
     if (!arm.facts.launched) {
       co_await watch_at_start(context, name);
     }
-    co_return Row{.id = k_id,
+    co_return Row{.id = k_start_id,
                   .summary = fmt::format("{} answers", arm.facts.engine),
                   .data = briefly ? Json::object({{"load_seconds", arm.load_time.count()}})
                                   : Json::object({{"load_seconds", arm.load_time.count()},
@@ -30,7 +30,7 @@ Task<Row> start(Context& context, const std::string& name) {
                                                   {"forcing", arm.forcing},
                                                   {"cache_counts", arm.cache_counts}})};
   } catch (const Unanswered& unanswered) {
-    Row row = unanswered_row(k_id, unanswered);
+    Row row = unanswered_row(k_start_id, unanswered);
     if (unanswered.why == Unanswered::Why::not_working) {
       row.status = Status::fail;
       row.summary = fmt::format("arm {} starts, but {}", name, unanswered.message);
@@ -40,8 +40,10 @@ Task<Row> start(Context& context, const std::string& name) {
   }
 }
 
+} // namespace
+
 /// The new arm goes first: it is the likelier not to start, and parity needs the baseline loaded next.
-Task<Rows> run(Context& context) {
+Task<Rows> check_start(Context& context) {
   const Item& item = context.item();
   Row row = co_await start(context, item.arm);
   if (row.status == Status::error || !item.compares()) {
@@ -59,15 +61,6 @@ Task<Rows> run(Context& context) {
     row.summary = base.summary;
   }
   co_return Rows{row};
-}
-
-} // namespace
-
-Checks identity_checks() {
-  return {{.questions = {{k_id, "Does the engine load its model and answer?"}},
-           .stage = Stage::start,
-           .run = run,
-           .always = true}};
 }
 
 } // namespace assay::checks

@@ -1,8 +1,6 @@
-// Whether what was measured was one engine, and had it to itself.
+// Checks that the engine stayed the same during the run, and had no other client.
 
 #include "checks/identity/steadiness.hpp"
-
-#include "checks/groups.hpp"
 
 namespace assay::checks {
 
@@ -53,7 +51,7 @@ Task<Row> look_for_others(Context& context, std::string name) {
                 .summary = after.ok() ? "no other client was seen" : after.error};
 }
 
-/// An arm that never came up, or has died, is told of by other rows.
+/// Other rows report an arm that never started or has died.
 Task<Rows> for_each_arm(Context& context, Task<Row> (*ask)(Context&, std::string)) {
   Rows rows;
   for (const std::string& name : context.item().arms()) {
@@ -82,15 +80,12 @@ Task<Reply> watch_at_start(Context& context, std::string arm) {
   co_return co_await context.ask(arm, watch);
 }
 
-Checks steadiness_checks() {
-  return {{.questions = {{k_exclusive, "Did a server given by URL have no other client?"}},
-           .stage = Stage::end,
-           .run = [](Context& context) { return for_each_arm(context, look_for_others); },
-           .always = true},
-          {.questions = {{k_stable, "Are the arm's code and model the same at the end as at the start?"}},
-           .stage = Stage::end,
-           .run = [](Context& context) { return for_each_arm(context, recheck); },
-           .always = true}};
+Task<Rows> check_exclusive(Context& context) {
+  return for_each_arm(context, look_for_others);
+}
+
+Task<Rows> check_stable(Context& context) {
+  return for_each_arm(context, recheck);
 }
 
 } // namespace assay::checks

@@ -4,7 +4,7 @@
 
 namespace assay::checks {
 
-/// Watches an attached server for other clients, once a step.
+/// Watches an attached server for other clients, once per step.
 Task<Reply> watch_at_start(Context& context, std::string arm);
 
 } // namespace assay::checks

@@ -4,7 +4,7 @@
 
 namespace assay::checks {
 
-/// Each request option that is checked, with a value at which it leaves a greedy reply alone.
+/// Returns each request option that is checked, with a value at which it leaves a greedy reply alone.
 const Json& neutral_options();
 
 } // namespace assay::checks

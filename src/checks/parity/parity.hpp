@@ -5,7 +5,7 @@
 
 namespace assay::checks {
 
-/// Parity's rows for these prompts or, with none, for the built-in ones.
+/// Returns parity's rows for these prompts or, with none, for the built-in ones.
 Task<Rows> compare_answers(Context& context, Arm base, Arm candidate, std::vector<Prompt> prompts);
 
 } // namespace assay::checks

@@ -1,7 +1,7 @@
-// A plan's commands: its tests, and the chores around them.
+// Runs a plan's commands: its tests, and the support steps around them.
 
 #include "checks/common/expectations.hpp"
-#include "checks/groups.hpp"
+#include "checks/context.hpp"
 
 namespace assay::checks {
 
@@ -9,15 +9,6 @@ namespace {
 
 constexpr std::size_t k_log_lines = 30;
 constexpr std::size_t k_fact_bytes = 300;
-
-/// In the order of Role.
-const std::array<Question, 5> k_questions{{
-    {"command.run", "Does your command end as expected, with the output and numbers that you expect?"},
-    {"plan.precondition", "Does the host have what the plan requires?"},
-    {"plan.setup", "Does the set-up succeed?"},
-    {"plan.fact", "What does a fact's command print?"},
-    {"plan.cleanup", "Does the clean-up succeed?"},
-}};
 
 /// A command that is killed, or that a shell cannot run, has not failed in the way that was meant.
 constexpr int k_first_abnormal_status = 126;
@@ -38,8 +29,8 @@ void examine_ending(const CommandStep& step, const Reply& reply, Examination& re
   result.misses.insert(result.misses.begin(), ending.misses.begin(), ending.misses.end());
 }
 
-/// The plan cannot go on without its chores, but their failing says nothing of the engine.
-Row chore_row(const CommandStep& step, const Reply& reply, Row row) {
+/// The plan cannot continue after a support step fails, but that failure says nothing about the engine.
+Row support_step_row(const CommandStep& step, const Reply& reply, Row row) {
   row.notable = false;
   row.failure.reset();
   if (row.status != Status::pass) {
@@ -61,7 +52,9 @@ Row chore_row(const CommandStep& step, const Reply& reply, Row row) {
   return row;
 }
 
-Task<Rows> run(Context& context) {
+} // namespace
+
+Task<Rows> check_command(Context& context) {
   const CommandStep& step = *context.item().command;
   context.activity = {std::string(head(arm_text(step.command), 60))};
   Probe probe = Probe::in_turn(
@@ -79,7 +72,7 @@ Task<Rows> run(Context& context) {
       .set("seconds", reply.elapsed.count())
       .set("log", reply.process.log);
   if (step.role != Role::test) {
-    co_return Rows{chore_row(step, reply, row)};
+    co_return Rows{support_step_row(step, reply, row)};
   }
   if (reply.outcome == Outcome::unsupported) {
     co_return Rows{{.id = row.id, .status = Status::error, .reason = "not_started", .summary = reply.error}};
@@ -90,18 +83,6 @@ Task<Rows> run(Context& context) {
   }
   doubt_if_cut(step.output, reply.truncated, row);
   co_return Rows{row};
-}
-
-} // namespace
-
-Checks command_checks() {
-  Checks checks;
-  for (std::size_t role = 0; role < k_questions.size(); ++role) {
-    checks.push_back({.questions = {k_questions.at(role)}, .run = run, .applies = [role](const Item& item) {
-                        return item.command && item.command->role == static_cast<Role>(role);
-                      }});
-  }
-  return checks;
 }
 
 } // namespace assay::checks

@@ -1,8 +1,7 @@
-// A plan's own requests, and what it expects of an arm's log.
+// Checks a plan's own requests, and what the plan expects of an arm's log.
 
 #include "checks/common/asking.hpp"
 #include "checks/common/expectations.hpp"
-#include "checks/groups.hpp"
 
 namespace assay::checks {
 
@@ -45,7 +44,9 @@ Row judge_reply(const RequestStep& step, std::optional<int> prompt_tokens, const
   return row;
 }
 
-Task<Rows> ask(Context& context) {
+} // namespace
+
+Task<Rows> check_request(Context& context) {
   const Item& item = context.item();
   const RequestStep& step = *item.request;
   Arm arm{.name = item.arm};
@@ -81,7 +82,7 @@ Task<Rows> ask(Context& context) {
   co_return rows;
 }
 
-Task<Rows> read_log(Context& context) {
+Task<Rows> check_log(Context& context) {
   const Item& item = context.item();
   const Reply log = co_await context.ask(item.arm, {.action = Action::log});
   if (!log.ok() || trim(log.text).empty()) {
@@ -98,19 +99,6 @@ Task<Rows> read_log(Context& context) {
   }
   doubt_if_cut(*item.log, log.truncated, row);
   co_return Rows{row};
-}
-
-} // namespace
-
-Checks request_checks() {
-  return {
-      {.questions = {{k_request, "Does your own request get the reply that you expect?"}},
-       .run = ask,
-       .applies = [](const Item& item) { return item.request.has_value(); }},
-      {.questions = {{k_log, "Did the arm log what it must during the step, and nothing that it must not?"}},
-       .stage = Stage::after_exit,
-       .run = read_log,
-       .applies = [](const Item& item) { return item.log.has_value(); }}};
 }
 
 } // namespace assay::checks

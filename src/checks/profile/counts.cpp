@@ -1,9 +1,8 @@
-// A few short prompts, whose token counts and first distributions a profile keeps.
+// Checks the token counts and first distributions of a few short prompts against a profile.
 
 #include "base/stats/summary.hpp"
-#include "checks/common/divergence.hpp"
-#include "checks/groups.hpp"
-#include "checks/profile/standard.hpp"
+#include "checks/profile/expected.hpp"
+#include "oracle/divergence.hpp"
 
 #include <cmath>
 
@@ -19,7 +18,7 @@ constexpr int k_top = 5;
 /// Harmless changes shift an 8-bit model by about 0.002 nats a token and a few positions by ten times that.
 constexpr double k_canary_limit = 0.02;
 
-/// They are part of the stored format: a profile's counts mean nothing for others.
+/// These prompts are part of the stored format: a profile's counts are valid only for them.
 const std::vector<Prompt> k_prompts{
     {.prompt = "The 3 naïve cafés in 東京 cost $1,024.50, so"},
     {.prompt = "def add(x, y):\n    \"\"\"Returns"},
@@ -41,8 +40,8 @@ Reading counts_of(const std::vector<Reply>& replies, bool chat) {
   return {counts, "the engine"};
 }
 
-/// For each raw prompt, a table of the likeliest tokens at each position. A chat's template may hold the
-/// date.
+/// Lists the likeliest tokens at each position of each raw prompt. Chats are left out, because a template may
+/// contain the date.
 Reading canary_of(const std::vector<Reply>& replies) {
   Json prompts = Json::array();
   for (std::size_t i = 0; !k_prompts.at(i).is_chat(); ++i) {
@@ -75,7 +74,7 @@ Step step_of(const Json& top) {
   return step;
 }
 
-/// Up to and including each prompt's first divergence, after which the positions have other pasts.
+/// Compares positions up to and including each prompt's first divergence. Later ones follow different tokens.
 stats::Sample shifts_between(const Json& expected, const Json& seen) {
   stats::Sample shifts;
   for (std::size_t prompt = 0; prompt < expected.items().size(); ++prompt) {
@@ -113,7 +112,7 @@ Row canary_row(const Pinned& pinned, const Reading& reading) {
   return row;
 }
 
-Task<Readings> read(Context& context, const Arm& arm) {
+Task<Readings> read_counts(Context& context, const Arm& arm) {
   std::vector<Reply> replies;
   for (const Prompt& prompt : k_prompts) {
     context.activity = {"counting tokens", replies.size(), k_prompts.size()};
@@ -131,7 +130,14 @@ Task<Readings> read(Context& context, const Arm& arm) {
                      {"canary", canary_of(replies)}};
 }
 
-Task<Rows> run(Context& context) {
+} // namespace
+
+bool canaries_agree(const Json& expected, const Json& seen) {
+  const stats::Sample shifts = shifts_between(expected, seen);
+  return !shifts.empty() && stats::mean(shifts) <= k_canary_limit;
+}
+
+Task<Rows> check_counts(Context& context) {
   const Arm arm = co_await describe(context, context.item().arm);
   const auto expected = co_await expected_of(context, arm);
   const bool measuring = context.item().preflight->measuring.has_value();
@@ -139,7 +145,7 @@ Task<Rows> run(Context& context) {
     co_return Rows{nothing_pinned(k_count, arm.facts.generates ? "it has no profile for this model"
                                                                : "the model only embeds")};
   }
-  const Readings readings = co_await read(context, arm);
+  const Readings readings = co_await read_counts(context, arm);
   Rows rows;
   for (const auto& [name, reading] : readings) {
     if (measuring) {
@@ -163,20 +169,6 @@ Task<Rows> run(Context& context) {
     }
   }
   co_return rows;
-}
-
-} // namespace
-
-bool canary_holds(const Json& expected, const Json& seen) {
-  const stats::Sample shifts = shifts_between(expected, seen);
-  return !shifts.empty() && stats::mean(shifts) <= k_canary_limit;
-}
-
-Checks count_checks() {
-  return {{.questions = {{k_count, "Do fixed texts and chats make as many tokens as the profile says?"},
-                         {k_canary, "Do two short prompts get the distributions that the profile keeps?"}},
-           .needs_profile = true,
-           .run = run}};
 }
 
 } // namespace assay::checks

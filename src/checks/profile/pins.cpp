@@ -1,7 +1,6 @@
-// Which profile a server has, and whether its code, its model and its settings are those of that profile.
+// Finds a server's profile, and checks its code, model and settings against it.
 
 #include "base/shell.hpp"
-#include "checks/groups.hpp"
 #include "checks/profile/devices.hpp"
 #include "checks/profile/settings.hpp"
 
@@ -14,8 +13,8 @@ constexpr const char* k_pin = "identity.pin";
 constexpr const char* k_model = "identity.model";
 constexpr const char* k_payload = "identity.payload";
 
-/// Those that other checks read, by asking the model.
-bool is_asked(const std::string& name) {
+/// True for the pins that other checks read by sending the model requests.
+bool needs_generation(const std::string& name) {
   return selects(
       {"text_tokens", "chat_tokens", "canary", "prefix", "scaling", "ladder", "aspect", "budget", "score"},
       name);
@@ -174,14 +173,15 @@ Rows unpinned_payloads(const Context& context, const PinnedValues& pinned, const
   return rows;
 }
 
-Rows hold_to(const Context& context, const Profile& profile, const Readings& readings, const Facts& facts) {
+Rows compare_with_profile(const Context& context, const Profile& profile, const Readings& readings,
+                          const Facts& facts) {
   const ProfileFile& file = context.item().preflight->file;
   const ModelProfile* model = model_in(profile, facts);
   PinnedValues values = model == nullptr ? PinnedValues() : model->values;
   values.insert(profile.pins.begin(), profile.pins.end());
   Rows rows;
   for (const auto& [name, pinned] : values) {
-    if (!is_asked(name) && !is_setting(name)) {
+    if (!needs_generation(name) && !is_setting(name)) {
       rows.push_back(without_unproven_gpu(value_row(name, pinned, readings, file, model, facts), facts));
     }
   }
@@ -205,7 +205,7 @@ Rows hold_to(const Context& context, const Profile& profile, const Readings& rea
 }
 
 /// A probe that finds nothing is left out, unless a profile that lacks it would hide a payload.
-Rows measure(const Preflight& preflight, const Readings& readings) {
+Rows measured_pin_rows(const Preflight& preflight, const Readings& readings) {
   Rows rows;
   for (const auto& [name, reading] : readings) {
     const bool is_probe = std::ranges::count(preflight.file.probes, name, &PinProbe::name) > 0;
@@ -222,7 +222,7 @@ Rows measure(const Preflight& preflight, const Readings& readings) {
   return rows;
 }
 
-/// The headline for rows that hold, if they say nothing of the settings.
+/// Returns the headline for passing rows that did not verify the settings.
 std::string qualified_pass(const Rows& rows) {
   const bool holds = std::ranges::all_of(rows, [](const Row& row) { return row.headline.empty(); });
   return holds && std::ranges::count(rows, "not_pinned", &Row::reason) > 0
@@ -230,7 +230,9 @@ std::string qualified_pass(const Rows& rows) {
              : "";
 }
 
-Task<Rows> run(Context& context) {
+} // namespace
+
+Task<Rows> check_pins(Context& context) {
   const Preflight& preflight = *context.item().preflight;
   const Arm arm = co_await describe(context, context.item().arm);
   const Readings readings = co_await read_identity(context, arm);
@@ -248,7 +250,7 @@ Task<Rows> run(Context& context) {
           .notable = true};
   Rows rows;
   if (preflight.measuring) {
-    rows = measure(preflight, readings);
+    rows = measured_pin_rows(preflight, readings);
     std::ranges::move(measure_settings(arm.facts), std::back_inserter(rows));
   } else if (best.empty()) {
     row = unknown_pair(context, arm.facts, row);
@@ -260,26 +262,11 @@ Task<Rows> run(Context& context) {
         fmt::format("{} all match, and no pin that can be read tells them apart", join(names, ", "));
   } else {
     row.summary = fmt::format("profile {}: {}", names[0], row.summary);
-    rows = hold_to(context, *best[0], readings, arm.facts);
+    rows = compare_with_profile(context, *best[0], readings, arm.facts);
     row.headline = qualified_pass(rows);
   }
   rows.insert(rows.begin(), row);
   co_return rows;
-}
-
-} // namespace
-
-Checks pin_checks() {
-  return {
-      {.questions = {{k_profile, "Is there one profile for this platform and version?"},
-                     {k_pin, "Are the executable, libraries, payloads and toolchain those of the profile?"},
-                     {k_model, "Are the model's files, template and devices those of the profile?"},
-                     {k_settings_check,
-                      "Are the context, the cache type and the other settings those of the profile?"},
-                     {k_payload, "Is every payload that can be observed pinned?"}},
-       .stage = Stage::parity,
-       .needs_profile = true,
-       .run = run}};
 }
 
 } // namespace assay::checks

@@ -10,7 +10,7 @@ constexpr std::string_view k_group = "settings.";
 constexpr const char* k_others = "settings.others";
 constexpr const char* k_default = "default";
 
-/// "settings.others" among them says whether the list is whole.
+/// Reads the settings. The entry "settings.others" says whether the list is complete.
 Readings settings_in(const Facts& facts) {
   const auto found = facts.identity.readings.find("settings");
   if (found == facts.identity.readings.end()) {

@@ -1,7 +1,7 @@
 #include "checks/common/endpoint.hpp"
-#include "checks/groups.hpp"
 #include "generate/prose.hpp"
 #include "generate/schemas.hpp"
+#include "oracle/round_trip.hpp"
 
 namespace assay::checks {
 
@@ -12,13 +12,13 @@ constexpr std::string_view k_close = "</think>";
 constexpr const char* k_cause = "The reasoning parser is off, or does not know this template's tags.";
 
 Request thinking(Trial& trial, Endpoint endpoint) {
-  Request request =
-      endpoint.request(fmt::format("Is a {} heavier than a feather?", nonce(trial.random, 1)), trial.size);
+  Request request = endpoint.request(
+      fmt::format("Is a {} heavier than a feather?", random_words(trial.random, 1)), trial.size);
   request.options.set("think", true);
   return request;
 }
 
-/// Whether the chat's prompt has already opened the reasoning; absent if that cannot be seen.
+/// Returns whether the chat's prompt has already opened the reasoning; absent if that cannot be seen.
 Task<std::optional<bool>> starts_inside(Trial& trial, Request request) {
   request.action = Action::render;
   request.route = Route::native;
@@ -42,14 +42,12 @@ Task<Finding> own_channel(Trial& trial, Endpoint endpoint, bool stream) {
   }
   request.stream = stream;
   const Reply reply = co_await trial.answer(request);
-  const std::string seen = fmt::format("the reasoning {} and the answer {}", in_quotes(reply.reasoning, 40),
-                                       in_quotes(reply.text, 40));
-  if (forced && contains(reply.output(), "Yes.") &&
-      (trim(reply.reasoning) != "weigh it" || trim(reply.text) != "Yes.")) {
-    co_return failed("wrong_channel", R"(the reasoning "weigh it" and the answer "Yes.")", seen, k_cause);
+  if (forced && contains(reply.output(), "Yes.")) {
+    require(oracle::channels_came_out("weigh it", "Yes.", reply, k_cause));
   }
   if (leaks(reply) || (inside.value_or(false) && reply.reasoning.empty() && !trim(reply.text).empty())) {
-    co_return failed("wrong_channel", "reasoning in its own field", seen, k_cause);
+    co_return failed("wrong_channel", "reasoning in its own field", oracle::describe_channels(reply),
+                     k_cause);
   }
   if (reply.reasoning.empty()) {
     co_return skipped("not_forced", "the model did not reason");
@@ -66,9 +64,7 @@ Task<Finding> with_format(Trial& trial, Endpoint endpoint) {
     co_return skipped("not_forced", "the model was still reasoning at its limit; --depth deep allows more");
   }
   if (Json::parse(reply.text) != value) {
-    co_return failed("wrong_channel", "the answer " + value.dump(),
-                     fmt::format("the reasoning {} and the answer {}", in_quotes(reply.reasoning, 40),
-                                 in_quotes(reply.text, 40)),
+    co_return failed("wrong_channel", "the answer " + value.dump(), oracle::describe_channels(reply),
                      "The format is applied to the reasoning, or the reasoning is left in the answer.");
   }
   co_return passed("the answer meets the format, with reasoning on");
@@ -81,6 +77,8 @@ std::vector<Endpoint> reasoning_endpoints(const Arm& arm) {
   return endpoints;
 }
 
+} // namespace
+
 Cases channel_cases(const Arm& arm, const Context& /*context*/) {
   constexpr int tokens = 24;
   Cases cases;
@@ -91,21 +89,12 @@ Cases channel_cases(const Arm& arm, const Context& /*context*/) {
   return cases;
 }
 
-Cases format_cases(const Arm& arm, const Context& context) {
+Cases reasoning_format_cases(const Arm& arm, const Context& context) {
   Cases cases;
   for (const Endpoint endpoint : reasoning_endpoints(arm)) {
     cases.push_back({endpoint.name(), with(with_format, endpoint), by_depth(context.depth(), 64, 256, 1500)});
   }
   return cases;
-}
-
-} // namespace
-
-Checks reasoning_checks() {
-  return {
-      case_check("reasoning.channel", "Does reasoning stay in its own field, streamed and not?",
-                 channel_cases),
-      case_check("reasoning.format", "With reasoning on, does a format hold for the answer?", format_cases)};
 }
 
 } // namespace assay::checks

@@ -9,10 +9,10 @@ namespace {
 
 using reference::Rounding;
 
-/// The most of what is left of the run's budget that one question may take.
+/// One question may take at most this share of the remaining budget.
 constexpr double k_budget_share = 0.5;
 
-/// Enough to hold a rounded run's choice, and the choice of an engine that gives no lists.
+/// This many top tokens include a rounded run's choice, and the choice of an engine that gives no lists.
 constexpr int k_top = 2;
 
 Task<Observation> observe(Context& context, const Arm& arm, reference::Question question) {
@@ -43,7 +43,7 @@ Task<Observation> observe(Context& context, const Arm& arm, reference::Question 
 template <typename Visit>
 void for_each_token(Passages& passages, Visit visit) {
   for (Passage& passage : passages) {
-    for (auto* steps : {&passage.steps, &passage.rival_steps}) {
+    for (auto* steps : {&passage.steps, &passage.other_steps}) {
       for (Step& step : *steps) {
         visit(step.chosen);
         std::ranges::for_each(step.top, visit);
@@ -52,7 +52,8 @@ void for_each_token(Passages& passages, Visit visit) {
   }
 }
 
-/// How many more tokens the arm made of every prompt, if that is one or minus one: a matter of the BOS.
+/// Returns how many more tokens the arm made of every prompt, if that is one or minus one. Such a difference
+/// comes from the BOS token.
 int common_surplus(const Passages& passages, const reference::Tokenization& own) {
   std::set<std::ptrdiff_t> surpluses;
   for (std::size_t i = 0; i < passages.size(); ++i) {
@@ -67,8 +68,7 @@ void give_prompts_ids(Passages& passages, const reference::Tokenization& own) {
   for (std::size_t i = 0; i < passages.size(); ++i) {
     std::vector<int> ids = own.texts.at(i);
     const bool agrees = !passages[i].prompt_tokens || passages[i].prompt_tokens == std::ssize(ids) + surplus;
-    // Where the file leaves the BOS open, the engine's choice is right; so it is where a template also has
-    // one.
+    // The engine's choice of BOS is accepted if the file does not specify one, or if a template also has one.
     const bool is_open = !own.bos_is_stated || passages[i].is_rendered;
     if (is_open && surplus < 0 && own.adds_bos) {
       ids.erase(ids.begin());
@@ -81,7 +81,7 @@ void give_prompts_ids(Passages& passages, const reference::Tokenization& own) {
 
 } // namespace
 
-Task<reference::Answer> consult(Context& context, const Arm& arm, reference::Question question) {
+Task<reference::Answer> ask_reference(Context& context, const Arm& arm, reference::Question question) {
   const Observation observation = co_await observe(context, arm, std::move(question));
   co_return *observation.replies[0].consulted;
 }
@@ -93,7 +93,7 @@ ReferenceClient::ReferenceClient(Context& context, const Arm& arm)
 
 Task<bool> ReferenceClient::open() {
   const reference::Question question{.describes = true};
-  m_model = (co_await consult(m_context, m_arm, question)).description;
+  m_model = (co_await ask_reference(m_context, m_arm, question)).description;
   co_return true;
 }
 
@@ -126,13 +126,13 @@ Task<reference::Tokenization> ReferenceClient::tokenize(const Passages& passages
   reference::Question question{.tokens = std::move(tokens)};
   std::ranges::transform(passages, std::back_inserter(question.texts), &Passage::prompt);
   try {
-    co_return (co_await consult(m_context, m_arm, question)).tokenization;
+    co_return (co_await ask_reference(m_context, m_arm, question)).tokenization;
   } catch (const Finding&) {
     if (!m_arm.token_ids) {
       throw;
     }
   }
-  // The network can be known where the tokenizer is not.
+  // The reference may support a model's network but not its tokenizer.
   reference::Tokenization by_engine{.tokens = std::vector(question.tokens.size(), -1)};
   for (const std::string& text : question.texts) {
     const Request request{.action = Action::tokenize, .input = {text}};

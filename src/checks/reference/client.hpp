@@ -7,30 +7,30 @@ namespace assay::checks {
 
 /// Asks the reference about the files that an arm loaded. Throws the Finding, mostly a skip, that says why
 /// there is no answer.
-Task<reference::Answer> consult(Context& context, const Arm& arm, reference::Question question);
+Task<reference::Answer> ask_reference(Context& context, const Arm& arm, reference::Question question);
 
-/// The reference for one arm, and the time that it may still take. Like `consult`, its methods throw
+/// Queries the reference for one arm, within a time allowance. Like `ask_reference`, its methods throw
 /// Findings.
 class ReferenceClient {
 public:
   ReferenceClient(Context& context, const Arm& arm);
 
-  /// Must come first.
+  /// Call this before any other method.
   Task<bool> open();
 
   const reference::Description& model() const { return m_model; }
 
-  /// How this arm rounds on purpose. More than one where that cannot be told from outside.
+  /// Returns the rounding that this arm does by design, or several if that cannot be told from outside.
   std::vector<reference::Rounding> roundings() const;
 
   /// Throws a skip that names the flag, unless so many tokens can be scored in so many variants.
   void require_time(std::size_t tokens, std::size_t variants) const;
 
-  /// Gives the passages their ids and scores them exactly and with the roundings. Those that cannot be told
-  /// in ids, or that the arm made other tokens of, are left out.
+  /// Tokenizes the passages and scores them both exactly and with the roundings. It leaves out those that
+  /// cannot be expressed in ids, or that the arm tokenized differently.
   Task<Passages> score(Passages passages);
 
-  /// For each variant, its predictions along the passages.
+  /// Returns each variant's predictions along the passages.
   Task<std::vector<reference::Predictions>> predict(const Passages& passages,
                                                     std::vector<reference::Variant> variants, int top = 0);
 

@@ -58,15 +58,15 @@ Json slopes_json(const Variants& probes, const std::vector<std::optional<Project
 
 struct Fit {
   Variant mistake;
-  SequencePredictions predictions;
+  Predictions predictions;
   double envelopes = HUGE_VAL;
 };
 
-/// `best`, or whichever of the mistakes lies nearer to the arm.
+/// Returns `best`, or the mistake that lies nearest to the arm if one is nearer.
 Task<Fit> nearest(ReferenceClient& client, const Passages& passages, Variants mistakes, Fit best) {
   auto predictions = co_await client.predict(passages, mistakes);
   for (std::size_t i = 0; i < mistakes.size(); ++i) {
-    SequencePredictions own = normalised(passages, std::move(predictions[i]));
+    Predictions own = normalised(passages, std::move(predictions[i]));
     if (const auto ratio = envelopes_from(passages, own); ratio && ratio->estimate < best.envelopes) {
       best = {mistakes[i], std::move(own), ratio->estimate};
     }
@@ -74,7 +74,7 @@ Task<Fit> nearest(ReferenceClient& client, const Passages& passages, Variants mi
   co_return best;
 }
 
-/// Gauss and Newton's steps on the factor, ending at the roundest value that the data allow.
+/// Refines the factor by Gauss-Newton steps, and ends at the roundest value that the data allow.
 Task<Fit> refine(ReferenceClient& client, const Passages& passages, Fit fit) {
   const Variants mild = mild_mistakes(client.model(), 0);
   const Variant step = *std::ranges::find(mild, fit.mistake.mistake, &Variant::mistake);
@@ -103,8 +103,8 @@ Task<Fit> refine(ReferenceClient& client, const Passages& passages, Fit fit) {
 Task<Finding> screen_for_mistakes(ReferenceClient& client, const Passages& passages,
                                   std::function<Task<Passages>()> fresh) {
   const Variants probes = mild_mistakes(client.model(), longest_of(passages));
-  std::vector<SequencePredictions> predictions = co_await client.predict(passages, probes);
-  const SequencePredictions exact = exact_of(passages);
+  std::vector<Predictions> predictions = co_await client.predict(passages, probes);
+  const Predictions exact = exact_of(passages);
   std::vector<std::optional<Projection>> projections;
   std::vector<std::size_t> suspects;
   Variants suspected;
@@ -120,7 +120,7 @@ Task<Finding> screen_for_mistakes(ReferenceClient& client, const Passages& passa
   std::optional<std::size_t> culprit;
   if (!suspects.empty()) {
     const Passages more = co_await fresh();
-    const std::vector<SequencePredictions> again = co_await client.predict(more, suspected);
+    const std::vector<Predictions> again = co_await client.predict(more, suspected);
     all.insert(all.end(), more.begin(), more.end());
     for (std::size_t s = 0; s < suspects.size(); ++s) {
       const std::size_t i = suspects[s];
@@ -163,14 +163,14 @@ Task<Finding> screen_for_mistakes(ReferenceClient& client, const Passages& passa
 Task<Finding> explain_distance(ReferenceClient& client, Passages passages) {
   std::ranges::stable_sort(passages, std::greater(), [](const Passage& p) { return p.steps.size(); });
   passages.resize(std::min(passages.size(), k_passages_for_search));
-  const SequencePredictions exact = exact_of(passages);
+  const Predictions exact = exact_of(passages);
   const auto before = envelopes_from(passages, exact);
   if (!before) {
     co_return skipped("not_observable", "it needs lists of log-probabilities");
   }
   Variants candidates = gross_mistakes(client.model(), longest_of(passages));
   const Variants probes = mild_mistakes(client.model(), longest_of(passages));
-  const std::vector<SequencePredictions> predictions = co_await client.predict(passages, probes);
+  const std::vector<Predictions> predictions = co_await client.predict(passages, probes);
   for (std::size_t i = 0; i < probes.size(); ++i) {
     if (const auto own = project(passages, exact, predictions[i]); own && is_suspect(probes[i], *own)) {
       candidates.push_back(probes[i]);

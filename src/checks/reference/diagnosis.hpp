@@ -1,18 +1,18 @@
 #pragma once
 
-// Finding the known mistake, if any, that an arm behaves as if it made.
+// Finds the known mistake, if any, that explains an arm's output.
 
 #include "checks/reference/client.hpp"
 
 namespace assay::checks {
 
-/// For an arm within the envelope: looks for a mild mistake, and confirms it on the passages that `fresh`
+/// Looks for a mild mistake in an arm within the envelope, and confirms it on the passages that `fresh`
 /// gives.
 Task<Finding> screen_for_mistakes(ReferenceClient& client, const Passages& passages,
                                   std::function<Task<Passages>()> fresh);
 
-/// For an arm outside it: fails only if some mistake brings the reference within an envelope or so of the
-/// arm.
+/// Diagnoses an arm outside the envelope. It fails only if some mistake brings the reference within about one
+/// envelope of the arm.
 Task<Finding> explain_distance(ReferenceClient& client, Passages passages);
 
 } // namespace assay::checks

@@ -1,7 +1,7 @@
 #include "checks/reference/distance.hpp"
 
-#include "checks/common/divergence.hpp"
-#include "checks/common/noise.hpp"
+#include "checks/common/controls.hpp"
+#include "oracle/divergence.hpp"
 
 #include <cmath>
 
@@ -12,20 +12,21 @@ namespace {
 /// A prompt counts as no nearer than this, so that a few very near ones cannot hide the far ones.
 constexpr double k_least_envelopes = 0.2;
 
-/// A position strays if it is this many times as far as rounding ever took the reference, and past a floor.
-constexpr double k_stray_times_rounding = 10;
-constexpr double k_stray_nats = 0.1;
+/// A position is an outlier if it is this many times as far as rounding ever took the reference, and past a
+/// floor.
+constexpr double k_outlier_times_rounding = 10;
+constexpr double k_outlier_nats = 0.1;
 
-/// A choice strays if the reference ranks it this many times lower than rounding ever moved a gap.
+/// A choice is an outlier if the reference ranks it this many times lower than rounding ever moved a gap.
 constexpr double k_regret_times_rounding = 2;
 constexpr double k_least_regret = 0.05;
-constexpr int k_stray_prompts = 3;
+constexpr int k_outlier_prompts = 3;
 
 constexpr const char* k_cause =
     "A kernel, a quantized KV cache or a setting makes it compute another function than "
     "the file describes.";
 
-/// The most that rounding moved the gap between the reference's first two tokens.
+/// Returns the most that rounding moved the gap between the reference's first two tokens.
 double largest_gap_shift(const Passage& passage, std::size_t i) {
   const reference::Prediction& exact = passage.exact[i];
   const reference::Prediction& rounded = passage.rounded[i];
@@ -36,9 +37,9 @@ double largest_gap_shift(const Passage& passage, std::size_t i) {
   return std::abs(exact.top[0] - exact.top[1] - (sign * (rounded.top[0] - rounded.top[1])));
 }
 
-/// Rare positions at which the arm is far out, which a mean would hide.
-struct Strays {
-  double farthest_allowed = k_stray_nats;
+/// Finds the rare positions at which the arm is far out, which a mean would hide.
+struct Outliers {
+  double farthest_allowed = k_outlier_nats;
   double regret_allowed = k_least_regret;
   int prompts = 0;
   int positions = 0;
@@ -46,10 +47,10 @@ struct Strays {
   std::size_t worst_position = 0;
   double worst_excess = -1;
 
-  explicit Strays(const Passages& passages) {
+  explicit Outliers(const Passages& passages) {
     for (const Passage& passage : passages) {
       for (const double shift : passage.shifts_of(passage.rounded)) {
-        farthest_allowed = std::max(farthest_allowed, k_stray_times_rounding * shift);
+        farthest_allowed = std::max(farthest_allowed, k_outlier_times_rounding * shift);
       }
       for (std::size_t i = 0; i < passage.steps.size(); ++i) {
         regret_allowed = std::max(regret_allowed, k_regret_times_rounding * largest_gap_shift(passage, i));
@@ -84,9 +85,9 @@ struct Strays {
   }
 };
 
-/// Rounding now and then changes which experts a token gets, too seldom for the envelope to be sure to show
-/// it. So with experts, strays count only if the arm is far out more often than the rounded reference is.
-bool strays_more_than_rounding(const Passages& passages) {
+/// Rounding sometimes changes which experts a token gets, too seldom for the envelope to show it reliably.
+/// With experts, outliers therefore count only if the arm has them more often than the rounded reference.
+bool has_more_outliers_than_rounding(const Passages& passages) {
   int own = 0;
   int rounded = 0;
   int positions = 0;
@@ -97,8 +98,8 @@ bool strays_more_than_rounding(const Passages& passages) {
       const std::vector<double>& top = passage.exact[i].top;
       const double regret = top.at(0) - passage.logprob(passage.exact, i, step.chosen);
       const bool changed = passage.rounded[i].top_ids.at(0) != passage.exact[i].top_ids.at(0);
-      own += divergence(exact, step) > k_stray_nats || regret > k_least_regret ? 1 : 0;
-      rounded += divergence(exact, passage.as_in(passage.rounded, i, step)) > k_stray_nats ||
+      own += divergence(exact, step) > k_outlier_nats || regret > k_least_regret ? 1 : 0;
+      rounded += divergence(exact, passage.as_in(passage.rounded, i, step)) > k_outlier_nats ||
                          (changed && top.at(0) - top.back() > k_least_regret)
                      ? 1
                      : 0;
@@ -183,7 +184,7 @@ Finding judge_distance(const Passages& passages, bool has_experts) {
   }
   const std::string extent =
       fmt::format("{} of {}", count_of(positions, "position"), count_of(passages.size(), "prompt"));
-  const Strays strays(passages);
+  const Outliers strays(passages);
   const auto ratio = envelopes_from(passages, exact_of(passages));
   Finding finding =
       ratio ? judge_mean(passages, *ratio, extent)
@@ -198,8 +199,8 @@ Finding judge_distance(const Passages& passages, bool has_experts) {
   const std::string seen =
       fmt::format("{} in {} far from the reference, over {}", count_of(strays.positions, "position"),
                   count_of(strays.prompts, "prompt"), extent);
-  const bool counts = !has_experts || strays_more_than_rounding(passages);
-  if (counts && finding.status != Status::fail && strays.prompts >= k_stray_prompts) {
+  const bool counts = !has_experts || has_more_outliers_than_rounding(passages);
+  if (counts && finding.status != Status::fail && strays.prompts >= k_outlier_prompts) {
     finding = failed("strays", "no position far beyond what rounding does", seen, k_cause);
     finding.summary = seen;
   } else if (counts && finding.status == Status::pass && strays.prompts > 1) {

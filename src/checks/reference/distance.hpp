@@ -13,11 +13,11 @@ constexpr double k_envelopes_allowed = 3;
 
 constexpr double k_reference_confidence = 0.99;
 
-/// The geometric mean of one ratio for each prompt. Absent with under three.
+/// Returns the geometric mean of one ratio for each prompt, or nothing with fewer than three.
 std::optional<stats::Interval> ratio_over_prompts(const stats::Sample& ratios);
 
-/// The arm's distance from one course for each passage, in envelopes. Absent with under three that have
-/// lists.
+/// Returns the arm's distance from the predictions, in envelopes. It needs three passages that list top
+/// tokens.
 std::optional<stats::Interval> envelopes_from(const Passages& passages,
                                               const reference::Predictions& predictions);
 

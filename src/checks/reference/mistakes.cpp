@@ -15,7 +15,7 @@ using reference::Variant;
 /// No estimate is finer than this, so that a near-exact engine's is not given to many digits.
 constexpr double k_finest_factor = 1.005;
 
-/// Keeps the reference's arithmetic sane, where a slope is far out.
+/// This limit keeps the reference's arithmetic stable when a slope is extreme.
 constexpr double k_largest_step = 1e4;
 
 struct Factor {
@@ -50,7 +50,8 @@ std::string number_text(double value) {
   return digits;
 }
 
-/// The differences of two steps' log-probabilities, less their mean, which a normaliser would change.
+/// Returns the differences of two steps' log-probabilities. Their mean is removed, as a normaliser would
+/// change it.
 std::vector<double> centred_difference(const Step& a, const Step& b) {
   std::vector<double> differences(a.top.size());
   std::ranges::transform(a.top, b.top, differences.begin(), std::minus(), &Token::logprob, &Token::logprob);

@@ -2,7 +2,7 @@
 
 #include "base/stats/summary.hpp"
 #include "checks/common/continuations.hpp"
-#include "checks/common/divergence.hpp"
+#include "oracle/divergence.hpp"
 
 namespace assay::checks {
 
@@ -32,7 +32,7 @@ Passage Passage::of(std::string prompt, const Reply& reply) {
 void Passage::complete_sequence() {
   const auto unknown = std::ranges::find_if(steps, [](const Step& step) { return !step.chosen.id; });
   steps.erase(sequence.ids.empty() ? steps.begin() : unknown, steps.end());
-  rival_steps.resize(steps.size());
+  other_steps.resize(steps.size());
   for (std::size_t i = 0; i < steps.size(); ++i) {
     std::vector<int>& asked = sequence.asked.emplace_back();
     const auto ask = [&](const Token& token) {
@@ -40,7 +40,7 @@ void Passage::complete_sequence() {
         asked.push_back(*token.id);
       }
     };
-    for (Step* step : {&steps[i], &rival_steps[i]}) {
+    for (Step* step : {&steps[i], &other_steps[i]}) {
       std::erase_if(step->top, [](const Token& token) { return !token.id || token.logprob < k_barred; });
       std::ranges::for_each(step->top, ask);
       ask(step->chosen);

@@ -11,34 +11,34 @@ using SequencePredictions = std::vector<reference::Prediction>;
 /// A prompt, what an arm generated from it, and what the reference makes of the same tokens.
 struct Passage {
   std::string prompt;
-  bool is_rendered = false; ///< From a chat.
+  bool is_rendered = false; ///< True if the prompt was rendered from a chat.
   std::optional<int> prompt_tokens;
   std::vector<Step> steps;
-  std::vector<Step> rival_steps; ///< Another arm's at the same positions; empty ones where it has none.
+  std::vector<Step> other_steps; ///< Another arm's steps at these positions, empty where it has none.
   SentRequest request;
-  std::size_t number = 0; ///< For its maker's use.
+  std::size_t number = 0; ///< The caller may identify the passage by this.
 
   reference::Sequence sequence;
   SequencePredictions exact;
   SequencePredictions rounded;
 
-  /// The steps of a greedy reply, as far as each is surely one token.
+  /// Takes the steps of a greedy reply, for as long as each is surely one token.
   static Passage of(std::string prompt, const Reply& reply);
 
   /// Given the prompt's ids and the tokens' own, adds what was generated and what to ask. Tokens with no id
   /// are dropped from the lists, and the passage ends at the first that was chosen.
   void complete_sequence();
 
-  /// What a course gives a token that was asked about, at one position.
+  /// Returns the predicted log-probability of a token that was asked about, at one position.
   double logprob(const SequencePredictions& predicted, std::size_t position, const Token& token) const;
 
-  /// The tokens of `like`, with the log-probabilities of a course.
+  /// Returns the tokens of `like` with the predicted log-probabilities.
   Step as_in(const SequencePredictions& predicted, std::size_t position, Step like) const;
 
-  /// The divergence of the arm from a course, at each position that has a list.
+  /// Returns the arm's divergence from the predictions, at each position that lists top tokens.
   std::vector<double> distances_from(const SequencePredictions& predicted) const;
 
-  /// The same for a course's divergence from the exact one.
+  /// Returns the predictions' divergence from the exact ones, at the same positions.
   std::vector<double> shifts_of(const SequencePredictions& predicted) const;
   double mean_shift_of(const SequencePredictions& predicted) const;
 };

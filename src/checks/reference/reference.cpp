@@ -1,12 +1,11 @@
-// Has an arm generate, and holds what it generated against the reference.
+// Has an arm generate, and compares its output with the reference.
 
-#include "checks/common/noise.hpp"
-#include "checks/common/verdicts.hpp"
-#include "checks/groups.hpp"
+#include "checks/check.hpp"
+#include "checks/common/confirmation.hpp"
+#include "checks/common/controls.hpp"
 #include "checks/parity/parity.hpp"
 #include "checks/reference/diagnosis.hpp"
 #include "checks/reference/distance.hpp"
-#include "checks/thrift.hpp"
 #include "generate/corpus.hpp"
 #include "generate/prose.hpp"
 
@@ -29,11 +28,11 @@ struct Findings {
   Finding mistakes;
 };
 
-/// One arm, on short prompts or on long ones.
-class Examination {
+/// Compares one arm with the reference, on short prompts or on long ones.
+class ReferenceRun {
 public:
   /// `length` is that of the long prompts, or 0.
-  Examination(Context& context, const Arm& arm, ReferenceClient& client, int length)
+  ReferenceRun(Context& context, const Arm& arm, ReferenceClient& client, int length)
       : m_context(context), m_arm(arm), m_client(client), m_length(length),
         m_count(length > 0 ? k_long_prompts : by_depth<std::size_t>(context.depth(), 6, 12, 24)),
         m_tokens(by_depth(context.depth(), 16, 32, 64)),
@@ -117,7 +116,7 @@ private:
     if (distance.status == Status::fail) {
       co_return co_await explain_distance(m_client, m_passages);
     }
-    if (m_context.depth() == Depth::quick && !is_named(item, k_mistakes)) {
+    if (m_context.depth() < policy_of(k_mistakes).min_depth && !is_named(item, k_mistakes)) {
       co_return skipped("depth", "mild mistakes are looked for from --depth standard on");
     }
     const auto fresh = [this] { return next_passages(); };
@@ -131,11 +130,11 @@ private:
   std::size_t m_count;
   int m_tokens;
   stats::Random m_random;
-  std::vector<std::string> m_written; ///< Those still to be asked, the next one last.
+  std::vector<std::string> m_written; ///< These prompts are still to be sent, the next one last.
   Passages m_passages;
 };
 
-/// The length of prompts that reach past the model's window, or that a deep run adds; 0 for none.
+/// Returns the length of prompts that reach past the model's window, or that a deep run adds, or else 0.
 int long_length(const Context& context, const Arm& arm, const reference::Description& model) {
   const bool slides = model.window > 0 && model.window <= by_depth(context.depth(), 0, 1024, 8192);
   const int length =
@@ -145,7 +144,7 @@ int long_length(const Context& context, const Arm& arm, const reference::Descrip
 }
 
 /// With another arm in the reference's place, this is parity, with that arm's noise for an envelope.
-Task<Findings> by_stand_in(Context& context, const Arm& arm) {
+Task<Findings> against_trusted_arm(Context& context, const Arm& arm) {
   const Arm trusted = co_await probe_capabilities(context, context.item().reference);
   const Row row = (co_await compare_answers(context, trusted, arm, {})).at(0);
   Finding distance{.status = row.status, .reason = row.reason, .summary = row.summary, .data = row.data};
@@ -158,18 +157,18 @@ Task<Findings> by_stand_in(Context& context, const Arm& arm) {
                      skipped("not_applicable", "an arm that stands in cannot make mistakes on purpose")};
 }
 
-/// By the case's name.
-using Report = std::map<std::string, Findings>;
+/// The key is the case's name.
+using FindingsByCase = std::map<std::string, Findings>;
 
-Task<Report> examine(Context& context, std::string name) {
-  Report report;
+Task<FindingsByCase> findings_of_arm(Context& context, std::string name) {
+  FindingsByCase report;
   try {
     const Arm arm = co_await probe_capabilities(context, name);
     if (!arm.facts.generates) {
       throw skipped("not_applicable", "the model only embeds");
     }
     if (!context.item().reference.empty()) {
-      report[""] = co_await by_stand_in(context, arm);
+      report[""] = co_await against_trusted_arm(context, arm);
       co_return report;
     }
     if (!arm.raw.works) {
@@ -177,10 +176,10 @@ Task<Report> examine(Context& context, std::string name) {
     }
     ReferenceClient client(context, arm);
     co_await client.open();
-    Examination short_prompts(context, arm, client, 0);
+    ReferenceRun short_prompts(context, arm, client, 0);
     report[""] = co_await short_prompts.run();
     if (const int length = long_length(context, arm, client.model()); length > 0) {
-      Examination long_prompts(context, arm, client, length);
+      ReferenceRun long_prompts(context, arm, client, length);
       report["long"] = co_await long_prompts.run();
     }
   } catch (Finding& early) {
@@ -207,14 +206,16 @@ Row row_for(const char* id, const std::string& name, const Finding& own, const F
   return row;
 }
 
-Task<Rows> run(Context& context) {
+} // namespace
+
+Task<Rows> check_reference(Context& context) {
   const Item& item = context.item();
-  const Report own = co_await examine(context, item.arm);
-  Report base;
+  const FindingsByCase own = co_await findings_of_arm(context, item.arm);
+  FindingsByCase base;
   if (item.records()) {
     base = own;
   } else if (item.compares()) {
-    base = co_await examine(context, item.base);
+    base = co_await findings_of_arm(context, item.base);
   }
   Rows rows;
   for (const auto& [name, findings] : own) {
@@ -224,15 +225,6 @@ Task<Rows> run(Context& context) {
     rows.push_back(row_for(k_mistakes, name, findings.mistakes, item.compares() ? &other.mistakes : nullptr));
   }
   co_return rows;
-}
-
-} // namespace
-
-Checks reference_checks() {
-  return {{.questions = {{k_distance, "Is it as near to the exact model as deliberate rounding allows?"},
-                         {k_mistakes,
-                          "Is its error unlike that of each known mistake, such as a wrong RoPE base?"}},
-           .run = run}};
 }
 
 } // namespace assay::checks

@@ -1,10 +1,9 @@
-// What goes wrong only as a server goes on. A cache grows with new prompts and stops when they repeat; a leak
-// grows with both.
+// Looks for faults that appear only after a server has run for a while. A cache grows with new prompts and
+// stops when they repeat; a leak grows with both.
 
 #include "base/units.hpp"
 #include "checks/common/agreement.hpp"
 #include "checks/common/cases.hpp"
-#include "checks/groups.hpp"
 #include "generate/prose.hpp"
 
 namespace assay::checks {
@@ -14,7 +13,7 @@ namespace {
 /// Slower growth cannot be told from an allocator's own in a short run. It is 25 GiB over 100,000 requests.
 constexpr double k_least_leak = 256 * 1024;
 
-/// The first lets caches and heaps settle, and the others give two slopes.
+/// The first window lets caches and heaps warm up, and the others give two slopes.
 constexpr int k_windows = 4;
 constexpr int k_cycle = 3;
 
@@ -23,7 +22,7 @@ struct Growth {
   double total = 0;
 };
 
-/// Each window's lowest reading stands for it, since a garbage collector saws up and down.
+/// Each window's lowest reading is used, since garbage collection makes memory rise and fall.
 Task<Growth> growth_under(Trial& trial, bool repeat) {
   std::vector<Request> cycle;
   std::vector<double> floors;
@@ -85,12 +84,7 @@ Task<Finding> soak(Trial& trial) {
   co_return finding;
 }
 
-Cases soak_cases(const Arm& arm, const Context& context) {
-  return only_if(arm.facts.launched,
-                 {{.run = soak, .size = by_depth(context.depth(), 6, 15, 150), .is_costly = true}});
-}
-
-/// Wear that reaches every path alike escapes the checks that compare two paths.
+/// Degradation that affects every path alike is missed by the checks that compare two paths.
 Task<Finding> drift(Trial& trial) {
   const Arm& arm = trial.arm;
   const Reply late = co_await trial.answer_uncached(arm.first_request);
@@ -98,17 +92,15 @@ Task<Finding> drift(Trial& trial) {
   co_return co_await agree(trial, trace_of(arm.first_request.input, arm.first_reply, late), paths);
 }
 
-Cases drift_cases(const Arm& arm, const Context& /*context*/) {
-  return only_if(arm.mode(arm.first_request.input).top_logprobs > 1, {{.run = drift, .is_costly = true}});
-}
-
 } // namespace
 
-Checks soak_checks() {
-  return {
-      any_model_check("soak.memory", "Does the memory of the engine's processes level off, caches aside?",
-                      soak_cases),
-      case_check("soak.drift", "Does the run's first request get the same reply at its end?", drift_cases)};
+Cases leak_cases(const Arm& arm, const Context& context) {
+  return only_if(arm.facts.launched,
+                 {{.run = soak, .size = by_depth(context.depth(), 6, 15, 150), .is_costly = true}});
+}
+
+Cases drift_cases(const Arm& arm, const Context& /*context*/) {
+  return only_if(arm.mode(arm.first_request.input).top_logprobs > 1, {{.run = drift, .is_costly = true}});
 }
 
 } // namespace assay::checks

@@ -3,18 +3,14 @@
 
 #include "checks/common/agreement.hpp"
 #include "checks/common/cases.hpp"
-#include "checks/common/divergence.hpp"
-#include "checks/groups.hpp"
 #include "generate/prose.hpp"
+#include "oracle/divergence.hpp"
 
 namespace assay::checks {
 
 namespace {
 
 constexpr int k_tokens = 24;
-
-/// Noise changes the top token across gaps of up to about 0.3 nats.
-constexpr double k_widest_harmless_gap = 0.7;
 
 Task<Finding> on_agrees_with_off(Trial& trial, int lead_tokens) {
   // Any drafter foresees a passage that repeats, and then fails where it is cut short.
@@ -39,8 +35,9 @@ Task<Finding> on_agrees_with_off(Trial& trial, int lead_tokens) {
     if (plain.ids.empty() || !is_ascii(plain.text) || plain.text.empty()) {
       break;
     }
-    const auto gap = plain.steps.empty() ? std::nullopt : gap_to(plain.steps[0], Token{.id = id});
-    if (plain.ids[0] != id && gap.value_or(1) > k_widest_harmless_gap) {
+    const Step step = plain.steps.empty() ? Step() : plain.steps[0];
+    const auto gap = gap_to(step, {.id = id});
+    if (plain.ids[0] != id && !is_near_top(step, {.id = id})) {
       co_return failed("disagrees",
                        fmt::format("id {} ({}) as token {}, as with no draft", plain.ids[0],
                                    in_quotes(plain.text), verified + 1),
@@ -59,6 +56,8 @@ Task<Finding> on_agrees_with_off(Trial& trial, int lead_tokens) {
       Json::object({{"accepted_drafts", drafted.usage.accepted_drafts}, {"verified_tokens", verified}}));
 }
 
+} // namespace
+
 Cases speculation_cases(const Arm& arm, const Context& context) {
   Cases cases;
   if (arm.token_ids) {
@@ -68,14 +67,6 @@ Cases speculation_cases(const Arm& arm, const Context& context) {
     cases.push_back({"past the window", with(on_agrees_with_off, *arm.facts.window - 32)});
   }
   return cases;
-}
-
-} // namespace
-
-Checks speculation_checks() {
-  return {case_check("speculation.agreement",
-                     "With drafts really accepted, is each token the one that plain decoding gives?",
-                     speculation_cases)};
 }
 
 } // namespace assay::checks

@@ -10,7 +10,7 @@ Row open_row(const Metric& metric, Status status, std::string reason, std::strin
   return {.id = metric.id, .status = status, .reason = std::move(reason), .summary = std::move(summary)};
 }
 
-/// What stands in for a ratio that cannot be had.
+/// Returns the row to show when no ratio could be measured.
 Row unmeasured_row(const Rounds& rounds, std::size_t cell, std::size_t arm, const Metric& metric) {
   const Measurements& base = rounds.of(cell, Rounds::k_base);
   const Measurements& own = rounds.of(cell, arm);
@@ -41,7 +41,7 @@ Row unmeasured_row(const Rounds& rounds, std::size_t cell, std::size_t arm, cons
                   "the replies did not stream, or came without token counts");
 }
 
-/// One arm's own speed. It and its null arm are two observations a round.
+/// Returns the row for one arm's own speed. The arm and its null arm give two observations a round.
 Row absolute_row(const Rounds& rounds, std::size_t cell, const Metric& metric, const SpeedDesign& design) {
   stats::Sample values;
   stats::Sample null_ratios;
@@ -81,7 +81,7 @@ void add_other_figures(const Rounds& rounds, std::size_t arm, Row& row) {
   }
 }
 
-std::vector<Timed> judge(const Context& context, const Rounds& rounds) {
+std::vector<Timed> judge_bench(const Context& context, const Rounds& rounds) {
   const Item& item = context.item();
   std::vector<std::tuple<std::size_t, std::size_t, const Metric*>> comparisons;
   for (std::size_t cell = 0; cell < rounds.cells().size(); ++cell) {
@@ -215,7 +215,7 @@ Task<Rows> run_bench(Context& context) {
   Rounds rounds(context, base, others, cells_of(bench, context.depth()), "bench");
   // One arm has nothing to decide, so it gets a fixed number of rounds.
   const int fixed = item.rounds.value_or(looks_of(context.plan(), item).front());
-  const Timer timer{[&] { return add_round(item, rounds); }, [&] { return judge(context, rounds); },
+  const Timer timer{[&] { return add_round(item, rounds); }, [&] { return judge_bench(context, rounds); },
                     [&](int count) { return !item.compares() && count >= fixed; }};
   co_return co_await time_to_a_verdict(context, timer);
 }

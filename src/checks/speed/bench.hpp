@@ -4,14 +4,14 @@
 
 namespace assay::checks {
 
-/// The row for one metric of one arm against the baseline, under one shape of load.
+/// Compares one arm with the baseline on one metric, under one shape of load.
 Row compared_row(const Rounds& rounds, std::size_t cell, std::size_t arm, const Metric& metric,
                  const SpeedDesign& design);
 
-/// The metrics that a shape of load gives.
+/// Returns the metrics that a shape of load gives.
 std::vector<const Metric*> metrics_of(const Cell& cell);
 
-/// The speed rows of a step that has a Bench, or whose arms are benchmark commands.
+/// Times a step that has a Bench, or whose arms are benchmark commands.
 Task<Rows> run_bench(Context& context);
 
 } // namespace assay::checks

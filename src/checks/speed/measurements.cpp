@@ -1,4 +1,4 @@
-// From the times of requests to an arm's speeds and percentiles.
+// Computes an arm's speeds and percentiles from the times of its requests.
 
 #include "checks/speed/rounds.hpp"
 
@@ -11,8 +11,8 @@ constexpr int k_shared_opening_tokens = 8;
 constexpr double k_most_own_cpu = 0.9;
 constexpr Seconds k_harmless_lag{1e-3};
 
-/// Whether the request got the prefill that its cell is about: none of it cached, or just the depth.
-bool is_as_meant(const Timing& timing, const Cell& cell, const Reply* priming) {
+/// True if the request was cached as its cell intends: not at all, or exactly to the cell's depth.
+bool has_intended_caching(const Timing& timing, const Cell& cell, const Reply* priming) {
   if (timing.cached_tokens && timing.prompt_tokens) {
     const int fresh = *timing.prompt_tokens - *timing.cached_tokens;
     return fresh >= (0.8 * cell.prompt) - k_shared_opening_tokens &&
@@ -21,14 +21,14 @@ bool is_as_meant(const Timing& timing, const Cell& cell, const Reply* priming) {
   if (cell.depth == 0) {
     return true;
   }
-  // With no count, a hit shows only in being much quicker than reading the context was.
+  // If the engine reports no count, a cache hit shows only as a reply much faster than the first prefill.
   const bool primed = priming != nullptr && priming->load && !priming->load->timings.empty();
   return primed && timing.first < std::ranges::max(priming->load->timings, {}, &Timing::first).first *
                                       (cell.prompt + (cell.depth / 2.0)) / cell.depth;
 }
 
 /// The clock starts at the first event, so the tokens that came with it are not counted.
-std::optional<double> decode_speed(const Timing& timing) {
+std::optional<double> load_decode_speed(const Timing& timing) {
   const bool several_an_event = 4 * std::int64_t{timing.events} < 3 * std::int64_t{timing.tokens};
   const double first = several_an_event
                            ? 1.0 * timing.tokens * timing.first_events / std::max(timing.events, 1)
@@ -38,7 +38,7 @@ std::optional<double> decode_speed(const Timing& timing) {
                                                    : std::nullopt;
 }
 
-/// One that rests on fewer samples than it takes to have one beyond it is left out.
+/// A percentile is left out if there are too few samples for one to lie beyond it.
 template <typename Quantile>
 Json percentiles(std::int64_t samples, Quantile quantile) {
   Json json = Json::object({{"samples", samples}});
@@ -75,7 +75,7 @@ void Measurements::add(int round, const Cell& cell, int length, const Reply& rep
   double generated = 0;
   for (const Timing& timing : reply.load->timings) {
     generated += timing.tokens;
-    const auto speed = decode_speed(timing);
+    const auto speed = load_decode_speed(timing);
     if (speed) {
       samples["decode"].push_back(*speed);
     }
@@ -86,13 +86,13 @@ void Measurements::add(int round, const Cell& cell, int length, const Reply& rep
     if (timing.events == 0 || timing.first <= Seconds()) {
       continue;
     }
-    if (!is_as_meant(timing, cell, priming)) {
+    if (!has_intended_caching(timing, cell, priming)) {
       ++mixed;
       continue;
     }
     timings.push_back(timing);
     samples["ttft"].push_back(1 / timing.first.count());
-    // Replies may end early, so a request's time is that of one which runs to a common length.
+    // Replies may end early, so each request's time is scaled to a common reply length.
     if (speed) {
       samples["request"].push_back(1 / (timing.first.count() + ((length - 1) / *speed)));
     }

@@ -6,8 +6,8 @@ namespace assay::checks {
 
 namespace {
 
-/// A few of the scheduler's slices. On a busy host an arm's waits for a core depend on what it did just
-/// before, so arms that differ in one request can differ by this much in the next, round after round.
+/// This is a few scheduler time slices. On a busy host, an arm's wait for a core depends on what it did just
+/// before. Arms that differ in one request can therefore differ by this much in the next, in every round.
 constexpr Seconds k_scheduling{0.02};
 
 std::optional<double> first_token_speed(const Reply& reply) {
@@ -53,7 +53,7 @@ double typical(const Metric& metric, const std::vector<stats::Round>& rounds, do
   return metric.in_unit(speed);
 }
 
-/// In the metric's own unit: for a time, new over base is the inverse of the speed ratio.
+/// Converts a speed ratio to the metric's unit. For a time, new over base is the inverse of the speed ratio.
 stats::Interval in_unit(const Metric& metric, const stats::Interval& speed) {
   return metric.is_time ? stats::Interval{1 / speed.estimate, 1 / speed.high, 1 / speed.low} : speed;
 }
@@ -62,7 +62,7 @@ double percent(double ratio) {
   return 100 * (ratio - 1);
 }
 
-std::string describe(const stats::SpeedJudgement& judgement) {
+std::string describe_speed(const stats::SpeedJudgement& judgement) {
   const stats::Interval& ratio = judgement.ratio;
   const std::string interval = fmt::format("{:.3g}% interval", 100 * judgement.confidence);
   if (ratio.high < 1) {
@@ -74,8 +74,8 @@ std::string describe(const stats::SpeedJudgement& judgement) {
 }
 
 /// Leaves a loss unresolved if a busy host's scheduling could make it.
-void doubt_on_a_busy_host(const Metric& metric, const std::vector<stats::Round>& rounds,
-                          const SpeedDesign& design, Row& row) {
+void unresolve_on_busy_host(const Metric& metric, const std::vector<stats::Round>& rounds,
+                            const SpeedDesign& design, Row& row) {
   const std::optional<int> units =
       metric.is_time ? 1 : (metric.shape == Shape::long_prompt ? design.prompt_tokens : design.reply_tokens);
   if (row.reason != "slower" || !units || 2 * std::int64_t{design.disturbed_rounds} <= std::ssize(rounds)) {
@@ -93,9 +93,9 @@ void doubt_on_a_busy_host(const Metric& metric, const std::vector<stats::Round>&
   }
 }
 
-void apply(const stats::SpeedJudgement& judgement, const Metric& metric, const SpeedDesign& design,
-           Row& row) {
-  row.summary = describe(judgement) + "; " + row.summary;
+void apply_judgement(const stats::SpeedJudgement& judgement, const Metric& metric, const SpeedDesign& design,
+                     Row& row) {
+  row.summary = describe_speed(judgement) + "; " + row.summary;
   switch (judgement.finding) {
   case stats::SpeedFinding::holds:
     row.reason = judgement.ratio.low > 1 ? "faster" : "within_margin";
@@ -186,8 +186,8 @@ Row speed_row(const Metric& metric, const std::vector<stats::Round>& rounds, con
   if (judgement.finding != stats::SpeedFinding::voided) {
     row.data.set("loss_ruled_out", std::max(0.0, 1 - judgement.ratio.low));
   }
-  apply(judgement, metric, design, row);
-  doubt_on_a_busy_host(metric, rounds, design, row);
+  apply_judgement(judgement, metric, design, row);
+  unresolve_on_busy_host(metric, rounds, design, row);
   return row;
 }
 

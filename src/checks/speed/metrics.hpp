@@ -15,12 +15,12 @@ struct Metric {
   const char* id;
   const char* name;
   Shape shape;
-  bool is_time; ///< Reported in milliseconds, where lower is better, and not in tokens a second.
+  bool is_time; ///< True for milliseconds, where lower is better; else tokens a second.
 
-  /// A speed, from socket times and the engine's token counts; absent if the reply cannot give one.
+  /// Computes a speed from socket times and the engine's token counts, if the reply allows.
   std::optional<double> (*speed_of)(const Reply& reply);
 
-  /// Such as "ttft".
+  /// Returns the short name, such as "ttft".
   std::string key() const { return std::string(id).substr(std::string_view("speed.").size()); }
   const char* unit() const { return is_time ? "ms" : "tokens/s"; }
   double in_unit(double speed) const { return is_time ? 1000 / speed : speed; }
@@ -28,14 +28,14 @@ struct Metric {
 
 extern const std::array<Metric, stats::k_speed_metrics> k_metrics;
 
-/// One of those, or "throughput" or "request", which only a load gives.
+/// Finds a metric of `k_metrics`, or "throughput" or "request", which only a load gives.
 const Metric& metric_called(std::string_view key);
 
 inline stats::Looks looks_at(Depth depth) {
   return by_depth<stats::Looks>(depth, {2, 3, 4}, {3, 6, 12}, {6, 12, 30});
 }
 
-/// Those of the depth, or a quarter, a half and all of the rounds that the item allows.
+/// Returns the depth's looks, or a quarter, a half and all of the rounds that the item allows.
 stats::Looks looks_of(const Plan& plan, const Item& item);
 
 /// How the rounds were measured.
@@ -46,9 +46,9 @@ struct SpeedDesign {
   bool interleaved = true;
   std::optional<Recorded> recorded;
   bool says_medians = false;
-  int comparisons = stats::k_speed_metrics; ///< That share the false-alarm rate.
+  int comparisons = stats::k_speed_metrics; ///< These share the false-alarm rate.
   int disturbed_rounds = 0;
-  /// About how many a timed request has, where that is known.
+  /// A timed request has about this many tokens, where that is known.
   std::optional<int> prompt_tokens;
   std::optional<int> reply_tokens;
 };
@@ -57,16 +57,16 @@ SpeedDesign design_of(const Context& context);
 
 Row speed_row(const Metric& metric, const std::vector<stats::Round>& rounds, const SpeedDesign& design);
 
-/// Each arm's median. Needs one round.
+/// Returns each arm's median. There must be at least one round.
 stats::Round medians_of(const std::vector<stats::Round>& rounds);
 
-/// The ratio of speeds in a row of `speed_row`, whatever the metric's unit.
+/// Reads the ratio of speeds from a row of `speed_row`, whatever the metric's unit.
 stats::Interval speed_ratio(const Row& row);
 
-/// The rows for timing that ended as an arm failed a request.
+/// Returns the rows to report when timing ended because an arm failed a request.
 Rows rows_after_death(const std::string& arm, bool of_candidate, const Reply& reply, const std::string& log);
 
-/// Says how the speed stands to the one that was recorded for this metric, if any.
+/// Says how the speed compares with the one recorded for this metric, if any.
 void add_recorded(const std::optional<Recorded>& recorded, const std::string& metric, double speed, Row& row);
 
 /// Says how the rounds were measured, and how many of them other work disturbed.

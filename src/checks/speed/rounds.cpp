@@ -28,12 +28,6 @@ std::vector<double> poisson_times(stats::Random& random, double rate, int count)
   return times;
 }
 
-struct Slot {
-  std::size_t cell;
-  std::size_t arm;
-  bool is_timed;
-};
-
 } // namespace
 
 std::vector<Cell> cells_of(const Bench& bench, Depth depth) {
@@ -75,22 +69,19 @@ Request Rounds::load_for(const Cell& cell, const std::string& shared, const std:
                   .options = Json::object({{"ignore_eos", true}}),
                   .arguments = {.load = Load{shared, cell.concurrency}}};
   while (std::ssize(request.texts) < requests) {
-    request.texts.push_back(nonce(m_random, k_opening_words));
+    request.texts.push_back(random_words(m_random, k_opening_words));
   }
   return request;
 }
 
-Task<std::optional<Rounds::Death>> Rounds::add_round() {
+Task<std::optional<ArmDeath>> Rounds::add_round() {
   const Bench bench = m_context.item().bench.value_or(Bench());
   const int tokens = bench.tokens.value_or(by_depth(m_context.depth(), 32, 128, 128));
-  Probe probe{.timed = true};
-  std::vector<Slot> slots;
-  const auto add = [&](Slot slot, Request request) {
-    const std::string& name = m_names[slot.arm];
+  TimedRound round;
+  const auto add = [&](TimedRound::Slot slot, Request request) {
+    // An arm's turn starts with its warm-up, so that is the request which waits.
     const bool attached = !m_context.plan().arm(m_names[slot.arm == k_null ? k_base : slot.arm]).launched();
-    request.timing.delay = attached && !slot.is_timed ? std::optional(k_settle) : std::nullopt;
-    probe.waves.push_back({name, {std::move(request)}});
-    slots.push_back(slot);
+    round.add(m_names[slot.arm], slot, std::move(request), attached && !slot.is_timed);
   };
   for (std::size_t c = 0; c < m_cells.size(); ++c) {
     const Cell& cell = m_cells[c];
@@ -102,40 +93,36 @@ Task<std::optional<Rounds::Death>> Rounds::add_round() {
         cell.rate ? poisson_times(m_random, *cell.rate, requests) : std::vector<double>();
     // A benchmark warms itself up, but its first run also reads the model from disk and compiles kernels.
     for (const std::size_t arm : m_is_program&& m_count == 0 ? order : std::vector<std::size_t>()) {
-      add({c, arm, false}, {.action = Action::benchmark});
+      add({arm, c, false}, {.action = Action::benchmark});
     }
     for (const std::size_t arm : order) {
       if (m_is_program) {
-        add({c, arm, true}, {.action = Action::benchmark});
+        add({arm, c, true}, {.action = Action::benchmark});
         continue;
       }
       // This warms up the shape and, at a depth, leaves the context in every slot.
       const std::string shared = cell.depth > 0
-                                     ? fmt::format("{} {} ", nonce(m_random, k_opening_words),
+                                     ? fmt::format("{} {} ", random_words(m_random, k_opening_words),
                                                    prose(m_random, std::max(1, cell.depth - k_opening_words)))
                                      : "";
-      add({c, arm, false}, load_for(cell, shared, cell.depth > 0 ? "." : std::string(head(body, 400)),
+      add({arm, c, false}, load_for(cell, shared, cell.depth > 0 ? "." : std::string(head(body, 400)),
                                     cell.concurrency, k_warm_up_tokens));
       Request timed = load_for(cell, shared, body, requests, tokens);
       timed.arguments.load->schedule = schedule;
-      add({c, arm, true}, std::move(timed));
+      add({arm, c, true}, std::move(timed));
     }
   }
-  const Observation observation = co_await m_context.observe(probe);
-  for (std::size_t i = 0; i < slots.size(); ++i) {
-    if (observation.replies.at(i).died()) {
-      co_return Death{slots[i].arm, observation.replies[i], observation.log};
+  const std::optional<ArmDeath> death = co_await round.run(m_context, m_conditions);
+  if (death) {
+    co_return death;
+  }
+  const std::vector<Reply>& replies = round.observation().replies;
+  for (std::size_t i = 0; i < round.slots().size(); ++i) {
+    if (const TimedRound::Slot& slot = round.slots()[i]; slot.is_timed) {
+      m_measurements[slot.workload][slot.arm].add(m_count, m_cells[slot.workload], tokens, replies[i],
+                                                  m_is_program ? nullptr : &replies[i - 1]);
     }
   }
-  for (std::size_t i = 0; i < slots.size(); ++i) {
-    if (slots[i].is_timed) {
-      m_measurements[slots[i].cell][slots[i].arm].add(m_count, m_cells[slots[i].cell], tokens,
-                                                      observation.replies[i],
-                                                      m_is_program ? nullptr : &observation.replies[i - 1]);
-    }
-  }
-  m_disturbed += observation.disturbed == true ? 1 : 0;
-  m_interleaved = m_interleaved && observation.together;
   ++m_count;
   co_return std::nullopt;
 }
@@ -157,10 +144,8 @@ std::vector<stats::Round> Rounds::paired(std::size_t cell, std::size_t arm, cons
 }
 
 SpeedDesign Rounds::design(int comparisons) const {
-  SpeedDesign design = design_of(m_context);
+  SpeedDesign design = m_conditions.applied_to(design_of(m_context));
   design.comparisons = comparisons;
-  design.interleaved = m_interleaved;
-  design.disturbed_rounds = m_disturbed;
   design.fresh_launches = m_context.plan().arm(m_names[k_base]).launched();
   return design;
 }

@@ -1,13 +1,12 @@
 // Times the baseline, a second launch of it and the new arm, in rounds, until a planned look decides.
 
 #include "base/text.hpp"
+#include "checks/check.hpp"
 #include "checks/common/capabilities.hpp"
-#include "checks/groups.hpp"
 #include "checks/speed/bench.hpp"
 #include "checks/speed/metrics.hpp"
-#include "checks/speed/rounds.hpp"
+#include "checks/speed/timed_round.hpp"
 #include "checks/speed/timing.hpp"
-#include "checks/thrift.hpp"
 #include "generate/prose.hpp"
 
 #include <fmt/format.h>
@@ -16,7 +15,8 @@ namespace assay::checks {
 
 namespace {
 
-/// Long enough to time at the socket, and short enough that drift falls on every arm alike.
+/// A request should be long enough to time at the socket, and short enough that drift affects every arm
+/// alike.
 constexpr Seconds k_request_time{0.22};
 
 constexpr int k_pilot_words = 48;
@@ -28,7 +28,7 @@ constexpr int k_blocks_per_cycle = 3;
 
 /// With no budget given, a standard run that is past its second look stops after this long, loading aside.
 constexpr Seconds k_standard_measuring_time{65};
-/// The same for a quick comparison.
+/// A quick comparison stops after this long instead.
 constexpr Seconds k_quick_measuring_time{4};
 /// With less of the budget left than this, rounds are as brief as a quick comparison's.
 constexpr Seconds k_tight_budget{120};
@@ -39,13 +39,9 @@ struct Workload {
   int blocks = k_blocks_per_cycle;
 };
 
-/// Which reply of a round's probe is which.
-struct Slot {
-  int arm;
-  Shape shape;
-  bool warm_up;
-};
-
+/// Times single streamed requests on two arms. It is separate from `Rounds` because it sizes its requests
+/// from a pilot, alternates the arms after every few requests, and reads speeds from the pieces of each
+/// reply.
 class Speed {
 public:
   Speed(Context& context, Arm base, Arm candidate)
@@ -71,7 +67,7 @@ public:
 private:
   Request request_for(Shape shape, const std::string& body) {
     // Arms may share a server, so each gets its own opening.
-    std::string text = nonce(m_random) +
+    std::string text = random_words(m_random) +
                        (shape == Shape::long_prompt ? " " + body : ". Tell a long story. Once upon a time");
     const bool raw = m_base.raw.works && m_candidate.raw.works;
     return {.input = raw ? Prompt{std::move(text)} : chat_prompt(std::move(text)),
@@ -88,7 +84,7 @@ private:
         m_base.name, {request_for(Shape::long_prompt, body), request_for(Shape::long_reply, body)});
     const std::vector<Reply> replies = (co_await m_context.observe(pilot)).replies;
     const bool is_brief =
-        is_hurried(m_context) || m_context.time_left().value_or(k_tight_budget) < k_tight_budget;
+        is_quick_comparison(m_context) || m_context.time_left().value_or(k_tight_budget) < k_tight_budget;
     const Seconds aim = k_request_time / (is_brief ? 2 : 1);
     const auto scaled = [&](const Reply& reply, int size, int least, int most) {
       return static_cast<int>(
@@ -108,51 +104,48 @@ private:
     co_return workload;
   }
 
-  Probe plan_round(int round, std::vector<Slot>& slots) {
+  TimedRound plan_round(int round) {
     const std::array names{m_base.name, m_base.name + std::string(k_null_suffix), m_candidate.name};
-    Probe probe{.timed = true};
+    TimedRound planned;
     // An attached server stays warm, so it needs warming only once.
     const bool warm_up = round == 0 || m_base.facts.launched || m_candidate.facts.launched;
     for (int block = warm_up ? 0 : 1; block <= m_workload.blocks; ++block) {
       const std::string body = prose(m_random, m_workload.prompt_words);
       for (const int arm : stats::balanced_order(m_first_order + round, block)) {
-        for (const Shape shape : m_shapes) {
-          Request request = request_for(shape, body);
+        for (std::size_t s = 0; s < m_shapes.size(); ++s) {
+          Request request = request_for(m_shapes[s], body);
           request.max_tokens = block == 0 ? std::min(request.max_tokens, 4) : request.max_tokens;
-          if (!m_design.fresh_launches && shape == m_shapes.front()) {
-            request.timing.delay = k_settle;
-          }
-          probe.waves.push_back({names.at(arm), {request}});
-          slots.push_back({arm, shape, block == 0});
+          // An arm's turn starts with the first shape, so that is the request which waits.
+          planned.add(names.at(arm), {static_cast<std::size_t>(arm), s, block != 0}, std::move(request),
+                      !m_design.fresh_launches && s == 0);
         }
       }
     }
-    return probe;
+    return planned;
   }
 
   Task<std::optional<Rows>> time_round() {
-    std::vector<Slot> slots;
-    const Observation observation = co_await m_context.observe(plan_round(m_count++, slots));
+    TimedRound round = plan_round(m_count++);
+    const std::optional<ArmDeath> death = co_await round.run(m_context, m_conditions);
+    if (death) {
+      co_return rows_after_death((death->arm == 2 ? m_candidate : m_base).name, death->arm == 2, death->reply,
+                                 death->log);
+    }
+    const std::vector<TimedRound::Slot>& slots = round.slots();
+    const Observation& observation = round.observation();
     m_measuring += observation.took - observation.launching;
-    m_design.disturbed_rounds += observation.disturbed == true ? 1 : 0;
     for (std::size_t i = 0; i < slots.size(); ++i) {
       m_telemetry.at(slots[i].arm).add(observation.replies.at(i).telemetry.value_or(Telemetry()));
-    }
-    m_design.interleaved = m_design.interleaved && observation.together;
-    for (std::size_t i = 0; i < slots.size(); ++i) {
-      if (observation.replies.at(i).died()) {
-        co_return rows_after_death((slots[i].arm == 2 ? m_candidate : m_base).name, slots[i].arm == 2,
-                                   observation.replies[i], observation.log);
-      }
     }
     for (std::size_t m = 0; m < k_metrics.size(); ++m) {
       std::array<stats::Sample, 3> speeds;
       for (std::size_t i = 0; i < slots.size(); ++i) {
         const auto speed = k_metrics.at(m).speed_of(observation.replies[i]);
-        if (slots[i].shape == Shape::long_prompt) {
+        const Shape shape = m_shapes.at(slots[i].workload);
+        if (shape == Shape::long_prompt) {
           m_design.prompt_tokens = observation.replies[i].usage.prompt_tokens;
         }
-        if (speed && slots[i].shape == k_metrics.at(m).shape && !slots[i].warm_up) {
+        if (speed && shape == k_metrics.at(m).shape && slots[i].is_timed) {
           speeds.at(slots[i].arm).push_back(*speed);
         }
       }
@@ -165,10 +158,11 @@ private:
   }
 
   std::vector<Timed> judge() const {
+    const SpeedDesign design = m_conditions.applied_to(m_design);
     std::vector<Timed> result;
     for (std::size_t m = 0; m < k_metrics.size(); ++m) {
       if (m_context.item().wants(k_metrics.at(m).id)) {
-        result.push_back({speed_row(k_metrics.at(m), m_rounds.at(m), m_design), m_rounds.at(m)});
+        result.push_back({speed_row(k_metrics.at(m), m_rounds.at(m), design), m_rounds.at(m)});
         result.back().row.data.set("telemetry", Json::object({{"base", m_telemetry[0].summary()},
                                                               {"null", m_telemetry[1].summary()},
                                                               {"new", m_telemetry[2].summary()}}));
@@ -178,10 +172,10 @@ private:
   }
 
   bool time_is_up(int rounds) const {
-    const bool hurried = is_hurried(m_context);
-    const bool is_limited = hurried || (m_context.depth() == Depth::standard && !m_context.time_left());
+    const bool is_quick = is_quick_comparison(m_context);
+    const bool is_limited = is_quick || (m_context.depth() == Depth::standard && !m_context.time_left());
     return is_limited && !m_context.item().rounds && rounds >= m_design.looks[1] &&
-           m_measuring > (hurried ? k_quick_measuring_time : k_standard_measuring_time);
+           m_measuring > (is_quick ? k_quick_measuring_time : k_standard_measuring_time);
   }
 
   Context& m_context;
@@ -190,6 +184,7 @@ private:
   stats::Random m_random;
   int m_first_order;
   SpeedDesign m_design;
+  RoundConditions m_conditions;
   Workload m_workload;
   Seconds m_measuring{};
   std::vector<Shape> m_shapes;
@@ -198,7 +193,9 @@ private:
   int m_count = 0;
 };
 
-Task<Rows> run(Context& context) {
+} // namespace
+
+Task<Rows> check_speed(Context& context) {
   if (context.item().bench || context.plan().arm(context.item().arm).is_benchmark()) {
     co_return co_await run_bench(context);
   }
@@ -219,20 +216,6 @@ Task<Rows> run(Context& context) {
   }
   Speed speed(context, std::move(base), std::move(candidate));
   co_return co_await speed.run();
-}
-
-} // namespace
-
-Checks speed_checks() {
-  return {
-      {.questions = {{"speed.prefill", "Does the new arm read a prompt as fast?"},
-                     {"speed.decode", "Does it generate as fast?"},
-                     {"speed.ttft", "Does the first token of a short prompt come as soon?"},
-                     {"speed.throughput", "Under `bench`, do all its streams together generate as fast?"}},
-       .stage = Stage::speed,
-       .needs_base = true,
-       .judge_version = 4,
-       .run = run}};
 }
 
 } // namespace assay::checks

@@ -6,11 +6,12 @@ namespace assay::checks {
 
 namespace {
 
-/// Past the planned looks, timing goes on for a large loss that is still open. It stops at so many rounds,
-/// and with no budget also once it has run this long and twice as long as it had.
+/// After the planned looks, timing goes on while a large loss is still possible. It stops at this many
+/// rounds. With no budget, it also stops once it has run for `least_time_limit` and has doubled the time
+/// used.
 constexpr int k_most_rounds = 120;
 
-Seconds least_patience(Depth depth) {
+Seconds least_time_limit(Depth depth) {
   return Seconds(by_depth(depth, 90, 600, 1800));
 }
 
@@ -18,7 +19,7 @@ bool shows_loss(const Timed& timed) {
   return timed.row.reason == "slower";
 }
 
-/// More rounds would be wasted if nothing is open, or a failure has already sunk the build.
+/// More rounds would be wasted if every row is resolved, or one has already failed.
 bool is_decided(const std::vector<Timed>& all) {
   const auto any_is = [&](Status status) {
     return std::ranges::any_of(all, [&](const Timed& timed) { return timed.row.status == status; });
@@ -34,9 +35,9 @@ void leave_unconfirmed(Row& row, const std::string& cause) {
   row.summary += "; " + cause;
 }
 
-class Timing {
+class TimingLoop {
 public:
-  Timing(Context& context, Timer timer)
+  TimingLoop(Context& context, Timer timer)
       : m_context(context), m_timer(std::move(timer)), m_design(design_of(context)) {}
 
   Task<Rows> run() {
@@ -46,13 +47,13 @@ public:
       co_await add_round("timing", *std::ranges::upper_bound(looks, m_count));
     }
     const Rows planned = co_await confirmed_rows(true);
-    if (m_death || !m_context.item().compares() || m_context.item().rounds || !is_wide_open(planned)) {
+    if (m_death || !m_context.item().compares() || m_context.item().rounds || !is_inconclusive(planned)) {
       co_return planned;
     }
     const int planned_rounds = m_count;
-    const Seconds patience = std::max(least_patience(m_context.depth()), 2 * m_context.time_used());
+    const Seconds time_limit = std::max(least_time_limit(m_context.depth()), 2 * m_context.time_used());
     while (!m_ended && m_count < k_most_rounds &&
-           (m_context.plan().budget || m_context.time_used() < patience) && needs_more_rounds()) {
+           (m_context.plan().budget || m_context.time_used() < time_limit) && needs_more_rounds()) {
       co_await add_round("ruling out a large loss", k_most_rounds);
     }
     // Rounds that dismissed a loss may have ruled out a large one, and the planned rows leave them out.
@@ -64,8 +65,8 @@ public:
   }
 
 private:
-  /// Whether nothing has failed, and yet the run cannot pass.
-  bool is_wide_open(const Rows& rows) const {
+  /// True if nothing has failed, but the run cannot pass because a large loss is still possible.
+  bool is_inconclusive(const Rows& rows) const {
     return std::ranges::count(rows, Status::fail, &Row::status) == 0 &&
            std::ranges::any_of(rows, [&](const Row& row) {
              return leaves_large_loss_open(row, m_context.depth()) && row.reason != "client_bound";
@@ -90,7 +91,7 @@ private:
     return is_open;
   }
 
-  /// Judges the rounds so far, and holds each loss to fresh ones.
+  /// Judges the rounds so far, and confirms each loss on fresh ones.
   Task<Rows> confirmed_rows(bool is_planned) {
     if (m_death) {
       co_return *m_death;
@@ -132,7 +133,7 @@ private:
     co_return !m_ended;
   }
 
-  /// For each loss that was found, by its place, what the rounds since then say.
+  /// Returns what the later rounds say about each loss, keyed by its index in `m_found`.
   std::map<std::size_t, stats::Confirmation> confirmations() const {
     const std::vector<Timed> now = m_timer.judge();
     std::map<std::size_t, stats::Confirmation> all;
@@ -157,7 +158,7 @@ private:
     return is_open;
   }
 
-  /// A loss that the budget left no fresh round for stands.
+  /// A loss still fails if the budget left no fresh round to confirm it.
   Rows rows(bool was_in_doubt) const {
     Rows result;
     std::ranges::transform(m_found, std::back_inserter(result), &Timed::row);
@@ -178,16 +179,16 @@ private:
   Timer m_timer;
   SpeedDesign m_design;
   int m_count = 0;
-  bool m_ended = false; ///< By the budget or by a death.
+  bool m_ended = false; ///< True once the budget or a death has ended the timing.
   std::optional<Rows> m_death;
   std::vector<Timed> m_found;
-  int m_found_after = 0; ///< How many rounds those rest on.
+  int m_found_after = 0; ///< `m_found` was judged on this many rounds.
 };
 
 } // namespace
 
 Task<Rows> time_to_a_verdict(Context& context, Timer timer) {
-  Timing timing(context, std::move(timer));
+  TimingLoop timing(context, std::move(timer));
   co_return co_await timing.run();
 }
 

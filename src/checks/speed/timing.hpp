@@ -15,13 +15,13 @@ struct Timed {
 struct Timer {
   /// Returns rows only if an arm failed a request, which ends the timing. Throws Unanswered.
   std::function<Task<std::optional<Rows>>()> add_round;
-  /// The same comparisons each time, in the same order.
+  /// Returns the same comparisons each time, in the same order.
   std::function<std::vector<Timed>()> judge;
-  /// Whether to stop at so many rounds, though nothing is decided.
+  /// Returns true to stop after this many rounds, even though nothing is decided.
   std::function<bool(int)> has_had_enough;
 };
 
-/// Adds rounds until a planned look decides or the budget ends, and then holds each loss to fresh rounds.
+/// Adds rounds until a planned look decides or the budget ends, and then confirms each loss on fresh rounds.
 /// If that leaves a comparison with no verdict, it times further.
 Task<Rows> time_to_a_verdict(Context& context, Timer timer);
 

@@ -1,25 +1,24 @@
-#include "base/pattern.hpp"
 #include "checks/common/endpoint.hpp"
-#include "checks/groups.hpp"
 #include "generate/prose.hpp"
 #include "generate/schemas.hpp"
+#include "oracle/invariants.hpp"
 
 namespace assay::checks {
 
 namespace {
 
-/// Room for the value, and for the white space that a grammar lets a weak model add.
+/// This leaves room for the value, and for the white space that a grammar lets a weak model add.
 constexpr int k_tokens = 48;
 
-struct Shape {
+struct SchemaShape {
   const char* name;
   Json schema;
   std::string opening; ///< What any reply starts with, white space aside.
-  std::function<bool(const Json&)> holds;
+
   int max_tokens = k_tokens;
 };
 
-Shape large_shape() {
+SchemaShape large_shape() {
   constexpr int choices = 300;
   Json values = Json::array();
   for (int i = 0; i < choices; ++i) {
@@ -28,53 +27,47 @@ Shape large_shape() {
   const Json inner = object_schema(Json::object({{"id", Json::object({{"$ref", "#/$defs/part"}})}}));
   Json schema = object_schema(Json::object({{"item", inner}}));
   schema.set("$defs", Json::object({{"part", Json::object({{"enum", values}})}}));
-  return {"large", schema, R"({"item":{"id":"part-7)",
-          [values](const Json& json) { return has(values.items(), json["item"]["id"]); }};
+  return {"large", schema, R"({"item":{"id":"part-7)"};
 }
 
-Shape constant_shape(const char* name, const char* text) {
+SchemaShape constant_shape(const char* name, const char* text) {
   const Json value = Json::object({{"ok", text}});
-  return {name, schema_forcing(value), R"({"ok":"a)", [value](const Json& json) { return json == value; }};
+  return {name, schema_forcing(value), R"({"ok":"a)"};
 }
 
-Shape bounded_shape() {
+SchemaShape bounded_shape() {
   const Json number = Json::object({{"type", "integer"}, {"minimum", 7310}, {"maximum", 7319}});
   const Json text = Json::object({{"type", "string"}, {"pattern", "^q[0-9]z$"}});
-  return {"bounds", object_schema(Json::object({{"n", number}, {"s", text}})), R"({"n":731)",
-          [](const Json& json) {
-            return json["n"].count() >= 7310 && json["n"].count() <= 7319 &&
-                   Pattern("^q[0-9]z$").is_in(json["s"].text());
-          }};
+  return {"bounds", object_schema(Json::object({{"n", number}, {"s", text}})), R"({"n":731)"};
 }
 
-const std::vector<Shape>& shapes() {
+const std::vector<SchemaShape>& shapes() {
   const auto typed = [](const char* type) { return Json::object({{"type", type}}); };
   constexpr int open_ended_tokens = 16;
-  static const std::vector<Shape> table{
+  static const std::vector<SchemaShape> table{
       constant_shape("constant", "a }"),
       constant_shape("escapes", R"(a "b")"),
       {"short",
        Json::object({{"type", "object"},
                      {"properties", Json::object({{"a", typed("number")}, {"b", typed("string")}})},
                      {"required", Json::array({"a", "b"})}}),
-       R"({"a":)", [](const Json& json) { return json["a"].number() && json["b"].is_string(); },
-       open_ended_tokens},
+       R"({"a":)", open_ended_tokens},
       {"list",
        Json::object({{"type", "array"}, {"items", typed("number")}, {"minItems", 2}, {"maxItems", 2}}), "[",
-       [](const Json& json) { return json.items().size() == 2 && json.at(1).number(); }, open_ended_tokens},
+       open_ended_tokens},
       large_shape(),
       bounded_shape(),
   };
   return table;
 }
 
-/// A prompt that asks for anything but the schema.
+/// Returns a prompt that asks for anything but the schema.
 Request contrary(Trial& trial, Endpoint endpoint, int max_tokens) {
-  return endpoint.request(fmt::format("Write a poem about the {}, with no JSON.", nonce(trial.random, 2)),
-                          max_tokens);
+  return endpoint.request(
+      fmt::format("Write a poem about the {}, with no JSON.", random_words(trial.random, 2)), max_tokens);
 }
 
-Task<Finding> schema_holds(Trial& trial, Endpoint endpoint, const Shape* shape) {
+Task<Finding> schema_holds(Trial& trial, Endpoint endpoint, const SchemaShape* shape) {
   Request request = contrary(trial, endpoint, shape->max_tokens);
   request.constraints.schema = shape->schema;
   const Reply reply = co_await trial.answer(request);
@@ -85,9 +78,9 @@ Task<Finding> schema_holds(Trial& trial, Endpoint endpoint, const Shape* shape) 
   if (cut && (squeezed.empty() || squeezed.starts_with('`') || squeezed.starts_with('<'))) {
     co_return skipped("not_forced", "the model spent its tokens before the value began");
   }
-  const auto json = Json::parse(reply.text);
+  require(oracle::meets_its_schema(request, reply));
   const bool on_track = squeezed.starts_with(shape->opening) || shape->opening.starts_with(squeezed);
-  if (cut ? !on_track : !json || !shape->holds(*json)) {
+  if (cut && !on_track) {
     co_return failed("schema_broken", "JSON that meets the schema", in_quotes(reply.text),
                      "The schema is ignored on this route, or turned into the wrong grammar.");
   }
@@ -100,18 +93,6 @@ std::vector<Endpoint> schema_endpoints(const Arm& arm) {
   std::erase_if(endpoints,
                 [](Endpoint endpoint) { return endpoint.route == Route::openai && !endpoint.chat; });
   return endpoints;
-}
-
-Cases schema_cases(const Arm& arm, const Context& /*context*/) {
-  Cases cases;
-  for (const Endpoint endpoint : schema_endpoints(arm)) {
-    for (const Shape& shape : shapes()) {
-      cases.push_back({.name = fmt::format("{}, {}", shape.name, endpoint.name()),
-                       .run = with(schema_holds, endpoint, &shape),
-                       .is_costly = !endpoint.is_plainest(arm)});
-    }
-  }
-  return cases;
 }
 
 Task<Finding> grammar_holds(Trial& trial, Endpoint endpoint) {
@@ -144,6 +125,20 @@ Task<Finding> invalid_is_refused(Trial& trial, Endpoint endpoint, bool grammar) 
                    "A constraint that fails to compile is dropped, so the client gets free text.");
 }
 
+} // namespace
+
+Cases schema_cases(const Arm& arm, const Context& /*context*/) {
+  Cases cases;
+  for (const Endpoint endpoint : schema_endpoints(arm)) {
+    for (const SchemaShape& shape : shapes()) {
+      cases.push_back({.name = fmt::format("{}, {}", shape.name, endpoint.name()),
+                       .run = with(schema_holds, endpoint, &shape),
+                       .is_costly = !endpoint.is_plainest(arm)});
+    }
+  }
+  return cases;
+}
+
 Cases grammar_cases(const Arm& arm, const Context& /*context*/) {
   Cases cases;
   for (const Endpoint endpoint : arm.facts.takes_grammars ? schema_endpoints(arm) : std::vector<Endpoint>()) {
@@ -152,7 +147,7 @@ Cases grammar_cases(const Arm& arm, const Context& /*context*/) {
   return cases;
 }
 
-Cases invalid_cases(const Arm& arm, const Context& /*context*/) {
+Cases invalid_constraint_cases(const Arm& arm, const Context& /*context*/) {
   Cases cases;
   for (const Endpoint endpoint : schema_endpoints(arm)) {
     cases.push_back({"schema, " + endpoint.name(), with(invalid_is_refused, endpoint, false)});
@@ -161,16 +156,6 @@ Cases invalid_cases(const Arm& arm, const Context& /*context*/) {
     }
   }
   return cases;
-}
-
-} // namespace
-
-Checks structured_checks() {
-  return {case_check("structured.schema", "Does a schema, small or large, hold against a contrary prompt?",
-                     schema_cases),
-          case_check("structured.grammar", "Does a grammar?", grammar_cases),
-          case_check("structured.invalid", "Is an invalid schema or grammar refused?",
-                     disruptive(invalid_cases))};
 }
 
 } // namespace assay::checks

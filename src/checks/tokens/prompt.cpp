@@ -1,15 +1,15 @@
-// A sound tokenizer is of no use if a route tidies the prompt before it.
+// Checks that no route alters the prompt before the tokenizer sees it.
 
 #include "checks/common/agreement.hpp"
 #include "checks/common/endpoint.hpp"
-#include "checks/groups.hpp"
 #include "generate/prose.hpp"
 
 namespace assay::checks {
 
 namespace {
 
-/// Composed and decomposed accents, a ligature, curly quotes, markup, escapes and every kind of gap.
+/// This text has composed and decomposed accents, a ligature, curly quotes, markup, escapes and every kind of
+/// white space.
 constexpr const char* k_untidy =
     "Caf\u00e9 re\u0301el \ufb01n \u201cA\u201d\u00a0<b> &amp; \\n\t1  2\r\n\n\nZ";
 constexpr const char* k_wide = " \u5c71 \U00010348 \U0001f9a9";
@@ -42,7 +42,7 @@ Task<Finding> keeps_edges(Trial& trial, Endpoint endpoint) {
 
 Task<Finding> reads_as_sent(Trial& trial, Endpoint endpoint) {
   const std::string opening =
-      trial.size == 0 ? nonce(trial.random, 1) : prose(trial.random, trial.size) + k_wide;
+      trial.size == 0 ? random_words(trial.random, 1) : prose(trial.random, trial.size) + k_wide;
   const Request request = endpoint.request(opening + " " + k_untidy, 1);
   const int read = co_await tokens_read(trial, request);
   std::string prompt = request.input.prompt;
@@ -71,7 +71,7 @@ Task<Finding> reads_every_part(Trial& trial, Endpoint endpoint) {
   Json parts = Json::array();
   std::vector<int> counts;
   while (counts.size() < 2) {
-    parts.push(Json::object({{"type", "text"}, {"text", nonce(trial.random, 2)}}));
+    parts.push(Json::object({{"type", "text"}, {"text", random_words(trial.random, 2)}}));
     request.overrides =
         Json::object({{"messages", Json::array({Json::object({{"role", "user"}, {"content", parts}})})}});
     counts.push_back(co_await tokens_read(trial, request));
@@ -82,6 +82,8 @@ Task<Finding> reads_every_part(Trial& trial, Endpoint endpoint) {
   }
   co_return passed("each part of a message is read");
 }
+
+} // namespace
 
 Cases prompt_cases(const Arm& arm, const Context& context) {
   Cases cases;
@@ -105,13 +107,6 @@ Cases prompt_cases(const Arm& arm, const Context& context) {
     }
   }
   return cases;
-}
-
-} // namespace
-
-Checks prompt_checks() {
-  return {case_check("tokens.prompt", "Does each route read a prompt as it was sent, untrimmed and untidied?",
-                     prompt_cases)};
 }
 
 } // namespace assay::checks

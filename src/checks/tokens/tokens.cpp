@@ -1,6 +1,6 @@
 #include "base/utf8.hpp"
 #include "checks/common/endpoint.hpp"
-#include "checks/groups.hpp"
+#include "oracle/round_trip.hpp"
 
 namespace assay::checks {
 
@@ -14,7 +14,7 @@ constexpr std::string_view k_separator = "0";
 constexpr const char* k_lossy =
     "The tokenizer drops or normalises characters, so the model reads another prompt.";
 
-/// The ids between the separators, or nothing if they cannot be told apart.
+/// Returns the ids between the separators, or nothing if they cannot be told apart.
 std::vector<std::vector<int>> groups_of(const std::vector<int>& ids, std::size_t count) {
   const int separator =
       *std::ranges::max_element(ids, {}, [&](int id) { return std::ranges::count(ids, id); });
@@ -32,16 +32,7 @@ std::vector<std::vector<int>> groups_of(const std::vector<int>& ids, std::size_t
 
 Task<Finding> round_trip(Trial& trial, const std::string& text, const std::vector<int>& ids) {
   const Request detokenize{.action = Action::detokenize, .ids = ids};
-  const std::string back = (co_await trial.answer(detokenize)).text;
-  if (contains(back, text)) {
-    co_return passed("every character comes back from its tokens");
-  }
-  const std::size_t start = std::min(back.find(k_separator), back.size());
-  const auto at =
-      static_cast<std::size_t>(std::ranges::mismatch(text, back.substr(start)).in1 - text.begin());
-  const std::size_t from = text.rfind(k_separator, at);
-  co_return failed("changed", in_quotes(text.substr(from), 12) + " back",
-                   in_quotes(back.substr(std::min(start + from, back.size())), 12), k_lossy);
+  co_return oracle::text_came_back(text, (co_await trial.answer(detokenize)).text, k_separator, k_lossy);
 }
 
 /// Each character must have tokens, and tokens of its own.
@@ -87,17 +78,6 @@ Task<Finding> keeps_spacing(Trial& trial) {
   co_return co_await round_trip(trial, text, (co_await trial.answer(tokenize)).ids);
 }
 
-Cases survival_cases(const Arm& arm, const Context& /*context*/) {
-  Cases cases{{"ascii", with(survive, " !\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~\t\n")},
-              {"case", with(survive, "aAbBeEiIkKsSzZ")},
-              {"accents", with(survive, "eéèêaäåàoöøuünñcçsßÉ")},
-              {"scripts", with(survive, "жЖλΛשعहก山川あア한€🦩")}};
-  if (arm.token_ids) {
-    cases.push_back({"spacing", keeps_spacing});
-  }
-  return only_if(arm.raw.works, cases);
-}
-
 Task<Finding> raw_bos(Trial& trial) {
   const auto adds = trial.arm.facts.adds_bos;
   const int extra = co_await trial.count_tokens("a") - 1;
@@ -131,17 +111,6 @@ Task<Finding> chat_bos(Trial& trial) {
   co_return passed("the chat's prompt opens once");
 }
 
-Cases bos_cases(const Arm& arm, const Context& /*context*/) {
-  Cases cases;
-  if (arm.raw.works) {
-    cases.push_back({"raw", raw_bos});
-  }
-  if (arm.raw.works && arm.renders) {
-    cases.push_back({"chat", chat_bos});
-  }
-  return cases;
-}
-
 Task<Finding> special_tokens(Trial& trial) {
   const std::vector<std::string>& all = trial.arm.facts.special_tokens;
   const std::vector<std::string> tokens(
@@ -160,18 +129,32 @@ Task<Finding> special_tokens(Trial& trial) {
   co_return passed(fmt::format("each of {} is one id", count_of(tokens.size(), "special token")));
 }
 
-Cases special_cases(const Arm& arm, const Context& /*context*/) {
-  return only_if(arm.raw.works && !arm.facts.special_tokens.empty(), {{"", special_tokens}});
-}
-
 } // namespace
 
-Checks tokens_checks() {
-  return {case_check("tokens.text", "Do ASCII, case, accents and other scripts survive the tokenizer?",
-                     survival_cases),
-          case_check("tokens.bos", "Does a prompt open with one BOS, or none where the model has none?",
-                     bos_cases),
-          case_check("tokens.special", "Is each special token one id?", special_cases)};
+Cases survival_cases(const Arm& arm, const Context& /*context*/) {
+  Cases cases{{"ascii", with(survive, " !\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~\t\n")},
+              {"case", with(survive, "aAbBeEiIkKsSzZ")},
+              {"accents", with(survive, "eéèêaäåàoöøuünñcçsßÉ")},
+              {"scripts", with(survive, "жЖλΛשعहก山川あア한€🦩")}};
+  if (arm.token_ids) {
+    cases.push_back({"spacing", keeps_spacing});
+  }
+  return only_if(arm.raw.works, cases);
+}
+
+Cases bos_cases(const Arm& arm, const Context& /*context*/) {
+  Cases cases;
+  if (arm.raw.works) {
+    cases.push_back({"raw", raw_bos});
+  }
+  if (arm.raw.works && arm.renders) {
+    cases.push_back({"chat", chat_bos});
+  }
+  return cases;
+}
+
+Cases special_cases(const Arm& arm, const Context& /*context*/) {
+  return only_if(arm.raw.works && !arm.facts.special_tokens.empty(), {{"", special_tokens}});
 }
 
 } // namespace assay::checks

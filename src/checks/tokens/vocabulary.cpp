@@ -1,16 +1,16 @@
-// The engine's tokens against those that the model's own files give.
+// Compares the engine's tokens with those that the model's own files give.
 
 #include "checks/common/cases.hpp"
-#include "checks/groups.hpp"
 #include "checks/reference/client.hpp"
 #include "generate/prose.hpp"
+#include "oracle/round_trip.hpp"
 
 namespace assay::checks {
 
 namespace {
 
 constexpr std::size_t k_most_added_tokens = 40;
-constexpr int k_long_words = 2000;
+constexpr int k_long_text_words = 2000;
 
 /// Each opens with a letter and is in Unicode's composed form, where correct tokenizers may otherwise differ.
 const std::vector<std::pair<std::string, std::string>> k_texts{
@@ -22,20 +22,13 @@ const std::vector<std::pair<std::string, std::string>> k_texts{
     {"scripts", "Grüße aus Köln, привет из Тулы, γειά σου, 今日は晴れです, 안녕하세요, مرحبا بكم, नमस्ते 🦩"},
 };
 
-std::string some_ids(const std::vector<int>& ids, std::size_t from) {
-  std::vector<std::string> shown;
-  for (std::size_t i = from; i < std::min(ids.size(), from + 4); ++i) {
-    shown.push_back(std::to_string(ids[i]));
-  }
-  return shown.empty() ? "the end" : join(shown, ", ");
-}
-
-Task<Finding> same_ids(Trial& trial, std::string text) {
+Task<Finding> matches_vocabulary(Trial& trial, std::string text) {
   // Ids from a reply's context are those of the prompt and the reply as one text, so the prompt's last token
   // may join the reply's first. Two more words are then sent, and the second is not compared.
   text += trial.arm.token_ids ? "" : " and";
   const reference::Question question{.texts = {text}};
-  const reference::Tokenization own = (co_await consult(trial.context, trial.arm, question)).tokenization;
+  const reference::Tokenization own =
+      (co_await ask_reference(trial.context, trial.arm, question)).tokenization;
   const Request request{.action = Action::tokenize, .input = {trial.arm.token_ids ? text : text + " so"}};
   std::vector<int> seen = (co_await trial.ask(request)).ids;
   std::vector<int> expected = own.texts.at(0);
@@ -50,40 +43,23 @@ Task<Finding> same_ids(Trial& trial, std::string text) {
     co_return passed(
         fmt::format("{}, as the model's tokenizer makes; the ids cannot be seen", count_of(count, "token")));
   }
-  // The BOS is tokens.bos's concern.
+  // The check tokens.bos judges the BOS.
   for (std::vector<int>* ids : {&seen, &expected}) {
     ids->erase(ids->begin(), std::ranges::find_if(*ids, [&](int id) { return id != own.bos; }));
   }
   // Where ids come from a reply's context, those of the reply follow the prompt's.
   seen.resize(trial.arm.token_ids ? seen.size() : std::min(seen.size(), expected.size()));
-  if (seen != expected) {
-    const auto at = static_cast<std::size_t>(std::ranges::mismatch(seen, expected).in1 - seen.begin());
-    co_return failed("other_ids", fmt::format("ids {} from token {} on", some_ids(expected, at), at + 1),
-                     some_ids(seen, at), cause);
-  }
-  co_return passed(fmt::format("the same {} as the model's tokenizer", count_of(expected.size(), "id")));
+  co_return oracle::same_ids(expected, seen, cause);
 }
 
 /// A tokenizer may work in blocks, or stop at a size.
 Task<Finding> same_ids_at_length(Trial& trial) {
-  return same_ids(trial, prose(trial.random, k_long_words));
-}
-
-Cases id_cases(const Arm& arm, const Context& /*context*/) {
-  Cases cases;
-  for (const auto& [name, text] : k_texts) {
-    cases.push_back({name, with(same_ids, text.c_str())});
-  }
-  if (arm.token_ids) {
-    cases.push_back({"long", same_ids_at_length});
-  }
-  cases.resize(arm.facts.weights.local.empty() ? 1 : cases.size());
-  return only_if(arm.raw.works, cases);
+  return matches_vocabulary(trial, prose(trial.random, k_long_text_words));
 }
 
 Task<Finding> added_tokens(Trial& trial) {
   const reference::Question question{.texts = {"a"}};
-  reference::Tokenization own = (co_await consult(trial.context, trial.arm, question)).tokenization;
+  reference::Tokenization own = (co_await ask_reference(trial.context, trial.arm, question)).tokenization;
   if (!own.conflicts.empty()) {
     Finding finding =
         failed("files_disagree", "the model's files to agree", "that " + own.conflicts[0],
@@ -102,11 +78,9 @@ Task<Finding> added_tokens(Trial& trial) {
   for (const std::string& token : own.unlisted) {
     trial.forget();
     if (const int count = co_await trial.count_tokens("a" + token) - opening; count != 1) {
-      Finding finding =
-          failed("unregistered", in_quotes(token) + " to be one token", std::to_string(count),
-                 "tokenizer.json lacks it, and the engine does not read the file that adds it.");
-      finding.data = data;
-      co_return finding;
+      co_return failed("unregistered", in_quotes(token) + " to be one token", std::to_string(count),
+                       "tokenizer.json lacks it, and the engine does not read the file that adds it.")
+          .with_data(data);
     }
   }
   Finding finding =
@@ -117,22 +91,26 @@ Task<Finding> added_tokens(Trial& trial) {
   co_return finding;
 }
 
+} // namespace
+
+Cases id_cases(const Arm& arm, const Context& /*context*/) {
+  Cases cases;
+  for (const auto& [name, text] : k_texts) {
+    cases.push_back({name, with(matches_vocabulary, text.c_str())});
+  }
+  if (arm.token_ids) {
+    cases.push_back({"long", same_ids_at_length});
+  }
+  cases.resize(arm.facts.weights.local.empty() ? 1 : cases.size());
+  return only_if(arm.raw.works, cases);
+}
+
 /// A GGUF is one file, and so cannot disagree with another.
 Cases added_cases(const Arm& arm, const Context& /*context*/) {
   const std::string& path = arm.facts.weights.local;
   const bool is_folder = !path.empty() && !path.ends_with(".gguf") && arm.facts.engine != "ollama" &&
                          arm.facts.engine != "llama-server";
   return only_if(arm.raw.works && is_folder, {{"", added_tokens}});
-}
-
-} // namespace
-
-Checks vocabulary_checks() {
-  return {case_check("tokens.ids", "Does it make the same tokens of a text as the model's own tokenizer?",
-                     id_cases),
-          case_check("tokens.added",
-                     "Do the model's files agree on its added tokens, and does the engine know them?",
-                     added_cases)};
 }
 
 } // namespace assay::checks

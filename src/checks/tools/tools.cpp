@@ -1,6 +1,7 @@
 #include "checks/common/endpoint.hpp"
-#include "checks/groups.hpp"
 #include "generate/schemas.hpp"
+#include "oracle/invariants.hpp"
+#include "oracle/round_trip.hpp"
 
 namespace assay::checks {
 
@@ -32,7 +33,7 @@ Json tool(const std::string& name, const Json& arguments) {
   return tool_schema(name, "Does it.", schema_forcing(arguments));
 }
 
-/// The ways to get a known call out of any model, the surest first.
+/// These are the ways to get a known call out of any model, the surest first.
 enum class Forcing {
   schema, ///< A schema spells the call out, and the engine's parser must find it.
   choice, ///< The engine's own grammar demands a call, whose parameters allow one value.
@@ -56,13 +57,7 @@ Request request_for(Endpoint endpoint, const Call& call, Forcing forcing) {
   return request;
 }
 
-bool is_call(const Reply& reply, const Call& call, bool any_listed_name) {
-  return !reply.tool_calls.empty() && Json::parse(reply.tool_calls[0].arguments) == call.arguments &&
-         (reply.tool_calls[0].name == call.name ||
-          (any_listed_name && reply.tool_calls[0].name == call.decoy));
-}
-
-/// How the plain call can be had from this arm; the harder calls are judged only where it can.
+/// Returns how the plain call can be had from this arm; the harder calls are judged only where it can.
 Task<Forcing> find_forcing(Trial& trial, Endpoint endpoint) {
   const Context::Sharing sharing(trial.context);
   std::string last;
@@ -73,9 +68,7 @@ Task<Forcing> find_forcing(Trial& trial, Endpoint endpoint) {
     }
     last = reply.trouble();
   }
-  Finding finding = skipped("not_forced", "no tool call could be had: " + last);
-  finding.refused = true;
-  throw Finding(finding);
+  throw skipped("not_forced", "no tool call could be had: " + last).as_refusal();
 }
 
 Task<Finding> parses(Trial& trial, Endpoint endpoint, const Call* call) {
@@ -88,22 +81,16 @@ Task<Finding> parses(Trial& trial, Endpoint endpoint, const Call* call) {
     Request request = request_for(endpoint, *call, forcing);
     request.stream = stream;
     const Reply reply = co_await trial.answer(request);
-    const bool right = is_call(reply, *call, forcing != Forcing::schema);
-    if (!right && (reply.finish == "length" || forcing == Forcing::none)) {
+    // Only a schema fixes which of the tools the model names.
+    const bool either = forcing != Forcing::schema && !call->decoy.empty();
+    Finding finding =
+        oracle::call_came_out({call->name, either ? call->decoy : call->name}, call->arguments, reply);
+    if (finding.fails() && (reply.finish == "length" || forcing == Forcing::none)) {
       co_return skipped("not_forced", "the model did not write the call");
     }
-    if (!right || !reply.violations.empty()) {
-      const std::string seen =
-          reply.tool_calls.empty()
-              ? "no call, and the text " + in_quotes(reply.text)
-              : printable(reply.tool_calls[0].name + " " + reply.tool_calls[0].arguments);
-      Finding finding =
-          failed(right ? "malformed" : "call_lost",
-                 fmt::format("a call of {} with {}", call->name, call->arguments.dump()),
-                 (right ? "that " + join(reply.violations, ", and ") : seen) + (stream ? ", streamed" : ""),
-                 "The tool-call parser or its serialiser mishandles this form.");
-      finding.signature = {stream ? "streamed" : "whole"};
-      co_return finding;
+    finding = finding.fails() ? finding : oracle::is_well_formed(request, reply);
+    if (finding.fails()) {
+      co_return in_mode(std::move(finding), stream);
     }
   }
   co_return passed("the call is parsed, streamed and not");
@@ -123,7 +110,7 @@ Task<Finding> named_choice(Trial& trial, Endpoint endpoint) {
   if (reply.tool_calls.empty() && reply.finish == "length") {
     co_return skipped("not_forced", "the model spent its tokens before the call began");
   }
-  if (is_call(reply, call, false)) {
+  if (!oracle::call_came_out({call.name}, call.arguments, reply).fails()) {
     co_return passed("the named tool is called");
   }
   co_return failed("choice_ignored", "a call of ping, which tool_choice names",
@@ -139,7 +126,9 @@ std::vector<Endpoint> tool_endpoints(const Arm& arm) {
   return endpoints;
 }
 
-Cases parse_cases(const Arm& arm, const Context& /*context*/) {
+} // namespace
+
+Cases tool_parse_cases(const Arm& arm, const Context& /*context*/) {
   Cases cases;
   for (const Endpoint endpoint : tool_endpoints(arm)) {
     for (const Call& call : calls()) {
@@ -150,18 +139,9 @@ Cases parse_cases(const Arm& arm, const Context& /*context*/) {
   return cases;
 }
 
-Cases choice_cases(const Arm& arm, const Context& /*context*/) {
+Cases tool_choice_cases(const Arm& arm, const Context& /*context*/) {
   const std::vector<Endpoint> endpoints = tool_endpoints(arm);
   return only_if(!endpoints.empty(), {{"", with(named_choice, Endpoint{Route::openai, true})}});
-}
-
-} // namespace
-
-Checks tools_checks() {
-  return {case_check("tools.parse",
-                     "Is a forced call parsed, whatever its key order, names or braces, streamed and not?",
-                     parse_cases),
-          case_check("tools.choice", "Is the tool that tool_choice names the one called?", choice_cases)};
 }
 
 } // namespace assay::checks

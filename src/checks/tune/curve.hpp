@@ -18,25 +18,25 @@ class Curve {
 public:
   explicit Curve(const Tuning& tuning) : points(tuning.grid.size()), m_grid(tuning.grid) {}
 
-  /// The standard deviation of one gain, from how the start differed from its null arm.
+  /// Returns the standard deviation of one gain, from how the start differed from its null arm.
   double noise() const;
 
-  /// The settings that more rounds could still show to be the best.
+  /// Returns the settings that more rounds could still show to be the best.
   std::vector<std::size_t> contenders() const;
 
-  /// Those that cannot be told from the best.
+  /// Returns the settings whose speed cannot be told from the best.
   std::vector<std::size_t> plateau() const;
 
-  /// The settings that seem to gain, in the order to confirm them: the plateau from its safe side, which
-  /// changes the fewest knobs and those by the least, and then the rest by their gain.
+  /// Returns the settings that seem to gain, in the order to confirm them. The plateau comes first, starting
+  /// with those that change the fewest knobs by the least. The rest follow by their gain.
   std::vector<std::size_t> ranking() const;
 
-  /// The most that the knob changed speed with the others held, as a logarithm.
+  /// Returns the logarithm of the largest change in speed that this knob made with the others fixed.
   double effect_of(std::size_t knob) const;
   /// An effect below this may be noise.
   double least_effect() const;
 
-  std::vector<Point> points; ///< By place in the grid. The first is the start, and has no gains.
+  std::vector<Point> points; ///< These are in grid order. The first is the start, and has no gains.
   stats::Sample null_differences;
 
 private:

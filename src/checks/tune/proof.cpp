@@ -24,7 +24,7 @@ bool loses(const Row& row, double margin) {
   return row.status == Status::fail || row.reason == "client_bound" || speed_ratio(row).estimate < 1 - margin;
 }
 
-/// What is tried is not what is shipped, so a candidate's failing a guard fails nothing.
+/// A candidate is only being tried, so failing a guard does not fail the run.
 Row as_guard(Row row, const std::string& name, bool holds) {
   return {.id = k_speed_guard,
           .case_name = name,
@@ -36,9 +36,9 @@ Row as_guard(Row row, const std::string& name, bool holds) {
           .data = row.data.set("figures", {})};
 }
 
-class Confirmation {
+class SettingProver {
 public:
-  Confirmation(Context& context, const Arm& start, const TunedModel& model, std::size_t setting)
+  SettingProver(Context& context, const Arm& start, const TunedModel& model, std::size_t setting)
       : m_context(context), m_tuning(*context.item().tuning), m_start(start), m_model(model),
         m_arm(model.arms[setting]), m_label(m_tuning.label(m_tuning.grid[setting]) +
                                             (m_tuning.models.size() > 1 ? " on " + model.label : "")),
@@ -92,7 +92,7 @@ private:
     return result;
   }
 
-  /// The goal's row, then those that must show no loss, each with what it is called.
+  /// Returns the goal's row and then the rows that must show no loss, each with its name.
   std::vector<std::pair<std::string, Row>> judge(const Rounds& rounds) const {
     const SpeedDesign design = rounds.design(stats::k_speed_metrics);
     const Metric& goal = metric_called(name_of(m_tuning.goal));
@@ -206,8 +206,8 @@ private:
 } // namespace
 
 Task<Proof> prove(Context& context, const Arm& start, const TunedModel& model, std::size_t setting) {
-  Confirmation confirmation(context, start, model, setting);
-  co_return co_await confirmation.run();
+  SettingProver prover(context, start, model, setting);
+  co_return co_await prover.run();
 }
 
 } // namespace assay::checks

@@ -1,6 +1,5 @@
 // Chooses the setting that is proved to be faster and to cost nothing else.
 
-#include "checks/groups.hpp"
 #include "checks/tune/proof.hpp"
 #include "checks/tune/screening.hpp"
 
@@ -13,7 +12,7 @@ namespace {
 constexpr const char* k_choice = "speed.tune";
 constexpr std::size_t k_most_candidates = 3;
 
-/// The rule speaks for the least of the gains that it rests on.
+/// The rule reports the smallest of the gains that support it.
 Row choice_of(const Tuning& tuning, std::size_t setting, const Rows& gained,
               const std::set<std::string>& families, const Rows& guards) {
   const Row& least =
@@ -51,7 +50,7 @@ Row choice_of(const Tuning& tuning, std::size_t setting, const Rows& gained,
 }
 
 /// A setting that harms one family and helps another is kept for those that it helps.
-Task<Proof> confirm(Context& context, const std::vector<Arm>& starts, std::size_t setting) {
+Task<Proof> prove_on_all_models(Context& context, const std::vector<Arm>& starts, std::size_t setting) {
   const Tuning& tuning = *context.item().tuning;
   Proof all;
   Rows gained;
@@ -85,7 +84,9 @@ Task<Proof> confirm(Context& context, const std::vector<Arm>& starts, std::size_
   co_return all;
 }
 
-Task<Rows> run(Context& context) {
+} // namespace
+
+Task<Rows> check_tuning(Context& context) {
   const Tuning& tuning = *context.item().tuning;
   std::vector<Arm> starts;
   starts.reserve(tuning.models.size());
@@ -100,7 +101,7 @@ Task<Rows> run(Context& context) {
   bool is_open = false;
   std::optional<Row> choice;
   for (auto setting = candidates.begin(); setting != candidates.end() && !choice; ++setting) {
-    const Proof proof = co_await confirm(context, starts, *setting);
+    const Proof proof = co_await prove_on_all_models(context, starts, *setting);
     rows.insert(rows.end(), proof.rows.begin(), proof.rows.end());
     choice = proof.gain;
     is_open = is_open || proof.is_open;
@@ -116,19 +117,6 @@ Task<Rows> run(Context& context) {
                                                 .summary = kept,
                                                 .headline = kept}));
   co_return rows;
-}
-
-} // namespace
-
-Checks tune_checks() {
-  return {
-      {.questions = {{k_choice, "Which setting of the knobs is faster and costs nothing else, if any is?"},
-                     {"speed.knob", "Does a knob change speed at all?"},
-                     {"speed.curve", "How fast is each setting, and which are on the plateau?"},
-                     {k_speed_gain, "Does a candidate's gain hold on fresh rounds, for each model?"},
-                     {k_speed_guard, "Does it keep parity, memory, the other metric and concurrent load?"}},
-       .run = run,
-       .applies = [](const Item& item) { return item.tuning.has_value(); }}};
 }
 
 } // namespace assay::checks

@@ -13,7 +13,7 @@ int between(stats::Random& random, int least, int most) {
   return least + static_cast<int>(random.below(most - least + 1));
 }
 
-/// `count` of the words, each at most once.
+/// Picks `count` of the words, each at most once.
 std::vector<std::string> some_of(stats::Random& random, std::string_view words, std::size_t count) {
   std::vector<std::string> chosen = split(words, ' ');
   random.shuffle(chosen);

@@ -1,6 +1,6 @@
 #pragma once
 
-// Images made from a seed, with what is true of them.
+// Draws images from a seed, each with the facts that a right answer must state.
 
 #include "base/image/picture.hpp"
 #include "base/stats/random.hpp"
@@ -16,10 +16,10 @@ extern const std::array<Colour, 6> k_colours;
 
 image::Picture solid_picture(const Colour& colour);
 
-/// Only its size matters, but no two are alike.
+/// Draws a picture of which only the size matters. No two are alike.
 image::Picture grid_picture(stats::Random& random, int width, int height);
 
-/// Its contrast overflows a vision tower that sums in 16 bits.
+/// Draws a picture whose contrast overflows a vision tower that sums in 16 bits.
 image::Picture checkerboard_picture();
 
 struct Scene {
@@ -36,7 +36,7 @@ Scene draw_scene(stats::Random& random);
 
 struct FineText {
   image::Picture picture;
-  std::map<int, std::vector<std::string>> codes; ///< By the size of their type, in pixels.
+  std::map<int, std::vector<std::string>> codes; ///< The key is the font size in pixels.
 };
 
 constexpr std::array k_type_sizes{22, 16, 12, 9, 7};

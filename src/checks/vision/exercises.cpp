@@ -111,7 +111,7 @@ Exercise images_exercise(stats::Random& random) {
 
 } // namespace
 
-Json Exercise::offer_chart(const std::string& title, const std::string& reply) const {
+Json Exercise::picture_with(const std::string& title, const std::string& reply) const {
   return chart_data(fmt::format("{}: {:.2f}", title, mean_score(json_in(reply))), images, reply,
                     boxes ? Json::object({{"truth", boxes(solution)}, {"answer", boxes(json_in(reply))}})
                           : Json());
@@ -134,11 +134,6 @@ Exercise exercise_named(std::string_view name, stats::Random& random) {
     throw Error("no vision task is called {}", in_quotes(name));
   }
   return makers.at(found - k_exercise_names.begin())(random);
-}
-
-Exercise exercise_of(const Scenario& scenario, std::int64_t seed) {
-  stats::Random random(static_cast<std::uint64_t>(seed), scenario.name);
-  return exercise_named(scenario.drawing, random);
 }
 
 } // namespace assay::checks

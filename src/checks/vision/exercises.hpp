@@ -2,8 +2,8 @@
 
 // Questions about drawings, each with its way of scoring an answer.
 
+#include "base/json.hpp"
 #include "checks/vision/drawings.hpp"
-#include "config/campaign/scenario.hpp"
 
 #include <functional>
 
@@ -17,23 +17,20 @@ struct Exercise {
   Json schema;
   std::function<Scores(const Json& answer, std::string& note)> score;
   Json solution;
-  std::function<Json(const Json& answer)> boxes; ///< For a task that asks for some.
+  std::function<Json(const Json& answer)> boxes; ///< This is set only if the task asks for boxes.
 
-  /// Its images with the reply, for a report's page.
-  Json offer_chart(const std::string& title, const std::string& reply) const;
+  /// Returns the images with the reply, for a report's page.
+  Json picture_with(const std::string& title, const std::string& reply) const;
 
   double mean_score(const Json& answer) const;
 
-  /// Whether it is good enough to pass as a task of a campaign.
+  /// True if the answer is good enough to pass as a task of a campaign.
   bool accepts(const Json& answer) const { return mean_score(answer) >= 0.8; }
 };
 
 constexpr auto k_exercise_names = std::to_array<const char*>({"scene", "text", "invoice", "images"});
 
-/// Throws Error for another name than those.
+/// Throws Error unless the name is one of `k_exercise_names`.
 Exercise exercise_named(std::string_view name, stats::Random& random);
-
-/// The one that a scenario with a drawing asks, at this seed.
-Exercise exercise_of(const Scenario& scenario, std::int64_t seed);
 
 } // namespace assay::checks

@@ -8,7 +8,7 @@ namespace {
 
 using Corners = std::array<double, 4>;
 
-/// The list under `key`, or the answer itself if it is one.
+/// Returns the list under `key`, or the answer itself if it is one.
 std::vector<Json> list_in(const Json& answer, std::string_view key) {
   return (answer.is_array() ? answer : answer[key]).items();
 }
@@ -126,7 +126,7 @@ std::map<int, double> score_fine_text(const FineText& page, const Json& answer) 
     scores[size] = static_cast<double>(std::ranges::count_if(
         codes, [&](const std::string& code) { return std::erase(unmatched, code) > 0; }));
   }
-  // An invention belongs to no one size, so all share it.
+  // An invented code belongs to no one size, so it counts against all of them.
   const double inventions = static_cast<double>(unmatched.size()) / static_cast<double>(scores.size());
   for (auto& [size, score] : scores) {
     score /= static_cast<double>(page.codes.at(size).size()) + inventions;

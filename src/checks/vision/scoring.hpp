@@ -7,19 +7,20 @@
 
 namespace assay::checks {
 
-/// The JSON in a reply, with or without a fence or words around it; null if there is none.
+/// Returns the JSON in a reply, with or without a fence or words around it; null if there is none.
 Json json_in(std::string_view reply);
 
 struct SceneScore {
   double score = 0;
   std::string dialect; ///< Such as "0-1000 yxyx": the reading of the boxes that fits best.
-  Json boxes;          ///< Each of the answer's as `label` and `box`, in pixels by that reading.
+  Json boxes;          ///< This has each answered `label` and `box`, in pixels by that reading.
 };
 
-/// The mean intersection over union of the boxes, matched by label. A wrong colour halves an object's.
+/// Returns the mean intersection over union of the boxes, matched by label. A wrong colour halves an
+/// object's.
 SceneScore score_scene(const Scene& scene, const Json& answer);
 
-/// By the size of the type.
+/// Returns a score for each font size.
 std::map<int, double> score_fine_text(const FineText& page, const Json& answer);
 
 double score_invoice(const Invoice& invoice, const Json& answer);

@@ -1,10 +1,9 @@
-// Whether a model gets its images at all, and lives through them.
+// Checks that a model receives its images at all, and that the engine survives them.
 
 #include "base/pattern.hpp"
 #include "checks/common/cases.hpp"
 #include "checks/common/chart_data.hpp"
 #include "checks/common/expectations.hpp"
-#include "checks/groups.hpp"
 #include "checks/parity/parity.hpp"
 #include "checks/vision/scoring.hpp"
 #include "generate/prose.hpp"
@@ -18,19 +17,19 @@ constexpr const char* k_parity = "vision.parity";
 constexpr const char* k_colour_question = "What color is this image?";
 constexpr std::size_t k_primary_colours = 3;
 
-Request about(const image::Picture& picture, const std::string& text, int max_tokens) {
+Request image_request(const image::Picture& picture, const std::string& text, int max_tokens) {
   Request request{
       .input = chat_prompt(text), .max_tokens = max_tokens, .options = Json::object({{"think", false}})};
   request.input.images = {picture};
   return request;
 }
 
-bool names(std::string_view text, const Colour& colour) {
+bool names_colour(std::string_view text, const Colour& colour) {
   return Pattern(fmt::format(R"((?i)\b{})", colour.name)).is_in(text);
 }
 
-/// Two fields of colour, so that a guess cannot pass. A description need not name the colour, but must
-/// not be a refusal.
+/// Shows two solid colours, so that a guess cannot pass. A description need not name the colour, but must not
+/// be a refusal.
 Task<Finding> sees(Trial& trial, const char* question) {
   const std::size_t first = trial.random.below(k_primary_colours);
   const std::string text =
@@ -39,11 +38,11 @@ Task<Finding> sees(Trial& trial, const char* question) {
   for (const std::size_t index : {first, (first + 1) % k_primary_colours}) {
     const Colour& colour = k_colours.at(index);
     trial.forget();
-    const Reply reply = co_await trial.answer(about(solid_picture(colour), text, 32));
+    const Reply reply = co_await trial.answer(image_request(solid_picture(colour), text, 32));
     trial.context.offer_chart([&] {
       return chart_data(fmt::format("{}: {}", trial.arm.name, question), {solid_picture(colour)}, reply.text);
     });
-    const bool right = names(reply.text, colour);
+    const bool right = names_colour(reply.text, colour);
     const bool cut_short = reply.finish == "length" && trim(reply.text).empty();
     if (is_refusal(reply.text) || (!right && !cut_short && question == std::string_view(k_colour_question))) {
       co_return failed(is_refusal(reply.text) ? "refusal" : "blind",
@@ -63,7 +62,7 @@ bool is_one_character(std::string_view text) {
 }
 
 Task<Finding> overflow(Trial& trial) {
-  const std::vector<Request> requests{about(checkerboard_picture(), "Describe this image.", 48),
+  const std::vector<Request> requests{image_request(checkerboard_picture(), "Describe this image.", 48),
                                       {.input = chat_prompt("Name a fruit."), .max_tokens = 8}};
   const std::vector<Reply> replies = co_await trial.answers(requests);
   const char* cause =
@@ -93,8 +92,8 @@ Task<Finding> with_format(Trial& trial, bool think) {
                                    {"minItems", 3},
                                    {"maxItems", 3}});
   Request request =
-      about(draw_chart(trial.random).picture,
-            R"(Give three facts about this image as JSON: {"facts": [...]}.)", think ? 4000 : 400);
+      image_request(draw_chart(trial.random).picture,
+                    R"(Give three facts about this image as JSON: {"facts": [...]}.)", think ? 4000 : 400);
   request.options.set("think", think);
   request.constraints.schema = object_schema(Json::object({{"facts", facts}}));
   const Reply reply = co_await trial.answer(request);
@@ -115,6 +114,8 @@ Task<Finding> with_format(Trial& trial, bool think) {
                          : "The format is dropped when there is an image.");
 }
 
+} // namespace
+
 Cases sight_cases(const Arm& /*arm*/, const Context& context) {
   Cases cases{{"colour", with(sees, k_colour_question)},
               {"description", with(sees, "What is in this image? Describe it briefly.")}};
@@ -125,7 +126,11 @@ Cases sight_cases(const Arm& /*arm*/, const Context& context) {
   return cases;
 }
 
-Cases format_cases(const Arm& arm, const Context& /*context*/) {
+Cases contrast_cases(const Arm& /*arm*/, const Context& /*context*/) {
+  return {{.run = overflow}};
+}
+
+Cases vision_format_cases(const Arm& arm, const Context& /*context*/) {
   Cases cases{{"plain", with(with_format, false)}};
   if (arm.facts.reasons || arm.reasoned) {
     cases.push_back({"thinking", with(with_format, true)});
@@ -133,23 +138,14 @@ Cases format_cases(const Arm& arm, const Context& /*context*/) {
   return cases;
 }
 
-/// Meeting an arm takes several replies, which a preflight of a text model should not wait for.
-Check image_check(std::string_view id, std::string_view question, const CaseList& list) {
-  Check check = case_check(id, question, [list](const Arm& arm, const Context& context) {
-    return only_if(arm.sees, list(arm, context));
-  });
-  check.run = [run = check.run](Context& context) { return unless_blind(context, run); };
-  return check;
-}
-
-Task<Rows> parity_with_images(Context& context) {
+Task<Rows> check_vision_parity(Context& context) {
   Arm candidate = co_await probe_capabilities(context, context.item().arm);
   Arm base = co_await probe_capabilities(context, context.item().base);
   stats::Random random = context.random("vision parity");
   std::vector<Prompt> prompts;
   for (const image::Picture& picture : {draw_scene(random).picture, draw_invoice(random).picture,
                                         draw_chart(random).picture, draw_fine_text(random).picture}) {
-    prompts.push_back(about(picture, "Describe this image in detail.", 0).input);
+    prompts.push_back(image_request(picture, "Describe this image in detail.", 0).input);
   }
   Rows rows = co_await compare_answers(context, std::move(base), std::move(candidate), std::move(prompts));
   for (Row& row : rows) {
@@ -159,20 +155,6 @@ Task<Rows> parity_with_images(Context& context) {
     row.headline = row.status == Status::fail ? "with images, " + row.headline : "";
   }
   co_return rows;
-}
-
-} // namespace
-
-Checks sight_checks() {
-  return {image_check("vision.sees",
-                      "Does the model see an image's colour, however it is asked, without refusing?",
-                      sight_cases),
-          image_check("vision.overflow", "Does an image of extreme contrast leave the engine sound?",
-                      always({{.run = overflow}})),
-          image_check("vision.format", "Does a format hold with an image, and with thinking?", format_cases),
-          {.questions = {{k_parity, "Do both arms give the same distributions about images?"}},
-           .needs_base = true,
-           .run = [](Context& context) { return unless_blind(context, parity_with_images); }}};
 }
 
 } // namespace assay::checks

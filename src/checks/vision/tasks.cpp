@@ -1,8 +1,8 @@
-// Scored tasks about drawings, held against a profile or a baseline.
+// Scores tasks about drawings, and compares the scores with a profile or a baseline.
 
 #include "base/stats/summary.hpp"
-#include "checks/groups.hpp"
-#include "checks/profile/standard.hpp"
+#include "checks/profile/expected.hpp"
+#include "checks/table.hpp"
 #include "checks/vision/exercises.hpp"
 #include "checks/vision/scoring.hpp"
 
@@ -12,15 +12,15 @@ namespace assay::checks {
 
 namespace {
 
-constexpr const char* k_id = "vision.score";
+constexpr const char* k_vision_score = "vision.score";
 constexpr int k_drawings = 2;
 constexpr int k_reply_tokens = 700;
 
 /// A profile's scores are for the drawings of this seed, whatever the run's.
 constexpr std::uint64_t k_profile_seed = 1;
 
-/// The mean scores of one task over a few drawings. An answer that the limit cut short leaves them absent.
-Task<Readings> take(Context& context, const Arm& arm, std::size_t task, stats::Random random) {
+/// Returns the mean scores of one task over a few drawings. They are absent if the limit cut an answer short.
+Task<Readings> score_task(Context& context, const Arm& arm, std::size_t task, stats::Random random) {
   std::map<std::string, stats::Sample> samples;
   std::string absent;
   std::string note;
@@ -43,7 +43,7 @@ Task<Readings> take(Context& context, const Arm& arm, std::size_t task, stats::R
                           : "it was refused: " + reply.trouble();
     }
     context.offer_chart([&] {
-      return exercise.offer_chart(fmt::format("{}, {} task", arm.name, k_exercise_names.at(task)),
+      return exercise.picture_with(fmt::format("{}, {} task", arm.name, k_exercise_names.at(task)),
                                   reply.text);
     });
     note = reply.ok() ? note : ", after " + reply.trouble();
@@ -67,7 +67,7 @@ bool has_dropped(const Pinned& pinned, const Reading& reading, double tolerance)
 Row score_row(const std::string& name, const Pinned& pinned, const Reading& reading, bool dropped,
               double tolerance) {
   if (pinned.value.number() && *pinned.value.number() <= tolerance) {
-    return {.id = k_id,
+    return {.id = k_vision_score,
             .case_name = name,
             .status = Status::skip,
             .reason = "not_applicable",
@@ -76,7 +76,7 @@ Row score_row(const std::string& name, const Pinned& pinned, const Reading& read
   }
   const Miss miss{"vision scores dropped",
                   "The vision tower's arithmetic or the image's preparation changed."};
-  Row row = pinned_row(k_id, name, pinned, reading, dropped ? std::optional(miss) : std::nullopt);
+  Row row = pinned_row(k_vision_score, name, pinned, reading, dropped ? std::optional(miss) : std::nullopt);
   row.summary += row.status == Status::pass
                      ? fmt::format(", for {}, on {}", value_text(pinned.value), reading.source)
                      : "";
@@ -87,17 +87,19 @@ Row score_row(const std::string& name, const Pinned& pinned, const Reading& read
   return row;
 }
 
-/// A drop must show twice: on new drawings where there is a baseline to ask, and else on the same.
-Task<Rows> hold(Context& context, const Arm& arm, const Arm* base, std::size_t task, ModelProfile expected) {
+/// A drop must show twice. The second look uses new drawings if there is a baseline to ask, and the same ones
+/// otherwise.
+Task<Rows> compare_scores(Context& context, const Arm& arm, const Arm* base, std::size_t task,
+                          ModelProfile expected) {
   std::map<std::string, Row> rows;
   for (int look = 0; look < 2; ++look) {
     const char* name = k_exercise_names.at(task);
     const stats::Random random = base != nullptr ? context.random(fmt::format("{} {}", name, look))
                                                  : stats::Random(k_profile_seed, name);
     if (base != nullptr) {
-      expected.values = as_expected(co_await take(context, *base, task, random));
+      expected.values = as_expected(co_await score_task(context, *base, task, random));
     }
-    const Readings readings = co_await take(context, arm, task, random);
+    const Readings readings = co_await score_task(context, arm, task, random);
     for (const auto& [score, reading] : readings) {
       if (expected.values.contains(score) && (look == 0 || rows.at(score).status == Status::fail)) {
         const Pinned& pinned = expected.values.at(score);
@@ -119,7 +121,9 @@ Task<Rows> hold(Context& context, const Arm& arm, const Arm* base, std::size_t t
   co_return result;
 }
 
-Task<Rows> run(Context& context) {
+} // namespace
+
+Task<Rows> check_vision_score(Context& context) {
   const Item& item = context.item();
   const Arm arm = co_await probe_vision(context, item.arm);
   std::optional<Arm> base;
@@ -130,7 +134,7 @@ Task<Rows> run(Context& context) {
     expected = co_await expected_of(context, arm);
   }
   const bool measuring = item.preflight && item.preflight->measuring && arm.sees;
-  const bool compares = base && base->sees && context.depth() != Depth::quick;
+  const bool compares = base && base->sees && context.depth() >= policy_of(k_vision_score).min_depth;
   Rows rows;
   for (std::size_t task = 0; task < k_exercise_names.size(); ++task) {
     const std::string opening = fmt::format("score.{}", k_exercise_names.at(task));
@@ -139,32 +143,23 @@ Task<Rows> run(Context& context) {
     };
     if (measuring) {
       const Readings readings =
-          co_await take(context, arm, task, stats::Random(k_profile_seed, k_exercise_names.at(task)));
+          co_await score_task(context, arm, task, stats::Random(k_profile_seed, k_exercise_names.at(task)));
       for (const auto& [name, reading] : readings) {
-        rows.push_back(measured_row(k_id, name, reading));
+        rows.push_back(measured_row(k_vision_score, name, reading));
       }
     } else if (compares || (expected && std::ranges::any_of(expected->values, is_pinned))) {
-      const Rows held =
-          co_await hold(context, arm, compares ? &*base : nullptr, task, expected.value_or(ModelProfile()));
-      rows.insert(rows.end(), held.begin(), held.end());
+      const Rows compared = co_await compare_scores(context, arm, compares ? &*base : nullptr, task,
+                                                    expected.value_or(ModelProfile()));
+      rows.insert(rows.end(), compared.begin(), compared.end());
     }
   }
   if (rows.empty()) {
     rows.push_back(nothing_pinned(
-        k_id, arm.sees
-                  ? "there is no score to hold it to; that takes a profile, or a baseline past quick depth"
-                  : "the model takes no images"));
+        k_vision_score,
+        arm.sees ? "there is no score to hold it to; that takes a profile, or a baseline past quick depth"
+                 : "the model takes no images"));
   }
   co_return rows;
-}
-
-} // namespace
-
-Checks vision_task_checks() {
-  return {
-      {.questions =
-           {{k_id, "Does it still find boxes, read fine text and invoices, and tell several images apart?"}},
-       .run = run}};
 }
 
 } // namespace assay::checks

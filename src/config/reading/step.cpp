@@ -1,6 +1,7 @@
 #include "config/reading/step.hpp"
 
 #include "config/recorded.hpp"
+#include "protocol/check_ids.hpp"
 
 namespace assay::reading {
 
@@ -175,7 +176,7 @@ void read_checks(Fields& step, const Files& files, Item& item) {
     // This is not wrapped in `placed`, because its errors already name their own file and line.
     item.preflight->file = files ? read_profiles(*files / file.text()) : ProfileFile();
     item.only = item.only.empty() && item.checks.empty() ? preflight_checks() : item.only;
-    item.require.emplace_back("identity.profile");
+    item.require.emplace_back(check_id::k_profile);
   }
   item.prompts = read_prompts_of(step, "prompts", item.asking.chat, files);
 }

@@ -14,7 +14,7 @@ namespace {
 
 using Words = std::vector<std::string>;
 
-constexpr Seconds k_poll_interval{0.05};
+constexpr Seconds k_sandbox_poll_interval{0.05};
 constexpr std::int64_t k_most_memory = std::int64_t{2} << 30U;
 constexpr std::uintmax_t k_most_output = std::uintmax_t{1} << 20U;
 constexpr std::uintmax_t k_most_disk = std::uintmax_t{256} << 20U;
@@ -156,7 +156,7 @@ SandboxResult run_sandboxed(const std::string& script, const fs::path& folder, S
   {
     Supervised process({sandbox->words, sandbox->environment, folder, output, {}, "/dev/null"});
     const Instant deadline = Clock::now() + timeout;
-    while (result.stopped.empty() && !(result.status = process.wait_for(k_poll_interval))) {
+    while (result.stopped.empty() && !(result.status = process.wait_for(k_sandbox_poll_interval))) {
       throw_if_interrupted();
       result.stopped = Clock::now() > deadline ? "it ran for more than " + format_duration(timeout)
                                                : limit_passed(process, folder, home.path(), output);

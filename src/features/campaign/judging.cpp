@@ -12,10 +12,10 @@ namespace assay::features {
 
 namespace {
 
-constexpr std::size_t k_most_shown_bytes = 20'480;
+constexpr std::size_t k_most_judged_bytes = 20'480;
 constexpr int k_most_points = 10;
 constexpr int k_reason_characters = 200;
-constexpr int k_reply_tokens = 400;
+constexpr int k_judgment_tokens = 400;
 
 std::string prompt_for(const Scenario& scenario, std::string_view artifact, const std::string& digest,
                        bool is_cut) {
@@ -79,7 +79,7 @@ Judgment judge(EngineClient& client, const std::string& arm, const CampaignRecor
     judgment.disposition = "no_artifact";
     return judgment;
   }
-  const std::string_view shown = head(artifact, k_most_shown_bytes);
+  const std::string_view shown = head(artifact, k_most_judged_bytes);
   judgment.artifact_sha256 = sha256(artifact);
   judgment.artifact_bytes = std::ssize(artifact);
   judgment.shown_bytes = std::ssize(shown);
@@ -90,7 +90,7 @@ Judgment judge(EngineClient& client, const std::string& arm, const CampaignRecor
           ->text();
   judgment.prompt_sha256 = sha256(judgment.prompt);
   Request request{.input = chat_prompt(judgment.prompt),
-                  .max_tokens = k_reply_tokens,
+                  .max_tokens = k_judgment_tokens,
                   .cold = true,
                   .options = Json::object({{"think", false}}),
                   .constraints = {.schema = schema_for(rubric)}};

@@ -57,7 +57,7 @@ Json TrialPages::details_of(const RunData& run, const CampaignRecord& record, co
   if (scenario != record.campaign.scenarios.end() && !scenario->drawing.empty() && !messages.empty()) {
     const Plan& plan = (run.parts.empty() ? run : run.parts[0]).header.plan;
     const checks::Exercise exercise = exercise_of(*scenario, plan.seed + own.cell.repetition);
-    json.set("exhibit", report::with_pictures_encoded(exercise.offer_chart(scenario->name, own.reply)));
+    json.set("exhibit", report::with_pictures_encoded(exercise.picture_with(scenario->name, own.reply)));
   }
   m_bytes += json["transcript"].dump().size() + json["exhibit"].dump().size();
   return json;

@@ -3,11 +3,11 @@
 #include "checks/blocking.hpp"
 #include "features/campaign/analysis.hpp"
 #include "features/campaign/summary.hpp"
+#include "protocol/check_ids.hpp"
 #include "report/formats.hpp"
 #include "report/items.hpp"
 #include "report/lines.hpp"
 #include "report/trend.hpp"
-#include "protocol/check_ids.hpp"
 
 #include <set>
 

@@ -2,8 +2,8 @@
 
 #include "checks/blocking.hpp"
 #include "checks/check.hpp"
-#include "report/lines.hpp"
 #include "protocol/check_ids.hpp"
+#include "report/lines.hpp"
 
 namespace assay::features {
 
@@ -55,8 +55,9 @@ void add_run(const report::Result& result, std::map<std::pair<std::string, std::
     }
     any = true;
     Rows rows;
-    std::ranges::copy_if(result.rows, std::back_inserter(rows),
-                         [&](const Row& row) { return row.step_index == step && row.id != check_id::k_item; });
+    std::ranges::copy_if(result.rows, std::back_inserter(rows), [&](const Row& row) {
+      return row.step_index == step && row.id != check_id::k_item;
+    });
     const auto own = std::ranges::find(rows, check_id::k_profile, &Row::id);
     const Preflight& preflight = *items[step].preflight;
     const Json data = own != rows.end()

@@ -2,7 +2,7 @@
 
 #include "base/pattern.hpp"
 #include "checks/profile/settings.hpp"
-#include "checks/vision/ladder.hpp"
+#include "checks/vision/image_tokens.hpp"
 
 #include <cmath>
 #include <set>
@@ -42,7 +42,7 @@ void diff_model(const std::string& model, const ModelProfile& from, const ModelP
       continue;
     }
     ++diff.compared;
-    const bool same = name == "canary" ? checks::canary_holds(a.value, b.value)
+    const bool same = name == "canary" ? checks::canaries_agree(a.value, b.value)
                       : name.starts_with("score.")
                           ? std::abs(*a.value.number() - *b.value.number()) <= from.score_tolerance
                           : same_value(a.value, b.value, false);

@@ -202,8 +202,7 @@ private:
         const auto is_its = [&](const Judged& judged) {
           return judged.item == step && judged.check == check->name();
         };
-        if (check->policy().stage <= checks::Stage::speed &&
-            std::ranges::none_of(run.judged, is_its)) {
+        if (check->policy().stage <= checks::Stage::speed && std::ranges::none_of(run.judged, is_its)) {
           fail("verify.verdicts", k_evidence,
                fmt::format("the run is called complete, but {} has no verdict", check->name()));
         }

@@ -9,7 +9,7 @@ namespace assay::reference {
 namespace {
 
 /// These keys can be ignored. They repeat the tensors' shapes, or concern only images.
-constexpr const char* k_harmless =
+constexpr const char* k_harmless_gguf_keys =
     R"(vocab_size|(expert_(shared_)?)?feed_forward_length|expert_count|embedding_length_per_layer_input)"
     R"(|attention\.(value_length(_swa)?|recurrent_layers)|rope\.(dimension_sections|scaling\.finetuned))"
     R"(|ssm\.(conv_kernel|inner_size|time_step_rank)|full_attention_interval)";
@@ -34,7 +34,7 @@ double share_of(Keys& keys, const std::string& ending, int head_size) {
   return static_cast<double>(keys.count("rope.dimension_count" + ending, size, 2, size)) / size;
 }
 
-void read_windows(Keys& keys, Settings& settings) {
+void read_gguf_windows(Keys& keys, Settings& settings) {
   const Architecture& architecture = settings.architecture;
   settings.sliding_rope = settings.rope;
   settings.slide_by_period(architecture.sliding_period);
@@ -87,7 +87,7 @@ Settings settings_of_gguf(const model::Checkpoint& checkpoint) {
                    .adjacent = architecture->adjacent_pairs_in_gguf,
                    .truncates = architecture->truncates_yarn};
   read_scaling(keys, settings.rope);
-  read_windows(keys, settings);
+  read_gguf_windows(keys, settings);
   keys.allow_only("attention.causal", {true});
   for (const char* key : {"expert_group_count", "expert_group_used_count"}) {
     keys.allow_only(key, {0, 1});
@@ -104,7 +104,7 @@ Settings settings_of_gguf(const model::Checkpoint& checkpoint) {
   if (name == "gemma3" && settings.layers == k_gemma3_27b_layers) {
     settings.attention_scale = std::sqrt(static_cast<double>(settings.heads) / settings.hidden);
   }
-  keys.require_all_read(k_harmless);
+  keys.require_all_read(k_harmless_gguf_keys);
   return settings;
 }
 

@@ -3,6 +3,7 @@
 #include "base/hash.hpp"
 #include "checks/job.hpp"
 #include "checks/vision/exercises.hpp"
+#include "protocol/check_ids.hpp"
 
 #include <cmath>
 
@@ -31,7 +32,8 @@ void Gallery::add(const RunData& run, const std::string& host) {
     std::vector<std::string> label{host, item.name, item.step, judged.check};
     std::erase(label, "");
     const bool failed = std::ranges::count(judged.rows, Status::fail, &Row::status) > 0;
-    if (judged.attested.empty() && (failed || selects({"parity", "vision", "tokens.image"}, judged.check))) {
+    if (judged.attested.empty() &&
+        (failed || selects({"parity", "vision", check_id::k_image_tokens}, judged.check))) {
       checks::rejudge(
           run.header.plan, judged, [&](const std::string& key, const Probe&) { return run.observation(key); },
           [&](const Json& chart) { keep(Json(chart).set("label", join(label, ", "))); });
