@@ -35,13 +35,8 @@ def pytest_addoption(parser):
 def processes_with(variable):
     """Returns the command of each live process that inherited `variable`, by its id."""
     flag = "-E" if sys.platform == "darwin" else "e"
-    listing = subprocess.run(
-        ["ps", "axww", flag, "-o", "pid=,command="],
-        capture_output=True,
-        text=True,
-        errors="replace",
-        check=True,
-    )
+    command = ["ps", "axww", flag, "-o", "pid=,command="]
+    listing = subprocess.run(command, capture_output=True, text=True, errors="replace", check=True)
     lines = [line.split(None, 1) for line in listing.stdout.splitlines() if variable in line]
     return {int(pid): command[:200] for pid, command in lines}
 

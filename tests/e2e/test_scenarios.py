@@ -221,7 +221,7 @@ def test_a_loss_that_fresh_seeds_do_not_show_again_is_unresolved(assay):
     unlucky = (scripted(name, RIGHT | {"from_seed": 100}) for name in names)
     later = campaign(assay, *unlucky, flags=["--against", earlier.folder])
     row = later.row("campaign.difference")
-    assert (later.code, row["status"], row["reason"]) == (0, "unresolved", "unconfirmed")
+    assert (later.code, row["status"], row["reason"]) == (3, "unresolved", "unconfirmed")
     assert row["data"]["p"] < 0.05 and later.json["totals"]["passes"] == 0
 
 

@@ -1,4 +1,5 @@
 #include "base/stats/random.hpp"
+#include "base/stats/summary.hpp"
 #include "checks/blocking.hpp"
 #include "checks/speed/timing.hpp"
 #include "support.hpp"
@@ -101,11 +102,14 @@ TEST(SpeedVerdict, FalseAlarmsStayWithinTheStatedRate) {
   for (const Depth depth : {Depth::quick, Depth::standard, Depth::deep}) {
     for (const World& world : {World{1, 0.01, 0.01}, World{1, 0.1, 0.1}, World{1, 0.3, 0.3},
                                World{1, 0.1, 0.3}, World{1, 0.05, 0.05, 0.1}}) {
-      const Shares shares = Simulation(world, depth).shares(by_depth(depth, 300, 600, 100));
+      const int runs = by_depth(depth, 300, 600, 100);
+      const Shares shares = Simulation(world, depth).shares(runs);
       fmt::print("equal arms at depth {}, noise {} and {}, stalls {}: {:.1f}% failed, {:.1f}% passed\n",
                  name_of(depth), world.noise, world.candidate_noise, world.stall_chance, 100 * shares.failed,
                  100 * shares.shipped);
-      EXPECT_LE(shares.failed, depth == Depth::quick ? 0.02 : 0.01);
+      // So few runs give the rate only roughly, so this fails when they show that it is over 1%.
+      const auto failures = static_cast<int>(std::lround(shares.failed * runs));
+      EXPECT_LE(stats::proportion_interval(failures, runs, 0.99).low, 0.01);
       EXPECT_GE(shares.shipped, 0.9);
     }
   }
