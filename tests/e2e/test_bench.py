@@ -124,6 +124,7 @@ def test_a_load_goes_over_tls_only_to_a_trusted_server(assay, tmp_path):
             server.kill()
 
 
+@pytest.mark.full
 def test_llama_bench_is_an_arm_with_a_control_model_and_a_recorded_speed(assay, tmp_path):
     (tmp_path / "then.csv").write_text("Model;decode_tok_s\ntiny;100,5\ntiny-q4_0;200\n")
     arm = f"{engines.llama_program('llama-bench')} -m {{model}} -p 16 -n 4 -r 1"
@@ -246,6 +247,7 @@ def test_mlxcel_s_null_arm_is_not_called_a_change(assay):
     assert not [row for row in run.rows("speed") if row["reason"] in ("faster", "slower")]
 
 
+@pytest.mark.full
 @pytest.mark.parametrize(("slow_launches", "code", "reason"), [(4, 3, "unconfirmed"), (99, 1, "slower")])
 def test_a_loss_must_show_again_in_fresh_rounds(assay, slow_launches, code, reason):
     rate = f"$(($(wc -l < launches) <= {slow_launches} ? 40 : 80))"

@@ -24,6 +24,7 @@ def test_a_real_regression_s_first_bad_build_is_found(assay, check, first):
     assert run.code == 0 and f"llama.cpp-{first}" in run.json["first"] and len(run.json["steps"]) <= 6
 
 
+@full
 def test_a_figure_is_followed_either_way_and_a_build_that_will_not_start_is_skipped(assay):
     good, broken, bad = arms.tiny(), arms.tiny("--no-such-flag"), arms.tiny("--no-cache-prompt")
     reuse = ["--check", "cache.extension", "--figure", "reuse"]

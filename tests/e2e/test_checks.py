@@ -127,18 +127,20 @@ def test_a_check_tells_the_faulty_engine_from_the_healthy(assay, healthy, check,
     assert reason in {row["reason"] for row in run.rows(check, status="fail")}
 
 
+@full
 def test_each_ignored_option_is_named(assay):
     run = assay("check", tampered("IgnoresOptions")(), "--only", "options.effect", "--depth", "quick")
     assert {row["case"].split(",")[0] for row in run.rows(status="fail")} == set(IgnoresOptions.keys)
 
 
+@full
 @pytest.mark.parametrize(
     ("fault", "named"),
     [
         ("TopPInverted", "top_p"),
-        pytest.param("NegativeBiasIgnored", "logit_bias", marks=full),
-        pytest.param("KeepsNineMessages", "many turns", marks=full),
-        pytest.param("AnyResponseFormat", "response_format", marks=full),
+        ("NegativeBiasIgnored", "logit_bias"),
+        ("KeepsNineMessages", "many turns"),
+        ("AnyResponseFormat", "response_format"),
     ],
 )
 def test_a_request_that_is_treated_otherwise_is_named(assay, fault, named):
@@ -146,14 +148,15 @@ def test_a_request_that_is_treated_otherwise_is_named(assay, fault, named):
     assert run.code == 1 and all(named in row["expected"] for row in run.rows(status="fail"))
 
 
+@full
 @pytest.mark.parametrize(
     ("base", "new", "expected"),
     [
         (arms.tiny, arms.tiny, {"pass"}),
-        pytest.param(lambda: arms.tiny("-fa off"), arms.tiny, {"skip"}, marks=full),
-        pytest.param(tampered("NegativeBiasIgnored"), arms.tiny, {"pass"}, marks=full),
+        (lambda: arms.tiny("-fa off"), arms.tiny, {"skip"}),
+        (tampered("NegativeBiasIgnored"), arms.tiny, {"pass"}),
         # This model's chats give nothing to compare.
-        pytest.param(random_on_mlx, random_on_mlx, {"pass", "skip"}, marks=full),
+        (random_on_mlx, random_on_mlx, {"pass", "skip"}),
     ],
     ids=["the same", "other arithmetic", "a mended option", "mlx-lm"],
 )
@@ -219,6 +222,7 @@ def test_the_user_s_prompts_are_checked_through_the_cache(assay, healthy):
     )
 
 
+@full
 def test_a_new_cache_that_is_wrong_is_a_regression_from_none(assay):
     run = assay(
         "compare", arms.tiny("--no-cache-prompt"), tampered("BrokenCacheHit")(), "--only", "cache.extension"
@@ -226,6 +230,7 @@ def test_a_new_cache_that_is_wrong_is_a_regression_from_none(assay):
     assert (run.code, run.row("cache")["change"]) == (1, "regression")
 
 
+@full
 def test_lost_reuse_is_a_regression_and_a_gain_is_reported(assay):
     caching, forgetful = arms.tiny(), arms.tiny("--no-cache-prompt")
     lost = assay("compare", caching, forgetful, "--only", "cache.extension")
@@ -268,13 +273,14 @@ def test_speculation(assay):
     assert assay("check", arms.tiny(), "--only", "speculation").row("speculation")["status"] == "skip"
 
 
+@full
 @pytest.mark.parametrize(
     ("check", "case", "fault"),
     [
-        pytest.param("embeddings.batch", "", "ReversedEmbeddings", marks=full),
+        ("embeddings.batch", "", "ReversedEmbeddings"),
         ("embeddings.distinct", "upper case", "UpperCaseUnknown"),
-        pytest.param("embeddings.long", "", "CrashOnLongInput", marks=full),
-        pytest.param("embeddings.parity", "", "LosesTheLastWord", marks=full),
+        ("embeddings.long", "", "CrashOnLongInput"),
+        ("embeddings.parity", "", "LosesTheLastWord"),
     ],
 )
 def test_embeddings(assay, check, case, fault):
@@ -328,6 +334,7 @@ def test_a_failure_is_shrunk_and_its_script_reproduces_it(assay):
         assert status in script.stdout
 
 
+@full
 def test_an_old_failure_neither_blocks_nor_hides_a_new_one(assay):
     old = assay("compare", arms.tiny(), arms.tiny(), "--only", "structured")
     assert (old.code, {row["change"] for row in old.rows(status="fail")}) == (0, {"preexisting"})

@@ -25,12 +25,13 @@ def test_a_budget_is_spent_and_a_far_slower_build_does_not_pass(assay):
     assert run.code == 1 or run.json["seconds"] > 4
 
 
+@pytest.mark.full
 def test_a_budget_reaches_every_group_before_it_deepens_any(assay):
     groups = ["tokens", "api", "options", "structured", "cache", "batch", "boundary"]
     run = assay("compare", arms.tiny(), arms.tiny(), "--only", ",".join(groups), "--budget", "12s")
     assert run.rows(reason="budget") and run.json["seconds"] > 9
     assert all(run.rows(group, status="pass") for group in groups)
-    assert run.code == 0
+    assert not run.rows(reason="budget", blocking=True)
 
 
 def test_a_group_that_the_budget_leaves_unasked_gives_no_verdict(assay):
@@ -79,6 +80,7 @@ def test_a_quick_comparison_leaves_no_check_out(assay):
     assert all(run.rows(group, status="pass") for group in ("batch", "soak", "cache.turn", "boundary.length"))
 
 
+@pytest.mark.full
 def test_a_quick_comparison_catches_refused_schemas(assay):
     others = "identity,tokens,parity,speed,reference,api,options,cache,batch,boundary,cancel,soak,tools"
     run = assay(
@@ -147,6 +149,7 @@ def concurrent_parity(assay, base, new):
     return assay("run", plan)
 
 
+@pytest.mark.full
 def test_a_strict_rule_that_the_baseline_cannot_meet_under_concurrency_is_no_regression(assay):
     run = concurrent_parity(assay, *[arms.tampered("WordingDependsOnTheBatch", arms.tiny())] * 2)
     row = run.row("parity.answers")

@@ -48,6 +48,7 @@ def test_no_engine_outlives_assay(assay, tmp_path, ending):
     assert process.returncode == (-9 if ending == signal.SIGKILL else 3)
 
 
+@pytest.mark.full
 def test_an_interrupted_run_states_its_time_as_that_of_what_finished(assay, tmp_path):
     process = assay.start(
         "compare", arms.tiny(), arms.tiny(), "--only", "parity", "--depth", "quick", "--out", "run"

@@ -43,6 +43,7 @@ def test_damage_fails_by_its_log_probabilities(assay, flags, model):
     assert any("weights differ" in note for note in run.json["notes"]) == (model == "q4_0")
 
 
+@full
 @pytest.mark.parametrize(
     ("flags", "model", "code", "depth"),
     [
@@ -107,6 +108,7 @@ def test_another_chat_template_fails_and_leaves_raw_prompts_alone(assay):
     assert [row["case"] for row in run.rows("parity", status="fail")] == ["chat"]
 
 
+@full
 @pytest.mark.parametrize("rule", ["exact", pytest.param("ties", marks=full)])
 def test_strict_rules_pass_a_rerun_and_fail_other_text(assay, rule):
     assert assay.quick_parity(arms.tiny(), arms.tiny(), "--parity", rule).code == 0
@@ -121,6 +123,7 @@ def test_a_trusted_control_widens_the_noise(assay):
     assert (run.code, run.row("parity.answers")["data"]["noise_source"]) == (0, "the control arm")
 
 
+@full
 @pytest.mark.parametrize(("model", "code"), [("tiny", 0), pytest.param("tiny-q4_0", 1, marks=full)])
 def test_without_log_probabilities_text_decides_and_says_what_it_misses(assay, model, code):
     run = assay.parity(arms.tiny(), arms.tampered("NoLogprobs", arms.llama("-c 2048", model)))

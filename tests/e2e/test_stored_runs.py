@@ -1,4 +1,4 @@
-"""A run of each released format still opens, and gives the result that it gave."""
+"""A run of each released format still opens, and gives the rows and figures that it gave."""
 
 import json
 import sqlite3
@@ -18,8 +18,9 @@ def holds(new, old):
     return new == old
 
 
-@pytest.mark.parametrize("name", ["format-1", "campaign-1"])
-def test_a_stored_run_opens(assay, tmp_path, name):
+# The campaign passed with a loss of 78 points still possible, which today leaves no verdict.
+@pytest.mark.parametrize(("name", "rejudged"), [("format-1", {}), ("campaign-1", {"verdict": "unresolved"})])
+def test_a_stored_run_opens(assay, tmp_path, name, rejudged):
     stored = Path(__file__).with_name("runs") / name
     (tmp_path / "run").mkdir()
     with closing(sqlite3.connect(tmp_path / "run" / "run.sqlite")) as database:
@@ -29,7 +30,7 @@ def test_a_stored_run_opens(assay, tmp_path, name):
             journal.executescript(stored.with_suffix(".journal.sql").read_text())
     result = assay("report", "run").json
     assert result["checks"]
-    assert holds(result, json.loads(stored.with_suffix(".json").read_text()))
+    assert holds(result, json.loads(stored.with_suffix(".json").read_text()) | rejudged)
 
 
 def test_a_stored_publication_verifies(assay, tmp_path):

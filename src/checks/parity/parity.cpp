@@ -137,6 +137,7 @@ private:
   /// the baseline's own replies change when they are sent together again or alone.
   Task<bool> differs_from_itself_in_batches() {
     std::vector<Request> requests;
+    requests.reserve(m_traces.size());
     for (const Trace& trace : m_traces) {
       requests.push_back(request_for(trace.prompt));
     }
