@@ -25,7 +25,7 @@ endfunction()
 # Compiles each folder of the target as one translation unit, so that the headers are parsed and their templates
 # instantiated once a folder. Private names must therefore be unique within a folder.
 function(assay_compile_by_folder target)
-  set_target_properties(${target} PROPERTIES UNITY_BUILD ${ASSAY_UNITY} UNITY_BUILD_MODE GROUP
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP
                                              UNITY_BUILD_RELOCATABLE ON)
   get_target_property(sources ${target} SOURCES)
   foreach(source IN LISTS sources)

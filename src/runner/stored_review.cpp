@@ -9,10 +9,17 @@ bool is_review(const Probe& probe) {
 }
 
 Observation review_stored(const Probe& probe, const Store& store) {
+  const auto lacks_body = [](const Reply& reply) { return !reply.wire.body_sha256.empty(); };
   return checks::review(probe, [&](const checks::ProbeVisitor& visit) {
     store.visit_probes("replies",
-                       [&](const std::string& key, const Probe& stored, const Observation& observation,
-                           Seconds) { visit(key, stored, observation); });
+                       [&](const std::string& key, const Probe& stored, const Observation& lean, Seconds) {
+                         // A reproduction needs the large request bodies, which the store keeps apart.
+                         if (std::ranges::any_of(lean.replies, lacks_body)) {
+                           visit(key, stored, *store.observation(key));
+                         } else {
+                           visit(key, stored, lean);
+                         }
+                       });
   });
 }
 

@@ -73,6 +73,17 @@ def test_a_comparison_shares_no_secret_and_no_prompt(assay, fault):
     assert f"prompt: {PROMPTS[0]}" in log and f"--token {'*' * 9} " in log
 
 
+@pytest.mark.parametrize("padding", [0, 4000], ids=["short", "stored apart"])
+def test_an_invariant_that_a_private_prompt_breaks_shares_none_of_it(assay, padding):
+    (assay.folder / "prompts.txt").write_text(PROMPTS[0] + " word" * padding)
+    flags = ["--only", "parity,api.invariants", "--skip", "reference", "--prompts", "prompts.txt"]
+    run = assay("compare", planted(), planted("--echoes"), *flags)
+    row = run.row("api.invariants", change="regression")
+    assert (row["case"], run.code) == ("spelling", 1)
+    assert PROMPTS[0] in (run.folder / "private" / "api.invariants-spelling.sh").read_text()
+    assert files_with(MARKS, *pasted(run), published(assay, run)) == []
+
+
 def test_a_merge_and_a_bisection_share_no_secret_and_no_prompt(assay):
     run = compare(assay, planted("--errs"))
     builds = [planted(), planted(f"--errs --build {UNKNOWN}S")]

@@ -98,6 +98,7 @@ private:
   /// Returns the check's observations, redacted, in the order in which it asks for them. If they must stay
   /// private, it throws the reason.
   std::vector<Observation> observations_of(const Judged& judged, const RunData& run) {
+    const bool has_prompts = !m_transcripts && !run.header.plan.items.at(judged.item).prompts.empty();
     std::vector<Observation> all;
     const auto lookup = [&](const std::string& key, const Probe& probe) {
       const Action action = probe.waves.at(0).requests.at(0).action;
@@ -107,8 +108,8 @@ private:
       auto observation = run.observation(key);
       if (observation && !m_transcripts) {
         // A review quotes whole requests and replies of other checks, which may be the user's.
-        if (action == Action::review && observation->replies.at(0).review.has("violations")) {
-          throw Error("it rests on other checks' requests");
+        if (has_prompts && action == Action::review && observation->replies.at(0).review.has("violations")) {
+          throw Error("it rests on private prompts");
         }
         withhold_logs(*observation);
       }
@@ -126,7 +127,7 @@ private:
       return observation;
     };
     if (!checks::rejudge(run.header.plan, judged, lookup)) {
-      const bool has_prompts = !m_transcripts && !run.header.plan.items.at(judged.item).prompts.empty();
+
       throw Error("{}",
                   has_prompts ? "it rests on private prompts" : "an earlier assay asked other questions");
     }
