@@ -6,6 +6,7 @@ import json
 import shutil
 import sqlite3
 import subprocess
+import tarfile
 from contextlib import closing
 from pathlib import Path
 
@@ -220,3 +221,13 @@ def test_publications_combine_into_one_index_and_one_csv(
     assert assay("verify", "all").row("", status="fail")["case"] == "README.md"
     (public / "report.md").unlink()
     assert "report.md" in assay("publish", "public", "tasks", "broken").json["error"]
+
+
+def test_what_an_earlier_judge_found_otherwise_is_rejudged_and_not_tampered(assay, tmp_path):
+    with tarfile.open(Path(__file__).with_name("runs") / "publication-1.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    folder = tmp_path / "publication-1" / "comparison"
+    forge(folder, {"evidence.json": ('"case_name": "openai chat"', '"case_name": "another case"')})
+    run = assay("verify", folder)
+    assert run.code == 3 and not run.rows(status="fail")
+    assert "api.status" in run.row("verify.verdicts", reason="rejudged")["summary"]
