@@ -1,7 +1,7 @@
 #include "base/text.hpp"
+#include "checks/check.hpp"
 #include "checks/common/capabilities.hpp"
 #include "checks/identity/steadiness.hpp"
-#include "checks/check.hpp"
 
 #include <fmt/format.h>
 

@@ -44,7 +44,7 @@ Task<Readings> score_task(Context& context, const Arm& arm, std::size_t task, st
     }
     context.offer_chart([&] {
       return exercise.picture_with(fmt::format("{}, {} task", arm.name, k_exercise_names.at(task)),
-                                  reply.text);
+                                   reply.text);
     });
     note = reply.ok() ? note : ", after " + reply.trouble();
     for (const auto& [name, score] : exercise.score(json_in(reply.text), note)) {

@@ -3,8 +3,8 @@
 // These pure functions turn traces into parity's verdicts. docs/parity.md gives the rules and their reasons.
 
 #include "oracle/noise.hpp"
-#include "protocol/row.hpp"
 #include "protocol/parity_rule.hpp"
+#include "protocol/row.hpp"
 
 namespace assay::oracle {
 
