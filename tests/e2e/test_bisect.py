@@ -93,6 +93,7 @@ def test_a_recording_is_the_baseline_once_the_old_build_is_gone(assay, tmp_path)
     assert "--depth quick" in assay("compare", "baseline", arms.tiny(), "--seed", "2").json["error"]
 
 
+@full
 def test_fail_fast_stops_at_the_first_failure_and_resume_goes_on(assay):
     faulty = arms.tampered("BadRequestsAs500", arms.tiny())
     run = assay("compare", arms.tiny(), faulty, "--only", "cache.edit,api.status", "--fail-fast")

@@ -125,6 +125,7 @@ def test_a_target_whose_template_hides_the_tools_is_not_admitted(assay, tmp_path
     assert run.code == 3 and not run.json["trials"] and "tools do not reach" in run.json["summary"]
 
 
+@full
 def test_an_outside_runner_gets_the_url_and_a_real_judge_changes_no_outcome(assay, tmp_path):
     script = "import sys, urllib.request as u; print(u.urlopen(sys.argv[1] + '/health').read())"
     rubric = {"axes": {"clarity": "It is clear"}}

@@ -191,6 +191,7 @@ def test_a_server_that_wears_out_fails_at_the_end(assay, healthy):
     assert (run.code, run.row("soak.drift")["reason"]) == (1, "disagrees")
 
 
+@full
 def test_a_weak_model_fails_nothing_but_the_engine_s_real_bugs(healthy):
     assert {row["id"] for row in healthy.rows(status="fail")} == {
         "api.flush",
@@ -213,6 +214,7 @@ def test_an_engine_that_sends_what_it_held_back_passes(assay):
     assert statuses(assay("check", arms.ollama("tiny"), "--only", "api.flush"), "api.flush") == {"pass"}
 
 
+@full
 def test_the_user_s_prompts_are_checked_through_the_cache(assay, healthy):
     assert healthy.row("cache.prompts")["data"]["reuse"] > 0.3
     prompts = healthy.folder.parents[1] / "prompts.txt"
@@ -360,6 +362,7 @@ def test_a_known_issue_is_waived_and_reported_once_fixed(assay, tmp_path):
     assert assay("check", arms.tiny(build=SOUND_BUILD), *flags).row("", change="fixed")["known_issue"] == link
 
 
+@full
 def test_a_server_given_by_url_gets_disruptive_traffic_only_by_consent(assay):
     with serving([*shlex.split(arms.tiny()), "--port", "{port}"]) as url:
         spared = assay("check", url, "--only", "boundary.overflow,cancel")

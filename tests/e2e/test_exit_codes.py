@@ -40,6 +40,7 @@ def test_a_group_that_the_budget_leaves_unasked_gives_no_verdict(assay):
     assert "--budget" in run.json["summary"]
 
 
+@pytest.mark.full
 def test_a_hang_that_outlasts_the_budget_gives_no_verdict(assay):
     flags = ["--only", "api.format,api.stop", "--budget", "9s"]
     run = assay("compare", arms.tiny(), arms.tampered("HangsOnStop", arms.tiny()), *flags)
@@ -65,6 +66,7 @@ def test_the_cache_says_how_many_of_the_users_prompts_it_sent(assay):
     assert required.row("cache.prompts")["data"]["prompts_sent"] == 33
 
 
+@pytest.mark.full
 def test_a_crash_that_the_baseline_could_not_be_asked_about_does_not_pass(assay):
     base, new = (arms.tampered(fault, arms.tiny()) for fault in ("ErrsOnEverything", "CrashesOnStop"))
     run = assay("compare", base, new, "--only", "api.format,api.stop", *QUICK)
@@ -114,6 +116,7 @@ def test_a_model_that_the_server_lacks_is_bad_input(assay):
     assert assay("check", arms.stand_in(), "--model", "qwen-q8").code == 2
 
 
+@pytest.mark.full
 def test_two_urls_for_one_server_are_bad_input(assay):
     with serving(arms.tiny()) as url, serving(arms.tiny()) as other:
         for twin in (url, url.replace("127.0.0.1", "localhost")):
@@ -130,6 +133,7 @@ def test_no_repeated_flag_is_dropped(assay):
     assert assay("check", "ollama serve", "--engine", "ollama", "--engine", "openai").code == 2
 
 
+@pytest.mark.full
 @pytest.mark.parametrize(("entry", "code"), [("", 1), ("crash = true", 0)])
 def test_a_known_issue_waives_a_crash_only_if_it_says_so(assay, entry, code):
     path = assay.folder / "known.toml"

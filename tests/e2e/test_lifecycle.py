@@ -73,6 +73,7 @@ def test_ollama_s_runner_does_not_outlive_assay(assay, tmp_path):
     wait_until(lambda: not processes_with("ollama-tiny"))
 
 
+@pytest.mark.full
 def test_the_stop_command_runs_for_each_launch(assay, tmp_path):
     run = assay.quick_parity(arms.tiny(), arms.tiny(), "--stop", "new=sh -c 'echo {port} >> stopped'")
     assert run.code == 0
@@ -98,6 +99,7 @@ def test_resume_finishes_a_killed_run_without_repeating_a_probe(assay, tmp_path)
     assert query(resumed.folder, count) == query(whole.folder, count)
 
 
+@pytest.mark.full
 def test_report_repeats_the_result_with_no_engine(assay, tmp_path):
     script = tmp_path / "an engine {with} spaces"
     script.write_text(f'#!/bin/sh\nexec {arms.llama("", "tiny-q4_0")} "$@"\n')

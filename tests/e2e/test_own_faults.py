@@ -38,6 +38,7 @@ def test_killed_at_random_points_it_resumes_to_the_same_verdicts(assay, tmp_path
     assert run.code == 0 and {row["status"] for row in run.rows()} == {"pass"} and len(run.rows()) > 6
 
 
+@full
 @pytest.mark.parametrize("kibibytes", [8, 150, *(pytest.param(size, marks=full) for size in (60, 100, 200))])
 def test_a_full_disk_ends_the_run_and_it_resumes_elsewhere(assay, tmp_path, kibibytes):
     """The disk is a small one of the test's own, in a namespace."""

@@ -132,6 +132,7 @@ def test_the_schema_takes_the_examples_and_no_misspelt_key(assay):
         jsonschema.validate({"items": [{"steps": [{"contians": "x"}]}]}, schema)
 
 
+@pytest.mark.full
 def test_a_printed_plan_runs_as_its_command_does(assay, plan):
     words = ["compare", arms.tiny(), arms.tiny("-a '{odd} name'"), "--only", "parity", "--depth", "quick"]
     run = assay("run", plan(assay.text(*words, "--print-plan").stdout))
@@ -153,6 +154,7 @@ def test_a_log_answers_only_for_its_own_step(assay, plan):
     assert [row["status"] for row in run.rows("log")] == ["pass", "fail"]
 
 
+@pytest.mark.full
 def test_an_old_line_does_not_answer_for_a_running_server(assay, plan, tmp_path):
     log = tmp_path / "server.log"
     with serving(["sh", "-c", f"exec {arms.tiny()} --port {{port}} >{log} 2>&1"]) as url:

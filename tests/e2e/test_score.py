@@ -37,6 +37,7 @@ def test_every_architecture_agrees_with_transformers(assay, kind):
             assert error < 1e-4
 
 
+@pytest.mark.full
 @pytest.mark.parametrize(
     "size",
     ["135M", *(pytest.param(size, marks=pytest.mark.full) for size in ("360M", "1.7B"))],

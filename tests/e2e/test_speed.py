@@ -10,6 +10,7 @@ from fixtures.engines import serving
 full = pytest.mark.full
 
 
+@full
 def test_a_slowed_engine_fails(assay):
     run = assay("compare", arms.tiny(), arms.tampered("SlowDecode", arms.tiny()), "--only", "speed.decode")
     row = run.row("speed")
