@@ -195,12 +195,16 @@ def test_an_engines_ids_are_held_against_the_models_tokenizer(assay, arm, status
     ("added", "status", "words"),
     [
         ({}, "pass", "agree"),
-        ({"512": "<image>"}, "pass", 'lacks 1 token that another file adds, such as "<image>"'),
+        ({"511": "<image>"}, "pass", 'lacks 1 token that another file adds, such as "<image>"'),
         ({"5": "<image>"}, "fail", 'id 5 is "<image>" in tokenizer_config.json'),
     ],
 )
 def test_added_tokens_that_the_files_disagree_on_are_flagged(assay, tmp_path, added, status, words):
     folder = published.published("llama", tmp_path / "m")
+    # The added token takes the last id, since an id with no embedding can corrupt mlx-lm's memory.
+    tokenizer = json.loads((folder / "tokenizer.json").read_text())
+    del tokenizer["model"]["vocab"]["".join(tokenizer["model"]["merges"].pop())]
+    (folder / "tokenizer.json").write_text(json.dumps(tokenizer))
     config = json.loads((folder / "tokenizer_config.json").read_text())
     entries = {"0": "<s>", "1": "</s>"} | added
     config["added_tokens_decoder"] = {i: {"content": text, "special": True} for i, text in entries.items()}
