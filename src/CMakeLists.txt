@@ -20,6 +20,7 @@ set_target_properties(assay_gate_c PROPERTIES OUTPUT_NAME assay_gate SOVERSION 1
                       PUBLIC_HEADER gate/assay_gate.h)
 assay_layer(system USES base gate LIBRARIES CURL::libcurl Threads::Threads EXCLUDE ${other_platform})
 assay_layer(model USES base)
+assay_embed(model k_mirror_template ${CMAKE_CURRENT_SOURCE_DIR}/model/mirror/default.jinja)
 assay_layer(reference USES model LIBRARIES hwy::hwy TBB::tbb ${CMAKE_DL_LIBS})
 # Whatever the build's type, the kernels need their loops made vectors.
 set_source_files_properties(reference/cpu/cpu.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS
@@ -36,6 +37,7 @@ assay_layer(checks USES config generate oracle)
 target_compile_options(assay_checks PUBLIC $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 assay_layer(store USES config LIBRARIES SQLiteCpp)
 assay_layer(engines USES config LIBRARIES OpenSSL::SSL)
+assay_embed(engines k_ollama_mirror_template ${CMAKE_CURRENT_SOURCE_DIR}/engines/ollama/mirror.gotmpl)
 assay_layer(runner USES checks engines store)
 assay_layer(report USES checks store)
 assay_embed(report k_page_style ${CMAKE_CURRENT_SOURCE_DIR}/report/page/style.css)

@@ -27,7 +27,36 @@ void narrow_for_programs(Item& item, const Plan& plan) {
   }
 }
 
+bool is_named_by_id(const Item& item, std::string_view id) {
+  return has(item.only, id) || has(item.checks, id) || has(item.require, id);
+}
+
+/// Replaces the selector of all generated checks with their ids.
+void expand_generated(std::vector<std::string>& names) {
+  if (std::erase(names, k_generated_selector) > 0) {
+    for (const Question& question : all_questions()) {
+      if (question.policy.stage == Stage::search) {
+        names.emplace_back(question.id);
+      }
+    }
+  }
+}
+
+/// True if the arm has a mirror, and the step has not asked for the check that the mirror replaces.
+Task<bool> is_superseded(const Question& question, Context& context) {
+  const Item& item = context.item();
+  if (question.policy.on_mirror != OnMirror::superseded || is_named_by_id(item, question.id) ||
+      context.plan().arm(item.arm).mirror.value_or(MirrorUse::none) == MirrorUse::none) {
+    co_return false;
+  }
+  co_return context.plan().arm(item.arm).mirror == MirrorUse::only ||
+      (co_await describe_twin(context, item.arm)).has_value();
+}
+
 Task<Rows> answer(const Question& question, Context& context) {
+  if (co_await is_superseded(question, context)) {
+    co_return Rows();
+  }
   if (question.policy.model == Model::vision) {
     bool sees = false;
     for (const std::string& name : context.item().arms()) {
@@ -78,6 +107,14 @@ bool is_quick_comparison(const Context& context) {
          item.only.empty() && item.checks.empty();
 }
 
+bool asks_only_the_mirror(const Item& item) {
+  const std::vector<std::string> ids = questions_of(item);
+  return !ids.empty() && std::ranges::all_of(ids, [&](const std::string& id) {
+    const OnMirror use = policy_of(id).on_mirror;
+    return use == OnMirror::preferred || (use == OnMirror::superseded && !is_named_by_id(item, id));
+  });
+}
+
 std::vector<std::string> check_names() {
   std::vector<std::string> groups;
   std::vector<std::string> ids;
@@ -106,7 +143,7 @@ bool asks(const Item& item, const Check& check, std::string_view id) {
   }
   const bool has_base = item.compares() || (item.bench && selects({"speed"}, id));
   return !item.command && !item.request && item.wants(id) &&
-         (has_base || check.policy().needs != Need::baseline) &&
+         (has_base || (check.policy().needs != Need::baseline && policy_of(id).needs != Need::baseline)) &&
          (item.preflight || check.policy().needs != Need::profile);
 }
 
@@ -145,7 +182,8 @@ void validate_names(const std::vector<std::string>& names) {
 }
 
 void validate_selection(Item& item, const Plan& plan) {
-  for (const auto* names : {&item.checks, &item.only, &item.skip, &item.require}) {
+  for (auto* names : {&item.checks, &item.only, &item.skip, &item.require}) {
+    expand_generated(*names);
     validate_names(*names);
   }
   narrow_for_programs(item, plan);
@@ -175,6 +213,9 @@ Row unanswered_row(std::string_view id, const Unanswered& unanswered) {
     break;
   case Unanswered::Why::consent:
     row.reason = "disruptive";
+    break;
+  case Unanswered::Why::needs_weights:
+    row.reason = "not_applicable";
     break;
   case Unanswered::Why::not_recorded:
     row.reason = "not_recorded";

@@ -42,6 +42,12 @@ bool is_named(const Item& item, std::string_view id);
 /// True if this is a quick comparison in which no check was asked for by name.
 bool is_quick_comparison(const Context& context);
 
+/// This name selects every check that generates its episodes.
+constexpr const char* k_generated_selector = "fuzz";
+
+/// True if a mirror answers all that the step asks, so that an arm which has a twin need not load its model.
+bool asks_only_the_mirror(const Item& item);
+
 /// Throws UsageError for a name that is no id or group.
 void validate_names(const std::vector<std::string>& names);
 

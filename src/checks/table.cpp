@@ -6,7 +6,7 @@ namespace assay::checks {
 
 // Each is defined in its group's folder.
 Procedure check_start, check_exclusive, check_stable, check_abilities, check_pins, check_parity, check_speed,
-    check_tuning, check_counts, check_image_tokens, check_invariants, check_reference, check_vision_parity,
+    check_tuning, check_counts, check_image_tokens, check_invariants, check_search, check_reference, check_vision_parity,
     check_vision_score, check_command, check_request, check_log;
 CaseList survival_cases, bos_cases, special_cases, prompt_cases, id_cases, added_cases, format_cases,
     status_cases, usage_cases, timing_cases, logprob_cases, stream_cases, utf8_cases, stop_cases, flush_cases,
@@ -40,16 +40,19 @@ bool tunes(const Item& item) {
 } // namespace
 
 std::span<const Question> all_questions() {
+  constexpr Policy generated{.on_mirror = OnMirror::preferred, .stage = Stage::search, .priority = -1, .required = Required::by_id};
+  constexpr Policy generated_in_comparison{.needs = Need::baseline, .on_mirror = OnMirror::preferred, .stage = Stage::search, .required = Required::by_id};
+
   // clang-format off
   static const std::vector<Question> table{
     {"identity.start", "Does the engine load its model and answer?",
-     check_start, {.stage = Stage::start, .priority = 0, .housekeeping = true, .always_runs = true}},
+     check_start, {.on_mirror = OnMirror::runs, .stage = Stage::start, .priority = 0, .housekeeping = true, .always_runs = true}},
     {"identity.exclusive", "Did a server given by URL have no other client?",
-     check_exclusive, {.stage = Stage::end, .priority = 0, .required = Required::by_id, .housekeeping = true, .always_runs = true}},
+     check_exclusive, {.on_mirror = OnMirror::runs, .stage = Stage::end, .priority = 0, .required = Required::by_id, .housekeeping = true, .always_runs = true}},
     {"identity.stable", "Are the arm's code and model the same at the end as at the start?",
-     check_stable, {.stage = Stage::end, .priority = 0, .required = Required::by_id, .housekeeping = true, .always_runs = true}},
+     check_stable, {.on_mirror = OnMirror::runs, .stage = Stage::end, .priority = 0, .required = Required::by_id, .housekeeping = true, .always_runs = true}},
     {"identity.abilities", "Does the new arm have the baseline's context, slots and abilities?",
-     check_abilities, {.needs = Need::baseline, .priority = 0}},
+     check_abilities, {.needs = Need::baseline, .on_mirror = OnMirror::runs, .priority = 0}},
     {"identity.profile", "Is there one profile for this platform and version?",
      check_pins, {.needs = Need::profile, .stage = Stage::parity, .priority = 0}},
     {"identity.pin", "Are the executable, libraries, payloads and toolchain those of the profile?"},
@@ -98,7 +101,7 @@ std::span<const Question> all_questions() {
     {"api.format", "Does each route's reply, streamed and not, have the documented fields and types?",
      format_cases, {.priority = 0}},
     {"api.status", "Is a malformed request refused with a 4xx?",
-     status_cases, {.priority = 0, .disruptive = true}},
+     status_cases, {.on_mirror = OnMirror::runs, .priority = 0, .disruptive = true}},
     {"api.usage", "Are limits of 1 and more kept, and do the counts and the finish reason match a recount?",
      usage_cases, {.priority = 0}},
     {"api.timings", "Do the engine's own timings match the wire?", timing_cases, {.priority = 0}},
@@ -118,6 +121,20 @@ std::span<const Question> all_questions() {
     {"api.invariants", "Does every reply of the run keep its format, limit, counts, stop strings and schema?",
      check_invariants, {.stage = Stage::review, .required = Required::by_id}},
 
+    {"api.requests", "Is every generated request served, with no error, refusal, crash or hang?",
+     check_search, generated},
+    {"api.events", "Does each reply and stream of every route obey its protocol?", {}, generated},
+    {"api.text", "Does the text come out as it was said, up to its limit or stop string, and end for the right reason?", {}, generated},
+    {"api.history", "Does a reply go back in as the next turn's history?", {}, generated},
+    {"template.content", "Does every message, call, result and tool reach the model whole, once and in order?", {}, generated},
+    {"template.routes", "Does a conversation give the same prompt on every route, however it is written?", {}, generated},
+    {"template.changes", "Do both arms make the same prompt of each conversation?", {}, generated_in_comparison},
+    {"tools.calls", "Are a turn's calls, as the template writes them, parsed back with every value intact?", {}, generated},
+    {"reasoning.turns", "Is a turn's reasoning, as the template writes it, parsed back into its own field?", {}, generated},
+    {"structured.values", "Does a schema let its values through, and keep other text out?", {}, generated},
+    {"options.sampling", "Do the options leave exactly the tokens that they should, of three with known chances?", {}, generated},
+    {"cache.states", "Is a prompt reused as the engine's state says, through evictions, saves and restores?", {}, generated},
+
     {"options.effect", "Does each documented option, at an extreme value, take effect or get refused?",
      effect_cases, {.priority = 1}},
     {"options.neutral", "Does each, at its neutral value, change nothing?",
@@ -132,20 +149,20 @@ std::span<const Question> all_questions() {
      launch_cases, {.priority = 1}},
 
     {"structured.schema", "Does a schema, small or large, hold against a contrary prompt?",
-     schema_cases, {.priority = 0, .cost = Cost::high}},
-    {"structured.grammar", "Does a grammar?", grammar_cases, {.priority = 0}},
+     schema_cases, {.on_mirror = OnMirror::runs, .priority = 0, .cost = Cost::high}},
+    {"structured.grammar", "Does a grammar?", grammar_cases, {.on_mirror = OnMirror::runs, .priority = 0}},
     {"structured.invalid", "Is an invalid schema or grammar refused?",
-     invalid_constraint_cases, {.priority = 0, .disruptive = true}},
+     invalid_constraint_cases, {.on_mirror = OnMirror::runs, .priority = 0, .disruptive = true}},
 
     {"tools.parse", "Is a forced call parsed, whatever its key order, names or braces, streamed and not?",
-     tool_parse_cases, {.priority = 0}},
+     tool_parse_cases, {.on_mirror = OnMirror::superseded, .priority = 0}},
     {"tools.choice", "Is the tool that tool_choice names the one called?",
-     tool_choice_cases, {.priority = 0}},
+     tool_choice_cases, {.on_mirror = OnMirror::superseded, .priority = 0}},
 
     {"reasoning.channel", "Does reasoning stay in its own field, streamed and not?",
-     channel_cases, {.priority = 1}},
+     channel_cases, {.on_mirror = OnMirror::superseded, .priority = 1}},
     {"reasoning.format", "With reasoning on, does a format hold for the answer?",
-     reasoning_format_cases, {.priority = 1}},
+     reasoning_format_cases, {.on_mirror = OnMirror::superseded, .priority = 1}},
 
     {"cache.replay", "Does a prompt that is sent again get its cold reply, at block multiples too?",
      replay_cases, {.priority = 3}},

@@ -34,9 +34,17 @@ enum class Need { nothing, baseline, profile };
 /// Describes the kind of model that a check applies to.
 enum class Model { text, any, vision };
 
-/// A stage ends before the next begins, except that the checks of `parity`, `speed` and `behaviour` take
-/// turns. Engines are ended before `after_exit`, so that their logs are whole.
-enum class Stage { start, parity, speed, behaviour, review, end, after_exit };
+/// Says what a check does on an arm that runs the mirror, or that has a twin.
+enum class OnMirror {
+  left_out,   ///< It needs a real model, so it does not run on the mirror.
+  runs,       ///< It runs on whatever model the arm has.
+  preferred,  ///< It runs on the twin, if there is one.
+  superseded, ///< It coaxes a real model, so it runs only where there is no mirror, or if it is named.
+};
+
+/// A stage ends before the next begins, except that the checks of `search`, `parity`, `speed` and `behaviour`
+/// take turns. Engines are ended before `after_exit`, so that their logs are whole.
+enum class Stage { start, search, parity, speed, behaviour, review, end, after_exit };
 
 /// A quick comparison asks only the first and the last case of a check whose cost is high.
 enum class Cost { low, high };
@@ -55,6 +63,7 @@ constexpr int k_case_judge_version = 4;
 struct Policy {
   Need needs = Need::nothing;
   Model model = Model::text;
+  OnMirror on_mirror = OnMirror::left_out;
   Stage stage = Stage::behaviour;
   /// Checks with lower values run first. A check that finds more real regressions per second gets a lower
   /// value.

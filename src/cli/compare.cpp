@@ -17,6 +17,10 @@ void follow_recording(const fs::path& folder, const Arguments& arguments, Plan& 
                        name_of(then.depth));
     }
   }
+  // A twin could be compared with nothing if the recording has none.
+  if (!then.arm(then.items[0].arm).mirror && plan.arms[1].launched()) {
+    plan.arms[1].mirror = MirrorUse::none;
+  }
   plan.seed = then.seed;
   plan.depth = then.depth;
   if (!arguments.has("--prompts")) {

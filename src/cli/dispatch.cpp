@@ -122,7 +122,7 @@ int report_error(const Verb* verb, const Words& words, const std::exception& err
 } // namespace
 
 std::vector<Verb> all_verbs() {
-  return {compare_verb(),      check_verb(),        record_verb(),
+  return {compare_verb(),      check_verb(), fuzz_verb(), mirror_verb(), record_verb(),
           run_verb(),          preflight_verb(),    profile_measure_verb(),
           profile_diff_verb(), profile_lint_verb(), bench_verb(),
           tune_verb(),         exec_verb(),         campaign_verb(),

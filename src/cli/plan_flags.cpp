@@ -1,5 +1,6 @@
 #include "cli/plan_flags.hpp"
 
+#include "features/fuzz/corpus.hpp"
 #include "base/shell.hpp"
 #include "base/units.hpp"
 #include "checks/check.hpp"
@@ -12,11 +13,8 @@ namespace {
 /// Substitutes the model for `{model}` in the command. Without that placeholder, requests name the model.
 ArmSpec with_model(ArmSpec arm, const std::string& model) {
   arm.model = model.empty() ? arm.model : model;
-  if (std::ranges::none_of(arm.command, [](const std::string& word) { return contains(word, "{model}"); })) {
+  if (arm.model.empty() || !contains(join(arm.command, " "), "{model}")) {
     return arm;
-  }
-  if (arm.model.empty()) {
-    throw UsageError("arm {}: its command has {{model}}, so give --model", arm.name);
   }
   for (std::string& word : arm.command) {
     word = replace_all(word, "{model}", arm.model);
@@ -111,6 +109,8 @@ std::vector<Parameter> with_plan_flags(std::vector<Parameter> own) {
            "The server's container, if its port does not show that"},
           {Kind::values, "--log", "[ARM=]FILE", "The log of a server given by URL"},
           {Kind::values, "--log-command", "[ARM=]COMMAND", "Prints that log"},
+          {Kind::values, "--mirror", "[ARM=]none|twin|only", "What the mirror does (twin, or only if no model is named)"},
+          {Kind::value, "--corpus", "DIR", "Send its episodes first, and add those that find a bug"},
           {Kind::value, "--prompts", "FILE", "Your own prompts: one a line, or JSON Lines"},
           {Kind::flag, "--print-plan", "", "Print the plan that this command stands for, and run nothing"},
       });
@@ -130,10 +130,18 @@ Plan plan_from_flags(std::vector<ArmSpec> arms, Item item, const Arguments& argu
     arm.engine = value_for(arm, arms, arguments, "--engine");
     arm.api_key_env = value_for(arm, arms, arguments, "--api-key-env");
     arm.via = split_words(value_for(arm, arms, arguments, "--via"));
+    if (const std::string use = value_for(arm, arms, arguments, "--mirror"); !use.empty() && arm.launched()) {
+      arm.mirror = parse_enum<MirrorUse>(use);
+    }
     arm.container = value_for(arm, arms, arguments, "--container");
     arm.log_file = value_for(arm, arms, arguments, "--log");
     arm.log_command = split_words(value_for(arm, arms, arguments, "--log-command"));
     arm.stop = split_words(arm.launched() ? value_for(arm, arms, arguments, "--stop") : "");
+  }
+  if (const auto folder = arguments.get("--corpus")) {
+    item.fuzzing = item.fuzzing.value_or(Fuzzing());
+    item.fuzzing->corpus = *folder;
+    item.fuzzing->episodes = features::read_corpus(*folder);
   }
   item.only = check_names_in(arguments, "--only");
   item.skip = check_names_in(arguments, "--skip");

@@ -21,18 +21,6 @@ constexpr int k_default_top = 5;
 constexpr int k_max_top = 100;
 constexpr Seconds k_silent_for{2};
 
-fs::path find_model(const std::string& name) {
-  const Environment environment = current_environment();
-  std::error_code error;
-  for (const auto& path : {std::optional<fs::path>(name), model::in_hub_cache(name, environment),
-                           engine::find_stored_model(name, environment)}) {
-    if (path && fs::exists(*path, error)) {
-      return *path;
-    }
-  }
-  throw UsageError("{}: no such file or folder, and neither Ollama's store nor the hub's cache has it", name);
-}
-
 /// Parses token ids that are separated by commas, semicolons, white space or brackets.
 std::vector<int> parse_ids(const std::string& text, const std::string& source, Index vocabulary) {
   std::vector<int> ids;
@@ -100,7 +88,7 @@ int run_score(const Arguments& arguments) {
   read_flag(arguments, "--device", question.device, parse_enum<Device>);
 
   const Instant start = Clock::now();
-  const fs::path path = find_model(*arguments.get("MODEL"));
+  const fs::path path = engine::require_model(*arguments.get("MODEL"));
   Reference model(path);
   const Network& network = model.network();
   report::Scores scores{.model = path.string(),

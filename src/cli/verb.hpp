@@ -49,6 +49,8 @@ struct Verb {
 
 Verb compare_verb();
 Verb check_verb();
+Verb fuzz_verb();
+Verb mirror_verb();
 Verb record_verb();
 Verb run_verb();
 Verb preflight_verb();

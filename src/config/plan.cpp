@@ -1,13 +1,18 @@
 #include "config/plan.hpp"
 
+#include "protocol/probe.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
 
 namespace assay {
 
+std::string_view without_twin_suffix(std::string_view arm) {
+  return arm.substr(0, arm.size() - (arm.ends_with(k_twin_suffix) ? k_twin_suffix.size() : 0));
+}
+
 const ArmSpec& Plan::arm(std::string_view name) const {
-  const auto found = std::ranges::find(arms, name, &ArmSpec::name);
+  const auto found = std::ranges::find(arms, without_twin_suffix(name), &ArmSpec::name);
   if (found == arms.end()) {
     throw Error("the plan has no arm {}", in_quotes(name));
   }

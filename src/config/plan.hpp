@@ -41,6 +41,14 @@ struct Shard {
 };
 ASSAY_RECORD(Shard, index, count)
 
+/// Says how a step searches with generated episodes.
+struct Fuzzing {
+  bool until_budget = false;  ///< It goes on until the budget ends, and not for as long as the depth says.
+  std::string corpus;         ///< Findings are written to this folder.
+  std::vector<Json> episodes; ///< The corpus held these when the run began. They are sent first.
+};
+ASSAY_RECORD(Fuzzing, until_budget, corpus, episodes)
+
 /// One step of a plan. It runs checks on an arm, alone or against a baseline, or sends a request, or runs a
 /// command. Checks are named by id or by group.
 struct Item {
@@ -67,6 +75,7 @@ struct Item {
   std::optional<Bench> bench;
   std::optional<Tuning> tuning;
   std::optional<Focus> focus;
+  std::optional<Fuzzing> fuzzing;
   bool fresh = false;
   bool diagnostic = false;
 
@@ -83,7 +92,7 @@ struct Item {
 };
 ASSAY_RECORD(Item, name, step, arm, base, control, reference, checks, only, skip, require, parity, margin,
              rounds, recorded, prompts, asking, command, request, log, preflight, bench, tuning, focus, fresh,
-             diagnostic)
+             diagnostic, fuzzing)
 
 /// Holds everything that decides which requests a run sends.
 struct Plan {
@@ -111,12 +120,15 @@ struct Plan {
   std::vector<std::string> hosts; ///< The plan's hosts that match this machine.
   bool host_was_named = false;    ///< True if the user named the host, so it was not detected.
 
-  /// Throws Error if the plan has no arm of this name.
+  /// A twin's name gives the arm whose twin it is. Throws Error if the plan has no such arm.
   const ArmSpec& arm(std::string_view name) const;
 };
 ASSAY_RECORD(Plan, seed, depth, budget, start_timeout, memory, idle_wait, reference_budget, device,
              disruptive, fail_fast, shard, directory, arms, items, known_issues, title, sections, hosts,
              host_was_named)
+
+/// Returns the name of the arm whose twin this is, or any other name as it is.
+std::string_view without_twin_suffix(std::string_view arm);
 
 /// Returns "cache" for "cache.replay".
 inline std::string_view group_of(std::string_view id) {

@@ -27,6 +27,7 @@ struct WireRequest {
 struct Event {
   Json json;
   Seconds at{};
+  std::string name; ///< It comes from the `event:` line, if there was one.
 };
 
 /// A server reports with this what it is working on.
@@ -47,6 +48,12 @@ struct PortVariable {
 struct Projector {
   std::string file;
   std::vector<std::string> limits; ///< Each is a flag that bounds an image's tokens, with its value.
+};
+
+/// Says where an arm runs, and where its mirror is written.
+struct MirrorPlace {
+  fs::path directory;
+  fs::path folder;
 };
 
 /// Everything that assay knows of one kind of server. Each is defined in its own folder, and has a row in
@@ -92,6 +99,20 @@ struct EngineKind {
   /// Returns whether a program, named as by `gate::engine_in`, is this engine's and lists its flags under
   /// `--help`.
   bool (*has_flag_help)(std::string_view program) = nullptr;
+
+  // Running it on the mirror. These are consulted for every arm.
+
+  /// Returns whether the command starts this engine, and names no model.
+  bool (*lacks_model)(const ArmSpec& arm) = nullptr;
+
+  /// Returns whether the arm is this engine's and finds its model by name, and not by a file in the command.
+  bool (*finds_model_by_name)(const ArmSpec& arm) = nullptr;
+
+  /// Writes a mirror and makes the arm load it, if one of the two functions above holds. Throws Error.
+  void (*load_mirror)(ArmSpec& arm, const MirrorPlace& place) = nullptr;
+
+  /// Changes the settings of the arm that do not suit a mirror, such as a projector or a small context.
+  void (*adapt_to_mirror)(ArmSpec& arm, const MirrorPlace& place) = nullptr;
 
   // Its processes. These too are consulted for every arm, because one engine can run inside another.
 

@@ -1,5 +1,6 @@
 #include "engines/table.hpp"
 
+#include "model/stores.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
 
@@ -70,13 +71,18 @@ std::vector<std::string> engine_variable_prefixes() {
   return prefixes;
 }
 
-std::optional<fs::path> find_stored_model(const std::string& name, const Environment& environment) {
+fs::path require_model(const std::string& name) {
+  const Environment environment = current_environment();
+  std::vector<std::optional<fs::path>> places{name, model::in_hub_cache(name, environment)};
   for (const EngineKind* kind : k_kinds) {
-    if (auto path = kind->find_model == nullptr ? std::nullopt : kind->find_model(name, environment)) {
-      return path;
+    places.push_back(kind->find_model == nullptr ? std::nullopt : kind->find_model(name, environment));
+  }
+  for (const auto& path : places) {
+    if (path && model::if_exists(*path)) {
+      return *path;
     }
   }
-  return std::nullopt;
+  throw UsageError("{}: no such file or folder, and neither Ollama's store nor the hub's cache has it", name);
 }
 
 } // namespace assay::engine

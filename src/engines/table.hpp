@@ -28,7 +28,7 @@ bool is_payload_program(std::string_view name);
 /// Returns the prefixes of all the engines' environment variables.
 std::vector<std::string> engine_variable_prefixes();
 
-/// Looks for a model in each engine's own store.
-std::optional<fs::path> find_stored_model(const std::string& name, const Environment& environment);
+/// Returns the model at this path, in the hub's cache or in an engine's own store. Throws UsageError.
+fs::path require_model(const std::string& name);
 
 } // namespace assay::engine

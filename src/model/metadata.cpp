@@ -1,6 +1,7 @@
 #include "model/metadata.hpp"
 
 #include "model/gguf.hpp"
+#include "model/mirror/mirror.hpp"
 
 #include <fmt/format.h>
 
@@ -31,7 +32,9 @@ Metadata from_gguf(const fs::path& path) {
                     .adds_bos = adds_bos(header),
                     .bos = bos_id ? tokens.at(*bos_id).text() : "",
                     .eos_id = header["tokenizer.ggml.eos_token_id"].count(),
-                    .chat_template = header["tokenizer.chat_template"].text()};
+                    .chat_template = header["tokenizer.chat_template"].text(),
+ .only_embeds = header.has(header["general.architecture"].text() + ".pooling_type"),
+ .mirror = Json::parse(header[k_mirror_key].text()).value_or(Json())};
   const std::vector<Json> types = header["tokenizer.ggml.token_type"].items();
   for (std::size_t id = 0; id < types.size(); ++id) {
     if (types[id].count() == k_control_token) {
@@ -72,7 +75,8 @@ Metadata from_folder(const fs::path& folder) {
                     .bos = tokenizer["bos_token"].text(),
                     .eos_id = config["eos_token_id"].count(),
                     .chat_template = tokenizer["chat_template"].text() +
-                                     read_file_or_empty(folder / "chat_template.jinja")};
+                                     read_file_or_empty(folder / "chat_template.jinja"),
+ .only_embeds = fs::exists(folder / "1_Pooling"), .mirror = whole[k_mirror_key]};
   for (const auto& [id, token] : tokenizer["added_tokens_decoder"].members()) {
     if (token["special"].is_true()) {
       metadata.special_tokens.push_back(token["content"].text());

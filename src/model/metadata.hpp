@@ -16,6 +16,9 @@ struct Metadata {
   std::string chat_template;
   Json sampling = Json::object(); ///< Default sampling options, under llama-server's names.
 
+  bool only_embeds = false;
+  Json mirror; ///< It holds a `Mirror` if the model is one.
+
   // These fields come from a vision projector.
   std::optional<int> image_stride; ///< The side of one image token, in pixels.
   std::vector<std::string> image_limits;

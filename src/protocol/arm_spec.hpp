@@ -5,6 +5,14 @@
 
 namespace assay {
 
+/// Says what the mirror does for a launched arm.
+enum class MirrorUse {
+  none,
+  twin, ///< The command is also launched with a mirror like its model.
+  only, ///< The command names no model, and gets the mirror.
+};
+ASSAY_NAMES(MirrorUse, "none", "twin", "only")
+
 /// Describes one way to run a model: a command with its environment, or the URL of a running server. A plan's
 /// other commands use this type too.
 struct ArmSpec {
@@ -19,6 +27,7 @@ struct ArmSpec {
   std::string engine;    ///< Empty to learn the dialect from the server's answers.
   std::string model;
   std::string api_key_env; ///< The variable that holds the key.
+  std::optional<MirrorUse> mirror; ///< A new run chooses it from the command, unless the plan does.
 
   // These fields say how to inspect a server that assay did not launch.
   std::vector<std::string> via; ///< A prefix that runs a command on its host, such as `ssh studio`.
@@ -38,6 +47,6 @@ struct ArmSpec {
   bool is_server() const { return !is_benchmark() && !is_generator(); }
 };
 ASSAY_RECORD(ArmSpec, name, command, env, unset, directory, stop, url, recording, engine, model, api_key_env,
-             via, container, log_file, log_command, benchmark, output, figures)
+             via, container, log_file, log_command, benchmark, output, figures, mirror)
 
 } // namespace assay

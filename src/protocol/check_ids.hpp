@@ -11,6 +11,7 @@ constexpr const char* k_parity_answers = "parity.answers";
 constexpr const char* k_token_count = "tokens.count";
 constexpr const char* k_canary = "parity.canary";
 constexpr const char* k_image_tokens = "tokens.image";
+constexpr const char* k_search = "api.requests";
 constexpr const char* k_tune = "speed.tune";
 constexpr const char* k_tune_gain = "speed.gain";
 constexpr const char* k_tune_guard = "speed.guard";

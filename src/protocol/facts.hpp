@@ -73,13 +73,15 @@ struct Facts {
   std::optional<int> asked_context;
   std::optional<int> asked_slots;
   Json asked_sampling;
+
+  Json mirror;           ///< It holds a `model::Mirror` if the model is one.
 };
 ASSAY_RECORD(Facts, engine, version, model, family, weights, launched, executable, executable_sha256,
              libraries, identity, sees, image_stride, image_limits, generates, may_embed, takes_grammars,
              takes_tools, reasons, surfaces, native_options, openai_options, max_top_logprobs, context,
              context_bound, trained_context, slots, batch, micro_batch, window, prompts_to_flush_cache,
              cache_bytes, chat_template, adds_bos, bos, eos_id, special_tokens, asked_context, asked_slots,
-             asked_sampling)
+             asked_sampling, mirror)
 
 /// Returns the model's name without its folder.
 std::string model_label(const Facts& facts);

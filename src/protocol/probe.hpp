@@ -9,6 +9,9 @@ namespace assay {
 /// An arm's name plus this suffix names a second, separate launch of the same arm.
 constexpr std::string_view k_null_suffix = ".null";
 
+/// An arm's name plus this suffix names its twin: the same command, with a mirror like its model.
+constexpr std::string_view k_twin_suffix = ".mirror";
+
 /// A wave is a set of requests that go to one arm at once.
 struct Wave {
   std::string arm;
@@ -71,6 +74,7 @@ struct Unanswered {
 
     not_recorded, ///< The arm is a recording, which lacks it.
     overdue,      ///< The budget ended while a reply was late, so the engine may have hung.
+    needs_weights, ///< The arm runs the mirror, and the check is about a real model.
   };
 
   Why why = Why::budget;
@@ -79,7 +83,7 @@ struct Unanswered {
   std::string log;
 };
 
-ASSAY_NAMES(Unanswered::Why, "budget", "consent", "not_started", "not_working", "not_recorded", "overdue")
+ASSAY_NAMES(Unanswered::Why, "budget", "consent", "not_started", "not_working", "not_recorded", "overdue", "needs_weights")
 ASSAY_RECORD(Unanswered, why, arm, message, log)
 
 } // namespace assay

@@ -5,11 +5,22 @@
 
 namespace assay {
 
+struct ToolCall {
+  std::string name;
+  std::string arguments; ///< As JSON text.
+  std::string id;
+};
+ASSAY_RECORD(ToolCall, name, arguments, id)
+
 struct Message {
   std::string role;
   std::string content;
+  std::string reasoning;
+  std::vector<ToolCall> calls;
+  std::optional<ToolCall> result_of; ///< A message of the role "tool" holds the result of this call.
+  Json verbatim; ///< This `Reply::turn` is sent in place of the other fields, on the route that it came from.
 };
-ASSAY_RECORD(Message, role, content)
+ASSAY_RECORD(Message, role, content, reasoning, calls, result_of, verbatim)
 
 /// A prompt is either raw text to continue or a chat.
 struct Prompt {

@@ -2,6 +2,7 @@
 
 #include "protocol/facts.hpp"
 #include "protocol/load.hpp"
+#include "protocol/prompt.hpp"
 #include "reference/question.hpp"
 
 namespace assay {
@@ -39,12 +40,6 @@ struct Piece {
   Seconds at{}; ///< From sending, stamped at the socket.
 };
 ASSAY_RECORD(Piece, text, at)
-
-struct ToolCall {
-  std::string name;
-  std::string arguments; ///< As JSON text.
-};
-ASSAY_RECORD(ToolCall, name, arguments)
 
 /// Holds the counts and times that an engine reports of one request.
 struct Usage {
@@ -91,6 +86,8 @@ struct Reply {
   std::string reasoning;
   std::vector<ToolCall> tool_calls;
   std::string finish; ///< "length", "stop" or "tool_calls"; anything else as the engine spelt it.
+  std::optional<std::string> stop_string; ///< The one that ended the reply, on a route that must name it.
+  Json turn;                              ///< A chat's reply, as its protocol takes it back as history.
   std::vector<int> ids;
   std::vector<Step> steps;
   std::vector<Piece> pieces;
@@ -129,6 +126,6 @@ ASSAY_RECORD(Reply, outcome, status, error, violations, text, reasoning, tool_ca
              usage.accepted_drafts, truncated, inspection.reading, inspection.signs, consulted, load,
              telemetry, usage.engine_load, usage.engine_prefill, usage.engine_decode, inspection.facts,
              inspection.memory_bytes, process.exit_status, process.log, process.figures, process.command,
-             wire.path, wire.body, wire.body_sha256, sent, elapsed, review)
+             wire.path, wire.body, wire.body_sha256, sent, elapsed, review, stop_string, turn)
 
 } // namespace assay

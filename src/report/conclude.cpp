@@ -196,7 +196,8 @@ std::string headline(const Result& result, bool answered) {
                                         preflight ? "it is the build that was measured; " : "", held)
                           : "");
   }
-  add(phrases, speed_phrase(result.rows));
+  const bool on_mirror = std::ranges::any_of(result.arms, [](const auto& arm) { return !arm.second.mirror.is_null(); });
+  add(phrases, on_mirror ? "" : speed_phrase(result.rows));
   if (result.verdict == Verdict::unresolved) {
     for (const Row& row : result.rows) {
       if (const std::string remedy = row.blocking ? remedy_for(row, result.header.plan) : "";
@@ -207,6 +208,7 @@ std::string headline(const Result& result, bool answered) {
     }
   }
   add_counts(result.rows, phrases);
+  add(phrases, on_mirror ? "on the mirror, so no real model's arithmetic was tested" : "");
   if (!result.complete && std::ranges::count(result.rows, Status::error, &Row::status) == 0) {
     add(phrases, "the run is unfinished");
   } else if (!answered && phrases.empty()) {

@@ -109,6 +109,24 @@ void note_coverage(const Result& result, std::vector<std::string>& notes) {
   }
 }
 
+/// Says what the generated episodes covered, and what had to be left for want of a mirror.
+void note_search(const Rows& rows, std::vector<std::string>& notes) {
+  std::vector<std::string> left;
+  std::string why;
+  for (const Row& row : rows) {
+    if (row.id == check_id::k_search && row.data.has("feature_pairs")) {
+      notes.push_back(row.details.at(0));
+    }
+    if (row.reason == "no_mirror" && !has(left, row.id)) {
+      left.push_back(row.id);
+      why = row.summary;
+    }
+  }
+  if (!left.empty()) {
+    notes.push_back(fmt::format("Left out: {}. Why: {}.", join(left, ", "), why));
+  }
+}
+
 void note_speed_design(const Rows& rows, std::vector<std::string>& notes) {
   const auto row = std::ranges::find_if(rows, [](const Row& r) { return !r.data["interleaved"].is_null(); });
   if (row == rows.end()) {
@@ -146,6 +164,7 @@ std::vector<std::string> notes_on(const Result& result) {
     }
   }
   note_coverage(result, notes);
+  note_search(result.rows, notes);
   note_speed_design(result.rows, notes);
   return notes;
 }

@@ -1,5 +1,6 @@
 #include "runner/arm_pool.hpp"
 
+#include "engines/mirror.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "engines/command_line/program.hpp"
@@ -26,6 +27,10 @@ constexpr double k_unbounded = std::numeric_limits<double>::infinity();
 
 std::string without_null_suffix(const std::string& arm) {
   return arm.substr(0, arm.size() - (arm.ends_with(k_null_suffix) ? k_null_suffix.size() : 0));
+}
+
+bool is_twin(const std::string& arm) {
+  return arm.ends_with(k_twin_suffix);
 }
 
 double bytes_named_by(const ArmSpec& arm, const fs::path& directory) {
@@ -80,11 +85,14 @@ void ArmPool::add_member(const ArmSpec& spec, bool may_be_built) {
   if (!spec.engine.empty()) {
     engine::engine_named(spec.engine);
   }
-  for (const std::string& name : {spec.name, spec.name + std::string(k_null_suffix)}) {
+  for (const std::string& name : {spec.name, spec.name + std::string(k_null_suffix), spec.name + std::string(k_twin_suffix)}) {
     engine::ArmState& state = m_members[name].state;
     state = {.arm = arm, .directory = directory};
     state.arm.spec.name = name;
-    state.log.read_from(engine::named_log_source(arm.spec, directory));
+    m_members[name].awaits_mirror = spec.mirror == MirrorUse::only || is_twin(name);
+    if (!is_twin(name)) {
+      state.log.read_from(engine::named_log_source(arm.spec, directory));
+    }
   }
 }
 
@@ -114,6 +122,9 @@ double ArmPool::expected_footprint(const std::string& arm) const {
   if (original.footprint) {
     return static_cast<double>(*original.footprint);
   }
+  if (is_twin(arm)) {
+    return 0;
+  }
   double guess = bytes_named_by(spec, m_plan.directory);
   for (const auto& [name, other] : m_members) {
     guess = std::max(guess, static_cast<double>(other.footprint.value_or(0)));
@@ -129,6 +140,18 @@ bool ArmPool::fit_together(const std::vector<std::string>& arms) const {
     launched += is_attached(arm) ? 0 : 1;
   }
   return launched <= 1 || total <= m_capacity;
+}
+
+void ArmPool::put_on_mirror(const std::string& arm) {
+  Member& self = member(arm);
+  const fs::path folder = m_logs.parent_path() / "mirrors" / slug(without_twin_suffix(without_null_suffix(arm)));
+  try {
+    self.state.arm.spec = engine::on_mirror(self.state.arm.spec, {self.state.directory, fs::absolute(folder)});
+  } catch (const Error& error) {
+    self.failure = {Unanswered::Why::not_started, arm, error.what()};
+    throw Unanswered(*self.failure);
+  }
+  self.awaits_mirror = false;
 }
 
 void ArmPool::launch(const std::string& arm) {
@@ -165,6 +188,13 @@ void ArmPool::await(const std::string& arm, Instant launched, Instant deadline) 
       self.failure = unanswered;
     }
     throw;
+  } catch (const UsageError& error) {
+    // A wrapper may keep the mirror from the engine, which is no mistake of the user's.
+    if (!is_twin(arm)) {
+      throw;
+    }
+    self.failure = {Unanswered::Why::not_started, arm, error.what()};
+    throw Unanswered(*self.failure);
   }
   self.load_time = Clock::now() - launched;
   if (const auto expected = m_expected.find(arm); expected != m_expected.end()) {
@@ -198,6 +228,9 @@ void ArmPool::load(const std::vector<std::string>& arms, Instant deadline) {
   for (const std::string& arm : arms) {
     if (const auto& failure = member(arm).failure) {
       throw Unanswered(*failure);
+    }
+    if (member(arm).awaits_mirror) {
+      put_on_mirror(arm);
     }
     if (!is_loaded(arm)) {
       member(arm).server.reset();

@@ -17,7 +17,7 @@ public:
   /// Returns assay's environment, with the variables that the plan's secrets were moved to.
   const Environment& secrets() const { return m_secrets; }
 
-  /// Logs go to `folder`/ARM-N.log, for the Nth launch.
+  /// Logs go to `folder`/ARM-N.log, for the Nth launch. Mirrors go beside that folder, in mirrors/ARM.
   void log_to(fs::path folder) { m_logs = std::move(folder); }
 
   /// Sets what the arms were when the run began. Loading one that has changed since then throws UsageError.
@@ -59,12 +59,14 @@ private:
     std::optional<std::int64_t> footprint;
     std::optional<Unanswered> failure; ///< A launch failed for this reason, and is not tried again.
     Seconds load_time{};
+    bool awaits_mirror = false; ///< Its mirror is not yet written, nor its command changed to load it.
   };
 
   void add_member(const ArmSpec& spec, bool may_be_built);
   Member& member(const std::string& arm);
   const Member& member(const std::string& arm) const;
   double expected_footprint(const std::string& arm) const;
+  void put_on_mirror(const std::string& arm);
   void launch(const std::string& arm);
   void require_apart(const std::string& arm);
   void await(const std::string& arm, Instant launched, Instant deadline);

@@ -7,9 +7,11 @@ namespace {
 double weight_of(const checks::Check& check) {
   constexpr double parity = 15;
   constexpr double speed = 40;
-  return check.policy().stage == checks::Stage::speed
-             ? speed
-             : (check.policy().stage == checks::Stage::parity ? parity : 1);
+  const checks::Stage stage = check.policy().stage;
+  if (stage == checks::Stage::speed) {
+    return speed;
+  }
+  return stage == checks::Stage::parity || stage == checks::Stage::search ? parity : 1;
 }
 
 } // namespace

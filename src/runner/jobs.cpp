@@ -62,7 +62,7 @@ void Jobs::run(std::size_t step) {
     if (!is_done(JobKey{step, std::string(check->name())})) {
       // Checks are interleaved, so that one launch serves them all.
       const bool interleaves =
-          check->policy().stage == Stage::parity || check->policy().stage == Stage::speed;
+          has(std::array{Stage::search, Stage::parity, Stage::speed}, check->policy().stage);
       stages[interleaves ? Stage::behaviour : check->policy().stage].emplace_back(m_plan, step, *check);
     }
   }
@@ -132,7 +132,7 @@ void Jobs::replay(Job& job) {
 }
 
 const Recording* Jobs::recording_for(const Probe& probe) const {
-  const auto found = m_recordings.find(probe.waves.at(0).arm);
+  const auto found = m_recordings.find(std::string(without_twin_suffix(probe.waves.at(0).arm)));
   return found == m_recordings.end() ? nullptr : &found->second;
 }
 
@@ -148,7 +148,7 @@ void Jobs::serve(Job& job) {
                                     : is_review(probe)   ? review_stored(probe, m_store)
                                                          : m_prober.carry_out(probe, exchanges);
     m_store.put_probe(job.probe_key, probe, observation, exchanges);
-    if (probe.waves[0].requests[0].action == Action::describe && observation.replies[0].inspection.facts) {
+    if (probe.waves[0].requests[0].action == Action::describe && !probe.waves[0].arm.ends_with(k_twin_suffix) && observation.replies[0].inspection.facts) {
       m_store.put_arm(probe.waves[0].arm, *observation.replies[0].inspection.facts);
     }
   } catch (const Unanswered& unanswered) {

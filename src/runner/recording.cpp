@@ -13,8 +13,11 @@ Recording::Recording(const fs::path& folder) : m_store(folder, Store::Access::re
   }
   const std::map<std::string, Facts> arms = m_store.arms();
   const auto facts = arms.find(plan().items.at(0).arm);
-  if (!m_store.complete() || facts == arms.end()) {
+  if (!m_store.complete() || (facts == arms.end() && !checks::asks_only_the_mirror(plan().items[0]))) {
     throw UsageError("{}: the run is unfinished; finish it with `assay resume`", folder.string());
+  }
+  if (facts == arms.end()) {
+    return;
   }
   // Only the weights can still matter, so only they are read again.
   const Facts weights{.weights = facts->second.weights, .identity = {.route = facts->second.identity.route}};
@@ -24,7 +27,7 @@ Recording::Recording(const fs::path& folder) : m_store(folder, Store::Access::re
 Observation Recording::answer(const checks::Job& job) const {
   Probe probe = job.context.pending();
   const std::string arm = probe.waves.at(0).arm;
-  std::ranges::for_each(probe.waves, [&](Wave& wave) { wave.arm = plan().items.at(0).arm; });
+  std::ranges::for_each(probe.waves, [&](Wave& wave) { wave.arm = plan().items.at(0).arm + wave.arm.substr(without_twin_suffix(wave.arm).size()); });
   if (is_review(probe)) {
     return review_stored(probe, m_store);
   }

@@ -1,5 +1,6 @@
 #include "checks/api/review.hpp"
 
+#include "protocol/check_ids.hpp"
 #include "config/plan.hpp"
 #include "oracle/invariants.hpp"
 
@@ -86,7 +87,8 @@ Observation review(const Probe& probe, const std::function<void(const ProbeVisit
   Review result;
   for_each_probe([&](const std::string& key, const Probe& earlier, const Observation& observation) {
     const std::vector<std::string> parts = split(key, '/');
-    if (parts.at(0) == step || parts[0] == "shared") {
+    // The search judges its own replies.
+    if ((parts.at(0) == step || parts[0] == "shared") && parts.at(1) != check_id::k_search) {
       add_probe(result, wave.arm, parts.at(1), earlier, observation);
     }
   });

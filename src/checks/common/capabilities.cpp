@@ -1,5 +1,6 @@
 #include "checks/common/capabilities.hpp"
 
+#include "checks/check.hpp"
 #include <algorithm>
 
 namespace assay::checks {
@@ -88,7 +89,41 @@ Task<Arm> describe(Context& context, std::string name) {
           .load_time = first.launching};
   arm.raw.works = arm.chat.works = arm.facts.engine == k_generator_engine;
   arm.sees = arm.facts.sees.value_or(false);
+  if (!arm.facts.mirror.is_null() && policy_of(context.check()).on_mirror == OnMirror::left_out) {
+    throw Unanswered{Unanswered::Why::needs_weights, name, "it needs a real model, and the arm runs the mirror"};
+  }
   co_return arm;
+}
+
+Task<std::optional<Arm>> describe_twin(Context& context, std::string name, std::string* reason) {
+  const ArmSpec& spec = context.plan().arm(name);
+  std::string why = spec.launched() ? "--mirror is none" : "assay does not launch it";
+  if (spec.mirror == MirrorUse::twin || !spec.recording.empty()) {
+    try {
+      Arm twin = co_await describe(context, name + std::string(k_twin_suffix));
+      if (!twin.facts.mirror.is_null() && twin.facts.generates) {
+        co_return twin;
+      }
+      why = "its command did not load the mirror to generate";
+    } catch (const Unanswered& unanswered) {
+      if (unanswered.why == Unanswered::Why::budget) {
+        throw;
+      }
+      why = unanswered.message;
+    }
+  }
+  if (reason != nullptr) {
+    *reason = why;
+  }
+  co_return std::nullopt;
+}
+
+Task<std::string> arm_in_use(Context& context, std::string name) {
+  if (context.plan().arm(name).mirror != MirrorUse::twin || !asks_only_the_mirror(context.item())) {
+    co_return name;
+  }
+  const std::optional<Arm> twin = co_await describe_twin(context, name);
+  co_return twin ? twin->name : name;
 }
 
 Task<Arm> probe_capabilities(Context& context, std::string name) {

@@ -37,8 +37,16 @@ struct Arm {
   Prompt prompt(std::string text) const;
 };
 
-/// Starts the arm and reads its facts, without asking it anything else.
+/// Starts the arm and reads its facts, without asking it anything else. Throws Unanswered if it runs the
+/// mirror and the check needs a real model.
 Task<Arm> describe(Context& context, std::string name);
+
+/// Describes the arm's twin. Returns nothing if it has none that runs the mirror, and then says why in
+/// `reason`.
+Task<std::optional<Arm>> describe_twin(Context& context, std::string name, std::string* reason = nullptr);
+
+/// Returns the name of the arm's twin if that answers all that the step asks, and otherwise the arm's own.
+Task<std::string> arm_in_use(Context& context, std::string name);
 
 /// Probes the arm's capabilities. This happens once per run, however many checks ask.
 Task<Arm> probe_capabilities(Context& context, std::string name);

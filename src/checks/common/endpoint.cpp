@@ -27,7 +27,7 @@ Request Endpoint::story(stats::Random& random, int max_tokens) const {
 }
 
 const std::vector<std::string>& Endpoint::options(const Arm& arm) const {
-  return route == Route::native ? arm.facts.native_options : arm.facts.openai_options;
+  return documented_options(arm.facts, route);
 }
 
 bool Endpoint::is_penalised(const Arm& arm) const {

@@ -16,7 +16,8 @@ Task<Row> start(Context& context, const std::string& name) {
   try {
     // A user's request must be the first that a fresh server gets, and a preflight must be quick.
     const bool briefly = context.item().request || context.item().preflight;
-    const Arm arm = co_await (briefly ? describe : probe_capabilities)(context, name);
+    const std::string used = co_await arm_in_use(context, name);
+    const Arm arm = co_await (briefly ? describe : probe_capabilities)(context, used);
     if (!arm.facts.launched) {
       co_await watch_at_start(context, name);
     }

@@ -10,9 +10,10 @@ constexpr const char* k_stable = "identity.stable";
 constexpr const char* k_exclusive = "identity.exclusive";
 
 Task<Row> recheck(Context& context, std::string name) {
-  const Arm arm = co_await describe(context, name);
+  const std::string used = co_await arm_in_use(context, name);
+  const Arm arm = co_await describe(context, used);
   const Request inspect{.action = Action::inspect};
-  const Reply now = co_await context.ask(name, inspect);
+  const Reply now = co_await context.ask(used, inspect);
   const std::vector<std::string> changes =
       now.inspection.facts ? differences(arm.facts, *now.inspection.facts) : std::vector{now.error};
   if (changes.empty()) {

@@ -55,6 +55,9 @@ void apply(const TomlValue& definition, const Variables& variables, ArmSpec& arm
                                     {"log_file", &arm.log_file}}) {
     *target = definition[key] ? expanded(definition[key], variables, &used).text() : *target;
   }
+  if (const TomlValue use = definition["mirror"]) {
+    arm.mirror = use.parsed(parse_enum<MirrorUse>);
+  }
   arm.output = definition["output"] ? pattern_in(definition["output"]) : arm.output;
   for (const auto& [name, pattern] : definition["figures"].entries()) {
     arm.figures[name] = pattern_in(pattern);
@@ -80,8 +83,8 @@ ArmTable::ArmTable(TomlValue table, std::map<std::string, std::string> models)
   std::vector<std::string> names;
   for (const auto& [name, definition] : m_table.entries()) {
     definition.allow(keys_of("arm"));
-    if (name.empty() || name.ends_with(".null") || has(names, lower(name))) {
-      definition.refuse("an arm needs a name of its own, which does not end in .null");
+    if (name.empty() || name.ends_with(".null") || name.ends_with(".mirror") || has(names, lower(name))) {
+      definition.refuse("an arm needs a name of its own, which does not end in .null or .mirror");
     }
     names.push_back(lower(name));
     extends_chain(definition.holding(name));

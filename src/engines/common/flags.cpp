@@ -59,6 +59,23 @@ std::optional<int> launch_count(const ArmSpec& arm, const std::vector<std::strin
   return count > 0 ? count : std::nullopt;
 }
 
+void remove_flags(ArmSpec& arm, const std::vector<std::string>& flags, bool only_numbers) {
+  std::vector<std::string>& words = arm.command;
+  for (auto word = words.begin(); word != words.end();) {
+    const std::size_t sign = word->find('=');
+    const auto end = word + (sign == std::string::npos && word + 1 != words.end() ? 2 : 1);
+    const std::string value = sign == std::string::npos ? *(end - 1) : word->substr(sign + 1);
+    const bool is_named = has(flags, replace_all(word->substr(0, sign), "_", "-"));
+    word = is_named && (!only_numbers || parse_number(value)) ? words.erase(word, end) : word + 1;
+  }
+}
+
+void remove_sampling_flags(ArmSpec& arm) {
+  for (const SamplingSetting& setting : k_sampling_settings) {
+    remove_flags(arm, setting.flags);
+  }
+}
+
 Json launch_sampling(const ArmSpec& arm) {
   Json sampling;
   for (const SamplingSetting& setting : k_sampling_settings) {

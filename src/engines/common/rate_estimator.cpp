@@ -5,7 +5,6 @@ namespace assay::engine {
 namespace {
 
 constexpr Seconds k_assumed_per_token{0.1};
-constexpr Seconds k_least_timeout{30};
 constexpr double k_timeout_factor = 8;
 
 double prompt_tokens_of(const Request& request) {
@@ -59,8 +58,8 @@ Seconds RateEstimator::estimate(const std::vector<Request>& requests) const {
   return total;
 }
 
-Seconds RateEstimator::timeout_for(const std::vector<Request>& requests) const {
-  return k_least_timeout + (k_timeout_factor * estimate(requests));
+Seconds RateEstimator::timeout_for(const std::vector<Request>& requests, Seconds least) const {
+  return least + (k_timeout_factor * estimate(requests));
 }
 
 } // namespace assay::engine

@@ -14,7 +14,7 @@ public:
   Seconds estimate(const std::vector<Request>& requests) const;
 
   /// Returns how long a wave may take before the engine counts as hung.
-  Seconds timeout_for(const std::vector<Request>& requests) const;
+  Seconds timeout_for(const std::vector<Request>& requests, Seconds least = Seconds(30)) const;
 
 private:
   std::optional<Seconds> m_per_prompt_token;

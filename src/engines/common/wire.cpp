@@ -28,7 +28,7 @@ void break_reply(Reply& reply, std::string error) {
   }
 }
 
-void add_event(std::string_view text, Seconds at, std::vector<Event>& events, Reply& reply) {
+void add_event(std::string_view text, Seconds at, std::vector<Event>& events, Reply& reply, std::string name = {}) {
   const auto json = Json::parse(text);
   if (!json) {
     break_reply(reply,
@@ -36,7 +36,7 @@ void add_event(std::string_view text, Seconds at, std::vector<Event>& events, Re
   } else if (!(*json)["error"].is_null()) {
     break_reply(reply, error_message(*json, text));
   } else {
-    events.push_back({*json, at});
+    events.push_back({*json, at, std::move(name)});
   }
 }
 
@@ -45,12 +45,16 @@ std::vector<Event> stream_events(const http::Response& response, Reply& reply) {
   std::vector<Event> events;
   const std::string_view body = response.body;
   auto arrival = response.arrivals.begin();
+  std::string name;
   for (std::size_t start = 0, end = 0; start < body.size(); start = end + 1) {
     end = std::min(body.find('\n', start), body.size());
     arrival = std::find_if(arrival, response.arrivals.end() - 1, [&](const auto& a) { return a.end >= end; });
     std::string_view line = trim(body.substr(start, end - start));
     line = line.starts_with("data:") ? trim(line.substr(5)) : line;
     const auto opens = [&](std::string_view field) { return line.starts_with(field); };
+    if (opens("event:")) {
+      name = trim(line.substr(6));
+    }
     if (line.empty() || std::ranges::any_of(std::array{":", "event:", "id:", "retry:"}, opens)) {
       continue;
     }
@@ -59,7 +63,7 @@ std::vector<Event> stream_events(const http::Response& response, Reply& reply) {
     } else if (opens("error:")) {
       break_reply(reply, error_message(Json::parse(line.substr(6)).value_or(Json()), line));
     } else {
-      add_event(line, arrival->at, events, reply);
+      add_event(line, arrival->at, events, reply, std::exchange(name, {}));
     }
   }
   return events;

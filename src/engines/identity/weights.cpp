@@ -84,6 +84,7 @@ void add_metadata(const Location& location, const model::Metadata& metadata, Fac
     return;
   }
   facts.family = metadata.family;
+  facts.mirror = metadata.mirror;
   facts.window = metadata.window;
   facts.adds_bos = metadata.adds_bos;
   facts.bos = metadata.bos;

@@ -4,6 +4,7 @@
 #include "base/text.hpp"
 #include "engines/common/flags.hpp"
 #include "engines/common/wire.hpp"
+#include "engines/llama_cpp/mirror.hpp"
 #include "engines/llama_cpp/settings.hpp"
 #include "engines/openai/routes.hpp"
 #include "engines/process/launch.hpp"
@@ -127,6 +128,24 @@ WireRequest encode_completion(const Request& request) {
   return {"/completion", body.update(sampling_options(request, k_options))};
 }
 
+std::optional<WireRequest> encode_rendering(const Request& request, const Facts& facts) {
+  const Request chat{.input = {.messages = request.input.messages},
+                     .options = request.options,
+                     .constraints = {.tools = request.constraints.tools, .tool_choice = request.constraints.tool_choice}};
+  auto wire = encode_openai(chat, facts);
+  return WireRequest{"/apply-template", wire->body.update(thinking_switch(request))};
+}
+
+std::optional<WireRequest> encode_operation(const Request& request) {
+  const Operation operation = *request.arguments.operation;
+  if (operation == Operation::unload) {
+    return std::nullopt;
+  }
+  const std::string_view name = name_of(operation);
+  return WireRequest{fmt::format("/slots/{}?action={}", request.slot.value_or(0), name.substr(0, name.find('_'))),
+                     Json::object({{"filename", "assay.slot"}})};
+}
+
 std::optional<WireRequest> encode(const Request& request, const Facts& facts) {
   switch (request.action) {
   case Action::tokenize:
@@ -134,9 +153,9 @@ std::optional<WireRequest> encode(const Request& request, const Facts& facts) {
   case Action::detokenize:
     return WireRequest{"/detokenize", Json::object({{"tokens", request.ids}})};
   case Action::render:
-    return WireRequest{
-        "/apply-template",
-        Json::object({{"messages", to_json(request.input.messages)}}).update(thinking_switch(request))};
+    return encode_rendering(request, facts);
+  case Action::operate:
+    return encode_operation(request);
   default:
     break;
   }
@@ -145,6 +164,9 @@ std::optional<WireRequest> encode(const Request& request, const Facts& facts) {
   auto wire = takes_openai_route(request) ? encode_openai(plain, facts) : encode_completion(request);
   if (wire) {
     wire->body.update(thinking_switch(request));
+  }
+  if (wire && request.slot) {
+    wire->body.set("id_slot", request.slot);
   }
   if (wire && request.cold) {
     wire->body.set("cache_prompt", false);
@@ -244,6 +266,7 @@ extern const EngineKind k_llama_cpp{.name = "llama-server",
                                     .reports_chat_template = true,
                                     .port_variable = PortVariable{.name = "LLAMA_ARG_PORT"},
                                     .has_flag_help = lists_flags,
+ .lacks_model = llama_cpp::lacks_model, .load_mirror = llama_cpp::load_mirror, .adapt_to_mirror = llama_cpp::adapt_to_mirror,
                                     .program_words = {"llama", "mlxcel"},
                                     .setting_prefix = llama_cpp::k_variable_prefix,
                                     .variable_prefixes = {"GGML_", "LLAMA_"},

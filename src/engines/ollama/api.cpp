@@ -7,6 +7,7 @@
 #include "engines/common/wire.hpp"
 #include "engines/identity/locate.hpp"
 #include "engines/ollama/files.hpp"
+#include "engines/ollama/mirror.hpp"
 #include "engines/openai/routes.hpp"
 
 namespace assay::engine {
@@ -124,10 +125,39 @@ void describe_loaded(const Query& query, Facts& facts) {
   }
 }
 
+Json native_message(const Message& message) {
+  if (!message.verbatim.is_null()) {
+    return message.verbatim;
+  }
+  Json json = Json::object({{"role", message.role}, {"content", message.content}});
+  if (!message.reasoning.empty()) {
+    json.set("thinking", message.reasoning);
+  }
+  Json calls;
+  for (const auto& [name, arguments, id] : message.calls) {
+    const Json function = Json::object({{"name", name}, {"arguments", Json::parse(arguments)}});
+    json.set("tool_calls", calls.push(Json::object({{"id", id}, {"function", function}})));
+  }
+  if (message.result_of) {
+    json.set("tool_name", message.result_of->name).set("tool_call_id", message.result_of->id);
+  }
+  return json;
+}
+
+/// The route for raw prompts also takes a chat of one question, with or without a system message.
+bool takes_chat_route(const Request& request) {
+  return request.input.is_chat() && request.route != Route::templated;
+}
+
 WireRequest encode_generation(const Request& request, Json body) {
-  const bool chat = request.input.is_chat();
-  if (chat) {
-    std::vector<Json> messages = to_json(request.input.messages).items();
+  const bool chat = takes_chat_route(request);
+  if (request.route == Route::templated) {
+    for (const Message& message : request.input.messages) {
+      body.set(message.role == "system" ? "system" : "prompt", message.content);
+    }
+  } else if (chat) {
+    std::vector<Json> messages;
+    std::ranges::transform(request.input.messages, std::back_inserter(messages), native_message);
     Json images;
     for (const image::Picture& picture : request.input.images) {
       messages.back().set("images", images.push(base64(image::encode(picture).bytes)));
@@ -158,17 +188,28 @@ WireRequest encode_generation(const Request& request, Json body) {
   return {chat ? "/api/chat" : "/api/generate", body};
 }
 
+bool is_native(const Request& request) {
+  return request.route == Route::native || request.route == Route::templated;
+}
+
 std::optional<WireRequest> encode(const Request& request, const Facts& facts) {
-  if (request.route == Route::openai) {
+  if (!is_native(request)) {
     auto wire = request.constraints.tool_choice.is_null() ? encode_openai(request, facts) : std::nullopt;
     if (wire && facts.reasons && request.options["think"] == Json(false)) {
-      wire->body.set("reasoning_effort", "none");
+      if (request.route == Route::openai) {
+        wire->body.set("reasoning_effort", "none");
+      } else if (request.route == Route::responses) {
+        wire->body.set("reasoning", Json::object({{"effort", "none"}}));
+      }
     }
     return wire;
   }
   Json body = Json::object({{"model", facts.model}});
   if (request.action == Action::embed) {
     return WireRequest{"/api/embed", body.set("input", request.texts)};
+  }
+  if (request.arguments.operation == Operation::unload) {
+    return WireRequest{"/api/generate", body.set("keep_alive", 0).set("stream", false)};
   }
   if (request.action == Action::tokenize) {
     // There is no such route, but a templated reply's context holds the prompt's ids and then its own.
@@ -198,8 +239,8 @@ void read_ending(const Json& json, Reply& reply) {
 
 void read_generation(const Request& request, const Event& event, Reply& reply) {
   const Json& json = event.json;
-  const Json holder = request.input.is_chat() ? json["message"] : json;
-  const Json content = holder[request.input.is_chat() ? "content" : "response"];
+  const Json holder = takes_chat_route(request) ? json["message"] : json;
+  const Json content = holder[takes_chat_route(request) ? "content" : "response"];
   expect(reply, content.is_string(), fmt::format("the reply's text is of type {}", content.type()));
   expect(reply, json["done"].type() == "boolean", "done is not a boolean");
   expect(reply, reply.finish.empty(), "an event follows the last");
@@ -209,7 +250,8 @@ void read_generation(const Request& request, const Event& event, Reply& reply) {
     const Json arguments = call["function"]["arguments"];
     expect(reply, !arguments.is_string(), "a tool call's arguments are a string, not an object");
     reply.tool_calls.push_back(
-        {call["function"]["name"].text(), arguments.is_null() ? "{}" : arguments.dump()});
+        {call["function"]["name"].text(), arguments.is_null() ? "{}" : arguments.dump(), call["id"].text()});
+    reply.turn = request.stream ? Json() : holder;
   }
   if (json["done"].is_true()) {
     read_ending(json, reply);
@@ -217,7 +259,7 @@ void read_generation(const Request& request, const Event& event, Reply& reply) {
 }
 
 void decode(const Request& request, const std::vector<Event>& events, Reply& reply) {
-  if (request.route == Route::openai) {
+  if (!is_native(request)) {
     decode_openai(request, events, reply);
     return;
   }
@@ -230,7 +272,7 @@ void decode(const Request& request, const std::vector<Event>& events, Reply& rep
       reply.ids = read_ids(event.json["context"]);
     } else if (request.action == Action::render) {
       reply.text = event.json["_debug_info"]["rendered_template"].text();
-    } else {
+    } else if (request.action == Action::generate) {
       read_generation(request, event, reply);
     }
   }
@@ -247,9 +289,7 @@ std::optional<Workload> workload(const Query& query) {
 }
 
 bool refuses_port_flag(const ArmSpec& arm) {
-  const auto is_ollama = [](const std::string& word) { return fs::path(word).filename() == "ollama"; };
-  return lower(arm.engine) == "ollama" || arm.command.back() == "serve" ||
-         std::ranges::any_of(arm.command, is_ollama);
+  return ollama::is_in_command(arm) || arm.command.back() == "serve";
 }
 
 fs::path payload_folder(const Location& location) {
@@ -277,6 +317,7 @@ extern const EngineKind k_ollama{.name = "ollama",
                                  .workload = workload,
                                  .port_variable = PortVariable{.name = "OLLAMA_HOST", .prefix = "127.0.0.1:"},
                                  .refuses_port_flag = refuses_port_flag,
+ .lacks_model = ollama::lacks_model, .finds_model_by_name = ollama::is_in_command, .load_mirror = ollama::load_mirror,
                                  .program_words = {"ollama"},
                                  .setting_prefix = "OLLAMA_",
                                  .payload_folder = payload_folder,

@@ -36,21 +36,32 @@ fs::path payload_folder_of(const fs::path& executable, const fs::path& working_d
   return found == candidates.end() ? own : *found;
 }
 
-std::optional<fs::path> find_model(const std::string& tag, const Environment& environment) {
-  const fs::path store = model::folder_in(environment, "OLLAMA_MODELS",
-                                          model::folder_in(environment, "HOME", {}) / ".ollama" / "models");
+fs::path store_of(const Environment& environment) {
+  return model::folder_in(environment, k_store_variable,
+                          model::folder_in(environment, "HOME", {}) / ".ollama" / "models");
+}
+
+fs::path manifest_path(const fs::path& store, const std::string& tag) {
   std::vector<std::string> parts = split(tag, '/');
   if (parts.empty() || parts.size() > 3) {
-    return std::nullopt;
+    return {};
   }
   const std::vector<std::string> defaults{"registry.ollama.ai", "library"};
   parts.insert(parts.begin(), defaults.begin(), defaults.begin() + (3 - std::ssize(parts)));
   parts.back() = contains(parts.back(), ":") ? replace_all(parts.back(), ":", "/") : parts.back() + "/latest";
-  const Json manifest =
-      Json::parse(read_file_or_empty(store / "manifests" / join(parts, "/"))).value_or(Json());
+  return store / "manifests" / join(parts, "/");
+}
+
+fs::path blob_path(const fs::path& store, const Json& layer) {
+  return store / "blobs" / fs::path(replace_all(layer["digest"].text(), ":", "-")).filename();
+}
+
+std::optional<fs::path> find_model(const std::string& tag, const Environment& environment) {
+  const fs::path store = store_of(environment);
+  const Json manifest = Json::parse(read_file_or_empty(manifest_path(store, tag))).value_or(Json());
   for (const Json& layer : manifest["layers"].items()) {
     if (layer["mediaType"].text() == "application/vnd.ollama.image.model") {
-      return model::if_exists(store / "blobs" / replace_all(layer["digest"].text(), ":", "-"));
+      return model::if_exists(blob_path(store, layer));
     }
   }
   return std::nullopt;

@@ -5,7 +5,10 @@
 #include "base/hash.hpp"
 #include "base/pattern.hpp"
 #include "base/text.hpp"
+#include "engines/anthropic/messages.hpp"
+#include "engines/common/chat.hpp"
 #include "engines/common/wire.hpp"
+#include "engines/openai/responses.hpp"
 
 #include <fmt/format.h>
 
@@ -39,8 +42,34 @@ Facts describe(const Query& query, const ArmSpec& arm) {
   return facts;
 }
 
-Json messages_of(const Prompt& prompt) {
-  std::vector<Json> messages = to_json(prompt.messages).items();
+Json openai_message(const Request& request, const Message& message) {
+  if (!message.verbatim.is_null()) {
+    return message.verbatim;
+  }
+  Json json = Json::object({{"role", role_of(request, message)}});
+  if (!message.content.empty() || !message.calls.empty() || message.result_of) {
+    json.set("content", text_content(request, message.content, "text"));
+  }
+  if (message.content.empty() && !message.calls.empty() && has_form(request, Form::null_content)) {
+    json.set("content", {});
+  }
+  // Engines differ in which of the two names they read.
+  if (!message.reasoning.empty()) {
+    json.set("reasoning_content", message.reasoning).set("reasoning", message.reasoning);
+  }
+  Json calls;
+  for (const auto& [name, arguments, id] : message.calls) {
+    const Json function = Json::object({{"name", name}, {"arguments", arguments}});
+    json.set("tool_calls", calls.push(Json::object({{"id", id}, {"type", "function"}, {"function", function}})));
+  }
+  return message.result_of ? json.set("tool_call_id", message.result_of->id) : json;
+}
+
+Json messages_of(const Request& request) {
+  const Prompt& prompt = request.input;
+  std::vector<Json> messages;
+  std::ranges::transform(prompt.messages, std::back_inserter(messages),
+                         [&](const Message& message) { return openai_message(request, message); });
   if (!prompt.images.empty()) {
     Json parts = Json::array();
     for (const image::Picture& picture : prompt.images) {
@@ -54,7 +83,10 @@ Json messages_of(const Prompt& prompt) {
 }
 
 void add_chat_fields(const Request& request, Json& body) {
-  body.set("messages", messages_of(request.input));
+  body.set("messages", messages_of(request));
+  if (request.options.has("parallel_tool_calls")) {
+    body.set("parallel_tool_calls", request.options["parallel_tool_calls"]);
+  }
   if (request.top_logprobs > 0) {
     body.set("logprobs", true).set("top_logprobs", request.top_logprobs);
   }
@@ -97,6 +129,7 @@ void read_tool_calls(const Json& calls, bool streamed, Reply& reply) {
     ToolCall& target = streamed && index && std::cmp_less(*index, reply.tool_calls.size())
                            ? reply.tool_calls[static_cast<std::size_t>(*index)]
                            : reply.tool_calls.back();
+    target.id += target.id == call["id"].text() ? "" : call["id"].text();
     target.name += call["function"]["name"].text();
     target.arguments += arguments.is_object() ? arguments.dump() : arguments.text();
   }
@@ -125,6 +158,9 @@ void read_choice(const Request& request, const Event& event, const Json& choice,
   expect(reply, reply.finish.empty() || content.text().empty(), "text follows the finish reason");
   add_output(request, event, content.text(), reasoning.text(), reply);
   read_tool_calls(message["tool_calls"], request.stream, reply);
+  if (!request.stream && !reply.tool_calls.empty()) {
+    reply.turn = message;
+  }
   read_logprobs(choice["logprobs"], reply);
   if (const std::string finish = choice["finish_reason"].text(); !finish.empty()) {
     reply.finish = finish;
@@ -160,12 +196,15 @@ Json thinking_switch(const Request& request) {
 }
 
 std::optional<WireRequest> encode_openai(const Request& request, const Facts& facts) {
+  if (request.route == Route::messages || request.route == Route::responses) {
+    return request.route == Route::messages ? encode_messages(request, facts) : encode_responses(request, facts);
+  }
   Json body = Json::object({{"model", facts.model}});
   if (request.action == Action::embed) {
     return WireRequest{"/v1/embeddings", body.set("input", request.texts)};
   }
   const bool chat = request.input.is_chat();
-  if (request.action != Action::generate || !request.ids.empty() || !request.constraints.forced_ids.empty() ||
+  if (request.action != Action::generate || request.route == Route::templated || !request.ids.empty() || !request.constraints.forced_ids.empty() ||
       !request.constraints.grammar.empty() || (!chat && !request.constraints.schema.is_null())) {
     return std::nullopt;
   }
@@ -177,7 +216,15 @@ std::optional<WireRequest> encode_openai(const Request& request, const Facts& fa
       body.set("logprobs", request.top_logprobs);
     }
   }
-  body.set("max_tokens", request.max_tokens).update(sampling_options(request, facts.openai_options));
+  body.set(chat && has_form(request, Form::newer_limit) ? "max_completion_tokens" : "max_tokens", request.max_tokens)
+      .update(sampling_options(request, facts.openai_options));
+  if (has_form(request, Form::stop_as_string) && body["stop"].items().size() == 1) {
+    body.set("stop", body["stop"].at(0));
+  }
+  if (has_form(request, Form::metadata)) {
+    body.set("user", "assay").set("n", 1);
+  }
+  add_null_options(request, {"stop", "seed", "top_p", "logprobs", "logit_bias", "stream_options"}, body);
   body.set("stream", request.stream);
   if (request.stream && request.stream_usage) {
     body.set("stream_options", Json::object({{"include_usage", true}}));
@@ -186,6 +233,10 @@ std::optional<WireRequest> encode_openai(const Request& request, const Facts& fa
 }
 
 void decode_openai(const Request& request, const std::vector<Event>& events, Reply& reply) {
+  if (request.route == Route::messages || request.route == Route::responses) {
+    (request.route == Route::messages ? decode_messages : decode_responses)(request, events, reply);
+    return;
+  }
   for (const Event& event : events) {
     if (request.action == Action::embed) {
       read_embeddings(event.json, reply);

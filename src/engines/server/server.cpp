@@ -16,10 +16,15 @@ namespace {
 
 constexpr Seconds k_health_timeout{5};
 constexpr std::array k_wire_actions{Action::generate, Action::tokenize, Action::detokenize, Action::render,
-                                    Action::embed};
+                                    Action::embed, Action::operate};
 
 /// A dying engine closes its sockets a little before its supervisor has exited.
 constexpr Seconds k_crash_latency{0.5};
+
+/// The mirror answers in milliseconds, so a hang is known long before the usual time-out. A search may meet
+/// the same hang many times.
+constexpr Seconds k_least_mirror_timeout{10};
+constexpr Seconds k_mirror_liveness_timeout{3};
 
 } // namespace
 
@@ -99,13 +104,30 @@ Reply Server::send_load(const Request& request, Instant deadline) {
   return reply;
 }
 
+Seconds Server::timeout_for(const std::vector<Request>& requests) const {
+  return m_facts.mirror.is_null() ? m_state.rates.timeout_for(requests)
+                                  : m_state.rates.timeout_for(requests, k_least_mirror_timeout);
+}
+
+/// An error can leave a server unable to answer again, and the next request is not to blame for that.
+void Server::note_hang_after_error(std::vector<Reply>& replies) {
+  const auto error = std::ranges::find_if(replies, [](const Reply& reply) {
+    return reply.outcome == Outcome::broken || (reply.outcome == Outcome::refused && !reply.declined());
+  });
+  if (error != replies.end() && !m_died && !m_facts.mirror.is_null() &&
+      first_request(Action::generate, false, Clock::now() + k_mirror_liveness_timeout).died()) {
+    error->error = "it answers nothing after " + error->trouble();
+    error->outcome = Outcome::hung;
+  }
+}
+
 std::vector<Reply> Server::send(const std::vector<Request>& requests, Instant deadline,
                                 std::vector<Exchange>& exchanges) {
   const auto is_late = [&] { return Clock::now() > deadline; };
   std::vector<Reply> replies =
       requests.at(0).arguments.load
           ? std::vector{send_load(requests[0], deadline)}
-          : exchange(requests, m_state.rates.timeout_for(requests), is_late, exchanges);
+          : exchange(requests, timeout_for(requests), is_late, exchanges);
   if (replies.size() == 1 && replies[0].ok()) {
     m_state.rates.learn(replies[0]);
   }
@@ -118,6 +140,7 @@ std::vector<Reply> Server::send(const std::vector<Request>& requests, Instant de
       m_died = true;
     }
   }
+  note_hang_after_error(replies);
   return replies;
 }
 

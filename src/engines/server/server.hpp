@@ -34,6 +34,8 @@ private:
   bool is_seen_natively() const {
     return m_location && m_location->machine && m_location->machine->is_native();
   }
+  Seconds timeout_for(const std::vector<Request>& requests) const;
+  void note_hang_after_error(std::vector<Reply>& replies);
   Reply send_load(const Request& request, Instant deadline);
   Reply local_reply(const Request& request);
   std::vector<Reply> exchange(const std::vector<Request>& requests, Seconds timeout,

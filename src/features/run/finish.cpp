@@ -1,5 +1,6 @@
 #include "features/run/finish.hpp"
 
+#include "features/fuzz/corpus.hpp"
 #include "base/interrupt.hpp"
 #include "features/campaign/campaign_runner.hpp"
 #include "features/run/outcome.hpp"
@@ -39,6 +40,7 @@ report::Report finish_checks(Run& run) {
   report::Result result = report::result_of(data);
   write_outcome(result);
   report::write_issues(result);
+  add_to_corpus(result);
   report::Report report = report::report_of(result, has_colour());
   write_report(report, data);
   return report;

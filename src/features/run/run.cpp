@@ -1,5 +1,6 @@
 #include "features/run/run.hpp"
 
+#include "features/run/mirrors.hpp"
 #include "base/version.hpp"
 #include "config/printing.hpp"
 #include "config/withholder.hpp"
@@ -61,7 +62,9 @@ Environment take_out_secrets(Plan& plan) {
 
 Run::Run(const NewRun& wanted) {
   const auto prepare = [&](const fs::path& folder) {
-    use_arms_of(wanted.plan_for ? wanted.plan_for(folder) : Plan(), wanted.secrets);
+    Plan plan = wanted.plan_for ? wanted.plan_for(folder) : Plan();
+    assign_mirrors(plan);
+    use_arms_of(std::move(plan), wanted.secrets);
   };
   const fs::path preferred = wanted.folder.value_or(folder_for_now());
   // A bad plan or arm is reported before there is a folder to leave behind.

@@ -20,15 +20,15 @@ constexpr std::array<char32_t, 256> k_byte_codes = [] {
   return codes;
 }();
 
-std::string spelt(std::string_view bytes) {
+} // namespace
+
+std::string byte_level_spelling(std::string_view bytes) {
   std::string text;
   for (const char byte : bytes) {
     text += utf8_of(k_byte_codes.at(static_cast<Byte>(byte)));
   }
   return text;
 }
-
-} // namespace
 
 std::optional<int> byte_spelt_as(char32_t code) {
   const auto* found = std::ranges::find(k_byte_codes, code);
@@ -134,7 +134,7 @@ void Tokenizer::encode_plain(const std::string& text, bool opens, std::vector<in
     words = std::move(finer);
   }
   for (const std::string& word : words) {
-    encode_word(m_vocabulary.byte_level ? spelt(word) : word, ids);
+    encode_word(m_vocabulary.byte_level ? byte_level_spelling(word) : word, ids);
   }
 }
 

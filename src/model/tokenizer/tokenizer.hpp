@@ -39,6 +39,9 @@ private:
   std::unordered_set<int> m_added_ids;
 };
 
+/// Spells bytes in byte-level BPE's alphabet.
+std::string byte_level_spelling(std::string_view bytes);
+
 /// Returns the byte that a character of byte-level BPE's alphabet stands for.
 std::optional<int> byte_spelt_as(char32_t code);
 

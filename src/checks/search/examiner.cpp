@@ -1,0 +1,176 @@
+#include "checks/search/examiner.hpp"
+
+#include "base/stats/summary.hpp"
+#include "generate/episodes/shrinker.hpp"
+
+namespace assay::checks {
+
+namespace {
+
+/// These many tries see a failure that shows once in 12 with a chance of 98%.
+constexpr int k_most_repeats = 48;
+constexpr int k_repeats_at_once = 8;
+
+/// A smaller episode is tried until this many failures would be expected of it.
+constexpr int k_expected_failures = 3;
+constexpr int k_most_shrinking_tries = 1200;
+constexpr int k_most_costly_failures = 8;
+
+/// The rates are compared after each batch, so each comparison must be strict.
+constexpr double k_significance = 0.002;
+constexpr double k_costly_significance = 0.051;
+constexpr int k_most_paired_tries = 400;
+
+} // namespace
+
+bool Bug::explains(const BrokenRule& rule, const std::vector<std::string>& its_features) const {
+  return broken.is_like(rule) && std::ranges::includes(its_features, features);
+}
+
+Bug bug_in(const JudgedEpisode& episode, const BrokenRule& rule) {
+  Bug bug{rule, episode.spec, features_of(episode.spec), episode.requests.at(rule.request).scripted.said};
+  bug.broken.finding.failure.waves = episode.waves_for(rule);
+  return bug;
+}
+
+/// Each crash or hang costs a launch, and a real model is slow.
+bool Examiner::is_costly() const {
+  return m_rule.stage == FailureStage::life || !m_arm.target().tokens;
+}
+
+Task<Examiner::Tally> Examiner::try_episode(EpisodeSpec episode, int tries, bool asks_other, Tally tally) {
+  const bool is_difference = m_rule.check == "template.changes";
+  const std::vector<EpisodeSpec> copies(tries, episode);
+  const int first = std::exchange(m_number, m_number - tries) - tries;
+  std::vector<JudgedEpisode> own = co_await m_arm.send(copies, first);
+  const auto shows = [&](const JudgedEpisode& judged) { return judged.find(m_rule) != nullptr; };
+  if (m_other != nullptr && (is_difference || (asks_other && (tally.failures > 0 || std::ranges::any_of(own, shows))))) {
+    const std::vector<JudgedEpisode> others = co_await m_other->send(copies, first);
+    for (std::size_t i = 0; i < others.size(); ++i) {
+      if (is_difference) {
+        judge_against(others[i], own[i]);
+      }
+      tally.other_failures += others[i].excuses(shows(own[i]) ? *own[i].find(m_rule) : m_rule) ? 1 : 0;
+    }
+    tally.other_tries += tries;
+  }
+  tally.tries += tries;
+  tally.failures += static_cast<int>(std::ranges::count_if(own, shows));
+  if (const auto example = std::ranges::find_if(own, shows); example != own.end()) {
+    tally.example = std::move(*example);
+  }
+  co_return tally;
+}
+
+/// A failure that does not come back alone may need the state that the episodes before it left.
+Task<Examiner::Tally> Examiner::reproduce(EpisodeSpec episode, std::vector<EpisodeSpec> earlier) {
+  Tally tally = co_await try_episode(episode, is_costly() ? 1 : 2, false, Tally());
+  const int most = m_arm.target().tokens ? k_most_repeats : 3;
+  while (tally.failures < tally.tries && tally.failures < (is_costly() ? 1 : k_expected_failures) && tally.tries < most) {
+    tally = co_await try_episode(episode, is_costly() ? 1 : k_repeats_at_once, false, tally);
+  }
+  for (std::size_t count = 1; tally.failures == 0 && !earlier.empty() && m_arm.target().tokens; count *= 4) {
+    for (; count > 0 && !earlier.empty(); earlier.pop_back()) {
+      const std::vector<RequestSpec>& before = earlier.back().requests;
+      episode.requests.insert(episode.requests.begin(), before.begin(), before.end());
+      if (std::cmp_greater(episode.requests.size(), 2 * count)) {
+        earlier.pop_back();
+        break;
+      }
+    }
+    tally = co_await try_episode(episode, 2, false, Tally());
+  }
+  co_return tally;
+}
+
+Task<JudgedEpisode> Examiner::shrink(Tally tally, bool is_suspect) {
+  JudgedEpisode smallest = std::move(*tally.example);
+  const int tries = tally.failures == tally.tries ? 1 : std::min(k_most_repeats, k_expected_failures * tally.tries / tally.failures);
+  const int most_tries = m_arm.target().tokens ? k_most_shrinking_tries : 4 * k_most_costly_failures;
+  Shrinker shrinker(smallest.spec);
+  std::set<std::string> sent{brief_json(smallest.spec).dump()};
+  int failures = 0;
+  for (int spent = 0; spent < most_tries && (!is_costly() || failures < k_most_costly_failures);) {
+    const std::optional<EpisodeSpec> simpler = shrinker.next();
+    if (!simpler) {
+      break;
+    }
+    // Fitting can make a simpler episode the same as one that was already sent.
+    const std::string fitted = brief_json(m_arm.fit(*simpler)).dump();
+    if (fitted == brief_json(smallest.spec).dump()) {
+      shrinker.accept();
+    } else if (sent.insert(fitted).second) {
+      Tally result;
+      while (result.failures == 0 && result.tries < tries) {
+        result = co_await try_episode(*simpler, std::min(tries, k_repeats_at_once), is_suspect, result);
+      }
+      spent += result.tries;
+      failures += result.failures;
+      if (result.failures > 0 && (!is_suspect || result.other_failures == 0)) {
+        shrinker.accept();
+        smallest = std::move(*result.example);
+      }
+    }
+  }
+  co_return smallest;
+}
+
+/// Tries both arms on fresh data until the other fails too, or the rates clearly differ.
+Task<Examiner::Tally> Examiner::compare_rates(EpisodeSpec episode) {
+  Tally tally;
+  const int most = is_costly() ? k_most_repeats : k_most_paired_tries;
+  while (tally.tries < most && tally.other_failures == 0 &&
+         stats::excess_rate_p_value(tally.failures, std::max(1, tally.tries), 0, std::max(1, tally.other_tries)) >
+             (is_costly() ? k_costly_significance : k_significance)) {
+    tally = co_await try_episode(episode, is_costly() ? 1 : (tally.tries == 0 ? 6 : 2 * k_repeats_at_once), true, tally);
+  }
+  co_return tally;
+}
+
+/// Only the tokens that were generated tell a grammar's refusal from a parser's mistake.
+Task<Finding> Examiner::with_cause(JudgedEpisode example) {
+  Finding finding = example.find(m_rule)->finding;
+  if (m_rule.check == "tools.calls" || m_rule.check == "structured.values") {
+    for (RequestSpec& spec : example.spec.requests) {
+      spec.logprobs = 1;
+      spec.stream = false;
+    }
+    const Tally listed = co_await try_episode(example.spec, 1, false, Tally());
+    if (listed.example && listed.example->find(m_rule)->finding.data.has("spelling_refused")) {
+      finding.failure.cause = listed.example->find(m_rule)->finding.failure.cause;
+      finding.reason = "spelling_refused";
+    }
+  }
+  co_return finding;
+}
+
+Task<std::vector<Bug>> Examiner::examine(JudgedEpisode seen, BrokenRule rule, std::vector<EpisodeSpec> earlier,
+                                         bool is_suspect) {
+  m_rule = std::move(rule);
+  Tally rate = co_await reproduce(seen.spec, std::move(earlier));
+  if (rate.failures == 0) {
+    co_return std::vector<Bug>();
+  }
+  const JudgedEpisode smallest = co_await shrink(rate, is_suspect);
+  std::vector<Bug> bugs{bug_in(smallest, *smallest.find(m_rule))};
+  Bug& bug = bugs[0];
+  bug.broken.finding = co_await with_cause(smallest);
+  bug.broken.finding.failure.waves = smallest.waves_for(bug.broken);
+  if (m_other != nullptr && is_suspect) {
+    m_rule = bug.broken;
+    const Tally paired = co_await compare_rates(smallest.spec);
+    const bool is_open = paired.tries >= (is_costly() ? k_most_repeats : k_most_paired_tries);
+    bug.other = paired.other_failures > 0 ? Bug::Other::fails : (is_open ? Bug::Other::undecided : Bug::Other::passes);
+    rate = paired.failures > 0 ? paired : rate;
+  }
+  bug.tries = rate.tries;
+  bug.failures = rate.failures;
+  for (const BrokenRule& also : smallest.broken) {
+    if (!is_suspect && also.check == "api.events" && m_rule.check == also.check && !also.is_like(m_rule)) {
+      bugs.push_back(bug_in(smallest, also));
+    }
+  }
+  co_return bugs;
+}
+
+} // namespace assay::checks

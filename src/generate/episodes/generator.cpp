@@ -1,0 +1,235 @@
+#include "generate/episodes/generator.hpp"
+
+#include "base/utf8.hpp"
+#include "generate/episodes/text.hpp"
+#include "generate/episodes/values.hpp"
+
+#include <map>
+
+namespace assay {
+
+namespace {
+
+const std::vector<std::string> k_tool_names{"f",    "get_time",  "get_time_zone", "save",
+                                            "Bash", "read-file", "mcp__db__query", "x2"};
+
+/// The mirror's choice leads by so much that none of these may change what it says.
+const std::vector<Json::Member> k_harmless_options{
+    {"temperature", 0.7},      {"temperature", 1.5},       {"top_k", 1},           {"top_k", 40},
+    {"top_p", 0.5},            {"top_p", 1},               {"min_p", 0.2},         {"typical_p", 0.9},
+    {"seed", 0},               {"seed", 2'147'483'647},    {"repeat_penalty", 1.1}, {"repeat_last_n", 0},
+    {"presence_penalty", 1.5}, {"presence_penalty", -0.5}, {"frequency_penalty", 0.1}, {"top_n_sigma", 2},
+    {"xtc_probability", 0.5},  {"mirostat", 2},            {"dynatemp_range", 0.3}};
+
+/// Each of these leaves a known set of a coin's faces.
+const std::vector<Json::Member> k_telling_options{
+    {"temperature", 0}, {"top_k", 1},   {"top_k", 2},  {"top_p", 0.4}, {"top_p", 0.7},         {"min_p", 0.5},
+    {"min_p", 0.8},     {"seed", 1234}, {"seed", 0},   {"logit_bias", true}, {"presence_penalty", 1.5},
+    {"frequency_penalty", 1.5}, {"repeat_penalty", 1.2}};
+
+class EpisodeGenerator {
+public:
+  explicit EpisodeGenerator(stats::Random& random)
+      : m_random(random), m_percent(random.pick(std::array{15U, 30U, 30U, 50U})) {
+    for (std::size_t left = random.below(4); left > 0; --left) {
+      m_text_kinds.push_back(random.below(text_kind_count()));
+    }
+  }
+
+  EpisodeSpec episode() {
+    const std::size_t kind = m_random.below(20);
+    if (kind < 11) {
+      return {{request()}};
+    }
+    return kind < 18 ? several(kind >= 15) : cache_walk();
+  }
+
+private:
+  bool one_in(std::size_t count) { return m_random.below(count) == 0; }
+  int number(int least, int most) { return least + static_cast<int>(m_random.below(most - least + 1)); }
+  std::string text() { return awkward_text(m_random, m_text_kinds); }
+
+  /// True in most requests of an episode that has this feature. `weight` scales how many episodes have it.
+  bool uses(std::string_view feature, double weight = 1) {
+    const auto [entry, is_new] = m_features.try_emplace(std::string(feature));
+    if (is_new) {
+      entry->second = static_cast<double>(m_random.below(100)) < m_percent * weight;
+    }
+    return entry->second && (is_new || !one_in(4));
+  }
+
+  template <typename Enum>
+  std::vector<Enum> some_of(double weight) {
+    std::vector<Enum> chosen;
+    for (const std::string_view name : enum_names(Enum{})) {
+      if (uses(name, weight)) {
+        chosen.push_back(*enum_named<Enum>(name));
+      }
+    }
+    return chosen;
+  }
+
+  /// Engines change paths at powers of two, so most lengths lie beside one.
+  int length() {
+    const int size = m_random.pick(std::array{64, 128, 256, 512, 512, 512, 1024, 1024, 2048});
+    return one_in(2) ? size + number(-2, 2) : number(1, one_in(8) ? 2 * size : size);
+  }
+
+  CallSpec call() {
+    return {m_random.pick(k_tool_names), random_object(m_random, m_text_kinds, uses("varied values", 2))};
+  }
+
+  TurnSpec turn(bool is_past) {
+    TurnSpec turn;
+    turn.reasoning = uses("reasoning", 1.3) ? text() : "";
+    for (int left = uses(is_past ? "past calls" : "calls", 1.8) ? (uses("several calls") ? number(2, 3) : 1) : 0;
+         left > 0; --left) {
+      turn.calls.push_back(call());
+      turn.calls.back().result = is_past && !one_in(6) ? text() : "";
+    }
+    if (turn.calls.empty() ? !one_in(20) : uses("text beside calls")) {
+      turn.text = text() + (one_in(2) ? text() : "");
+    }
+    return turn;
+  }
+
+  void add_prompt(RequestSpec& request) {
+    request.filler = uses("filler", 0.7) ? length() : 0;
+    request.topic = number(0, 1);
+    request.system = uses("system") ? text() : "";
+    request.user = uses("user") ? text() : "";
+    for (int left = uses("history") ? (uses("long history", 0.3) ? number(4, 12) : number(1, 2)) : 0; left > 0; --left) {
+      request.history.push_back({text(), turn(true)});
+    }
+    request.ends_with_results = uses("results last");
+    for (int left = uses("other tools") ? number(1, 3) : 0; left > 0; --left) {
+      request.other_tools.push_back(call());
+    }
+    request.styles = some_of<SchemaStyle>(0.4);
+  }
+
+  /// Returns part of the text, or something that starts as the text ends and so has to be held back.
+  std::string stop_for(const std::string& said) {
+    const std::vector<Character> all = characters(said);
+    std::string stop;
+    const bool runs_past = one_in(3);
+    const std::size_t size = std::min<std::size_t>(all.size(), number(1, 4));
+    const std::size_t start = runs_past ? all.size() - size : m_random.below(all.size() - size + 1);
+    for (std::size_t i = start; i < start + size; ++i) {
+      stop += all[i].bytes;
+    }
+    return runs_past || stop.empty() ? stop + "STOP" : stop;
+  }
+
+  void add_options(RequestSpec& request) {
+    request.forms = some_of<Form>(0.35);
+    request.think = uses("think") ? std::optional(one_in(2)) : std::nullopt;
+    request.choice = uses("tool choice", 0.6) ? static_cast<ToolChoice>(number(1, 5)) : ToolChoice::unset;
+    for (int left = uses("options") ? number(1, 3) : 0; left > 0; --left) {
+      const auto& [name, value] = m_random.pick(k_harmless_options);
+      request.options.set(name, value);
+    }
+    request.limit = uses("limit", 0.7) ? number(1, one_in(2) ? 12 : 90) : 0;
+    for (int left = uses("stops", 0.8) ? number(1, 3) : 0; left > 0; --left) {
+      request.stops.push_back(stop_for(request.turn.text));
+    }
+    request.logprobs = uses("logprobs", 0.7) ? number(1, 5) : 0;
+  }
+
+  void add_behaviour(RequestSpec& request) {
+    request.in_pieces = uses("pieces", 1.5);
+    request.goes_on = uses("goes on", 0.8);
+    if (uses("format", 0.3)) {
+      request.format = random_object(m_random, m_text_kinds, uses("varied values", 2));
+      request.turn = {.text = one_in(3) ? "No." : ""};
+    } else if (uses("draws", 0.3)) {
+      request.draws = true;
+      const auto& [name, value] = m_random.pick(k_telling_options);
+      request.options = Json::object({{name, value}});
+    } else if (uses("malformed", 0.3)) {
+      request.unoffered = uses("unoffered", 2);
+      request.omits = one_in(3) ? 0 : number(1, 40);
+    } else if (uses("invalid bytes", 0.1)) {
+      request.turn.text += invalid_byte(m_random) + (one_in(2) ? "a" : "");
+    } else if (uses("long reply", 0.2)) {
+      request.turn.text += filler_text(m_random, number(100, 380));
+    } else {
+      request.reads_back = uses("read back", 0.15);
+    }
+  }
+
+  RequestSpec request() {
+    RequestSpec request{.api = m_random.pick(std::array{Api::chat, Api::chat, Api::chat, Api::messages, Api::messages,
+                                                       Api::responses, Api::responses, Api::native_chat,
+                                                       Api::native_chat, Api::templated, Api::raw, Api::completions}),
+                        .stream = one_in(2),
+                        .turn = turn(false)};
+    add_prompt(request);
+    add_options(request);
+    add_behaviour(request);
+    return request;
+  }
+
+  /// A later request is often an earlier one again, or its next turn, since those meet the cache.
+  EpisodeSpec several(bool is_concurrent) {
+    EpisodeSpec episode{{request()}};
+    for (int left = number(1, is_concurrent ? (one_in(4) ? 8 : 4) : 3); left > 0; --left) {
+      RequestSpec next = request();
+      if (one_in(2)) {
+        const TurnSpec said = next.turn;
+        next = m_random.pick(episode.requests);
+        if (!one_in(3)) {
+          next.history.push_back({next.user, std::exchange(next.turn, said)});
+        }
+      }
+      next.together = is_concurrent && !one_in(6);
+      next.delay_ms = next.together && uses("delays", 1.5) ? number(1, 25) : 0;
+      next.slot = uses("slots", 0.4) ? std::optional(number(0, 3)) : std::nullopt;
+      episode.requests.push_back(next);
+    }
+    if (uses("cancel")) {
+      RequestSpec& cancelled = episode.requests.at(m_random.below(episode.requests.size() - 1));
+      cancelled.stream = true;
+      cancelled.cancel_after = number(1, 8);
+    }
+    return episode;
+  }
+
+  /// The prompts of a few topics grow, shrink and displace one another, between operations on the slot.
+  EpisodeSpec cache_walk() {
+    EpisodeSpec episode;
+    const Api api = one_in(3) ? Api::completions : Api::raw;
+    const bool operates = !one_in(3);
+    std::array<int, 3> lengths{};
+    bool has_saved = false;
+    for (int left = number(3, 12); left > 0; --left) {
+      if (operates && !episode.requests.empty() && !episode.requests.back().operation && one_in(2)) {
+        const bool restores = has_saved && !one_in(5);
+        has_saved = true;
+        const Operation rarer = one_in(4) ? Operation::unload : Operation::erase_slot;
+        episode.requests.push_back(
+            {.operation = one_in(10) ? rarer : (restores ? Operation::restore_slot : Operation::save_slot)});
+        continue;
+      }
+      const int topic = one_in(8) ? 2 : number(0, 1);
+      int& bytes = lengths.at(topic);
+      bytes = one_in(6) ? length() : bytes + (one_in(3) ? number(0, 2) : number(100, 600));
+      episode.requests.push_back(
+          {.api = api, .stream = one_in(4), .filler = std::max(bytes, 1), .topic = topic, .recites = true});
+    }
+    return episode;
+  }
+
+  stats::Random& m_random;
+  unsigned m_percent; ///< About this share of the features is on.
+  std::vector<std::size_t> m_text_kinds;
+  std::map<std::string, bool> m_features;
+};
+
+} // namespace
+
+EpisodeSpec random_episode(stats::Random random) {
+  return EpisodeGenerator(random).episode();
+}
+
+} // namespace assay

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "oracle/finding.hpp"
+#include "protocol/reply.hpp"
+
+namespace assay::oracle {
+
+/// The mirror draws this many times. A face that can come up then fails to in under one reply in a million.
+constexpr int k_draws = 64;
+
+/// Judges a reply of `k_draws` coin faces by the options that it was drawn with. At most one of them is not
+/// neutral, beside the temperature. A bias bans the likeliest face.
+Finding drew_as_told(const Json& options, const Reply& reply);
+
+} // namespace assay::oracle
