@@ -63,7 +63,7 @@ Rows folded(const Rows& rows) {
   for (auto first = rows.begin(); first != rows.end();) {
     const auto end = std::find_if(first + 1, rows.end(), [&](const Row& row) {
       return kind(row) != kind(*first) || selects({"parity", "speed"}, row.id) ||
-             row.status == Status::pass || row.reason == "diagnostic" ||
+             row.status == Status::pass || row.reason == "diagnostic" || row.data.has("episode") ||
              (row.reason == "moved" && row.headline != first->headline);
     });
     std::vector<std::string> others;

@@ -45,7 +45,8 @@ private:
   std::string tagged(const std::string& kind, const std::string& text, bool is_ordered = true) {
     const std::string tag = fmt::format("zq{}k", ++m_tags);
     const std::string whole = text.empty() ? tag : tag + " " + text;
-    m_result.parts.push_back({kind, whole, tag, is_ordered});
+    // An engine may put something between the parts of a text, and the first part may end with the tag.
+    m_result.parts.push_back({kind, has(m_spec.forms, Form::split_parts) ? text : whole, tag, is_ordered});
     return whole;
   }
 
@@ -67,7 +68,8 @@ private:
     const char* beside = turn.calls.empty() ? "" : " beside calls";
     Message own{"assistant"};
     if (!turn.reasoning.empty()) {
-      own.reasoning = tagged(when + "reasoning" + beside, turn.reasoning, false);
+      // Templates keep the reasoning of earlier turns by rules of their own.
+      own.reasoning = is_current ? tagged("current reasoning", turn.reasoning, false) : turn.reasoning;
     }
     if (!turn.text.empty() || turn.calls.empty()) {
       own.content = tagged(when + "text" + beside, turn.text, turn.calls.empty());
@@ -99,7 +101,7 @@ private:
     for (const auto& [name, arguments, result] : examples) {
       if (!tools.contains(name)) {
         tools[name] = tool_schema(name, tagged("tool's description", "", false).c_str(),
-                                  described(schema_for(arguments, m_spec.styles), "parameter"));
+                                  described(schema_for(arguments, m_spec.styles)));
       }
     }
     Constraints& constraints = m_result.request.constraints;
@@ -112,11 +114,15 @@ private:
     }
   }
 
-  Json described(Json schema, const std::string& kind) {
+  Json described(Json schema) {
     Json properties = Json::object();
     for (auto [name, property] : schema["properties"].members()) {
-      m_result.parts.push_back({kind + "'s name", name});
-      properties.set(name, property.set("description", tagged(kind + "'s description", "", false)));
+      // Some templates take a parameter called "type" or "required" for a keyword.
+      if (!is_reserved_key(name)) {
+        m_result.parts.push_back({"parameter", name});
+        property.set("description", tagged("parameter", "", false));
+      }
+      properties.set(name, property);
     }
     return schema.set("properties", properties);
   }

@@ -14,7 +14,8 @@ constexpr int k_repeats_at_once = 8;
 /// A smaller episode is tried until this many failures would be expected of it.
 constexpr int k_expected_failures = 3;
 constexpr int k_most_shrinking_tries = 1200;
-constexpr int k_most_costly_failures = 8;
+constexpr int k_most_tries_of_a_real_model = 32;
+constexpr int k_most_deaths = 8;
 
 /// The rates are compared after each batch, so each comparison must be strict.
 constexpr double k_significance = 0.002;
@@ -24,7 +25,12 @@ constexpr int k_most_paired_tries = 400;
 } // namespace
 
 bool Bug::explains(const BrokenRule& rule, const std::vector<std::string>& its_features) const {
-  return broken.is_like(rule) && std::ranges::includes(its_features, features);
+  // What a reply lacks is named by its rule, so the same lack on the same route has the same cause.
+  const auto is_shared = [&](const std::string& feature) {
+    return has(its_features, feature) ||
+           (broken.finding.reason == "malformed" && other != Other::passes && !feature.ends_with(" route"));
+  };
+  return broken.is_like(rule) && std::ranges::all_of(features, is_shared);
 }
 
 Bug bug_in(const JudgedEpisode& episode, const BrokenRule& rule) {
@@ -35,17 +41,17 @@ Bug bug_in(const JudgedEpisode& episode, const BrokenRule& rule) {
 
 /// Each crash or hang costs a launch, and a real model is slow.
 bool Examiner::is_costly() const {
-  return m_rule.stage == FailureStage::life || !m_arm.target().tokens;
+  return m_deaths > 0 || m_rule.stage == FailureStage::life || !m_arm.target().tokens;
 }
 
 Task<Examiner::Tally> Examiner::try_episode(EpisodeSpec episode, int tries, bool asks_other, Tally tally) {
   const bool is_difference = m_rule.check == "template.changes";
   const std::vector<EpisodeSpec> copies(tries, episode);
   const int first = std::exchange(m_number, m_number - tries) - tries;
-  std::vector<JudgedEpisode> own = co_await m_arm.send(copies, first);
+  std::vector<JudgedEpisode> own = co_await m_arm.send(copies, first, m_rule.check);
   const auto shows = [&](const JudgedEpisode& judged) { return judged.find(m_rule) != nullptr; };
   if (m_other != nullptr && (is_difference || (asks_other && (tally.failures > 0 || std::ranges::any_of(own, shows))))) {
-    const std::vector<JudgedEpisode> others = co_await m_other->send(copies, first);
+    const std::vector<JudgedEpisode> others = co_await m_other->send(copies, first, m_rule.check);
     for (std::size_t i = 0; i < others.size(); ++i) {
       if (is_difference) {
         judge_against(others[i], own[i]);
@@ -53,6 +59,9 @@ Task<Examiner::Tally> Examiner::try_episode(EpisodeSpec episode, int tries, bool
       tally.other_failures += others[i].excuses(shows(own[i]) ? *own[i].find(m_rule) : m_rule) ? 1 : 0;
     }
     tally.other_tries += tries;
+  }
+  for (const JudgedEpisode& judged : own) {
+    m_deaths += judged.has_death() ? 1 : 0;
   }
   tally.tries += tries;
   tally.failures += static_cast<int>(std::ranges::count_if(own, shows));
@@ -86,11 +95,10 @@ Task<Examiner::Tally> Examiner::reproduce(EpisodeSpec episode, std::vector<Episo
 Task<JudgedEpisode> Examiner::shrink(Tally tally, bool is_suspect) {
   JudgedEpisode smallest = std::move(*tally.example);
   const int tries = tally.failures == tally.tries ? 1 : std::min(k_most_repeats, k_expected_failures * tally.tries / tally.failures);
-  const int most_tries = m_arm.target().tokens ? k_most_shrinking_tries : 4 * k_most_costly_failures;
+  const int most_tries = m_arm.target().tokens ? k_most_shrinking_tries : k_most_tries_of_a_real_model;
   Shrinker shrinker(smallest.spec);
   std::set<std::string> sent{brief_json(smallest.spec).dump()};
-  int failures = 0;
-  for (int spent = 0; spent < most_tries && (!is_costly() || failures < k_most_costly_failures);) {
+  for (int spent = 0; spent < most_tries && m_deaths < k_most_deaths;) {
     const std::optional<EpisodeSpec> simpler = shrinker.next();
     if (!simpler) {
       break;
@@ -102,10 +110,9 @@ Task<JudgedEpisode> Examiner::shrink(Tally tally, bool is_suspect) {
     } else if (sent.insert(fitted).second) {
       Tally result;
       while (result.failures == 0 && result.tries < tries) {
-        result = co_await try_episode(*simpler, std::min(tries, k_repeats_at_once), is_suspect, result);
+        result = co_await try_episode(*simpler, is_costly() ? 1 : std::min(tries, k_repeats_at_once), is_suspect, result);
       }
       spent += result.tries;
-      failures += result.failures;
       if (result.failures > 0 && (!is_suspect || result.other_failures == 0)) {
         shrinker.accept();
         smallest = std::move(*result.example);
@@ -163,6 +170,7 @@ Task<std::vector<Bug>> Examiner::examine(JudgedEpisode seen, BrokenRule rule, st
     bug.other = paired.other_failures > 0 ? Bug::Other::fails : (is_open ? Bug::Other::undecided : Bug::Other::passes);
     rate = paired.failures > 0 ? paired : rate;
   }
+  bug.deaths = m_deaths;
   bug.tries = rate.tries;
   bug.failures = rate.failures;
   for (const BrokenRule& also : smallest.broken) {

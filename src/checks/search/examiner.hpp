@@ -18,6 +18,7 @@ struct Bug {
   Other other = Other::not_asked;
   int tries = 0;
   int failures = 0;
+  int deaths = 0; ///< The engine crashed or hung this often while the bug was examined.
   int sightings = 1; ///< This many of the search's episodes showed it.
 
   /// True if an episode with these features may be expected to break the rule for this bug's reason.
@@ -54,6 +55,7 @@ private:
   EpisodeSender* m_other;
   int& m_number;
   BrokenRule m_rule;
+  int m_deaths = 0;
 };
 
 /// Returns the bug that an episode shows, as it is.

@@ -64,9 +64,14 @@ void choose_behaviour(const Target& target, RequestSpec& spec) {
                                  spec.api != Api::messages);
   if (has_format) {
     spec.think = target.arm.facts.reasons ? std::optional(false) : std::nullopt;
+    spec.turn.text = target.can(Ability::bare_json) ? spec.turn.text : "No.";
   } else {
     spec.format = {};
   }
+  if (!is_chosen && !spec.says_nothing && spec.turn.text.empty() && (spec.turn.calls.empty() || !target.can(Ability::calls))) {
+    spec.turn.text = "a";
+  }
+  spec.says_nothing = !is_chosen && spec.turn.text.empty() && spec.turn.calls.empty();
   if (is_chosen) {
     spec.turn = {.text = has_format ? spec.turn.text : ""};
     spec.limit = spec.omits = 0;

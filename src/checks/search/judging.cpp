@@ -14,17 +14,23 @@ namespace {
 
 constexpr const char* k_route_cause = "The route converts the conversation wrongly, or drops a part or an option.";
 
+bool has_parts(const RequestSpec& spec) {
+  return has(spec.forms, Form::text_parts) || has(spec.forms, Form::split_parts);
+}
+
 /// With these forms, and with tools on this route, an engine may rightly add to the prompt.
 bool may_add_to_prompt(const RequestSpec& spec) {
   return (spec.api == Api::responses && offers_tools(spec)) ||
-         std::ranges::any_of(std::array{Form::split_parts, Form::developer_role, Form::builtin_tool},
+         std::ranges::any_of(std::array{Form::text_parts, Form::split_parts, Form::developer_role, Form::builtin_tool},
                              [&](Form form) { return has(spec.forms, form); });
 }
 
-Finding same_prompt_length(const RequestSpec& spec, const Reply& reply, const std::optional<Reply>& control) {
+/// A template may itself write a list of parts in fewer tokens than a text. `rendered` counts that prompt.
+Finding same_prompt_length(const RequestSpec& spec, const Reply& reply, const std::optional<Reply>& control,
+                           std::optional<int> rendered = std::nullopt) {
   const auto own = reply.usage.prompt_tokens;
   const auto plain = control && control->ok() ? control->usage.prompt_tokens : std::nullopt;
-  if (!own || !plain || *own == *plain || (*own > *plain && may_add_to_prompt(spec))) {
+  if (own <= 0 || !plain || *own == *plain || (may_add_to_prompt(spec) && *own >= std::min(*plain, rendered.value_or(*plain)))) {
     return {};
   }
   return failed(*own < *plain ? "prompt_shorter" : "prompt_longer",
@@ -101,7 +107,14 @@ private:
         all.replies.push_back(*reply);
       }
     }
-    return holds(check_id::k_search, FailureStage::life, oracle::engine_lives(all)) && !m_reply.died();
+    // Whether an error leaves an engine hung can be a race, so the error is the rule that is pursued.
+    const bool follows_an_error = m_reply.outcome == Outcome::hung && m_reply.status != 0 && contains(m_reply.error, "after HTTP");
+    if (follows_an_error) {
+      Finding finding = oracle::engine_lives(all);
+      finding.reason = "error";
+      holds(check_id::k_search, FailureStage::status, finding);
+    }
+    return holds(check_id::k_search, FailureStage::life, oracle::engine_lives(all), follows_an_error) && !m_reply.died();
   }
 
   bool was_served() {
@@ -137,8 +150,11 @@ private:
     if (!prompt.empty()) {
       holds("template.content", FailureStage::prompt, oracle::parts_arrived(m_observed.scripted.parts, prompt));
     }
+    // Without the mirror's tokenizer a list of parts has no least length.
+    const int rendered = m_target.tokens && !prompt.empty() ? m_target.tokens->count(prompt) : 0;
     if (m_observed.control &&
-        !holds("template.routes", FailureStage::prompt, same_prompt_length(m_spec, m_reply, m_observed.control))) {
+        !holds("template.routes", FailureStage::prompt,
+               same_prompt_length(m_spec, m_reply, m_observed.control, has_parts(m_spec) ? std::optional(rendered) : std::nullopt))) {
       return false;
     }
     if (!m_spec.reads_back) {
@@ -153,8 +169,7 @@ private:
     std::vector<oracle::PromptPart> visible = m_observed.scripted.parts;
     std::erase_if(visible, [&](const oracle::PromptPart& part) {
       const std::size_t at = part.is_ordered ? read.find(part.tag) : std::string::npos;
-      return at == std::string::npos || at + (2 * part.value.dump().size()) > read.size() ||
-             has(m_spec.forms, Form::split_parts);
+      return at == std::string::npos || at + (2 * part.value.dump().size()) > read.size();
     });
     holds("template.content", FailureStage::prompt, oracle::parts_arrived(visible, read));
     return false;
@@ -230,7 +245,7 @@ private:
       return;
     }
     holds("api.history", FailureStage::ending,
-          sequel->ok() ? same_prompt_length(m_spec, *sequel, m_observed.sequel_control)
+          sequel->ok() ? same_prompt_length(m_spec, *sequel, m_observed.sequel_control, has_parts(m_spec) ? std::optional(0) : std::nullopt)
                        : failed("history_refused", "an answer", sequel->trouble(), "The route does not take its own reply back."),
           !sequel->ok() && m_observed.sequel_control && !m_observed.sequel_control->ok());
   }

@@ -41,6 +41,8 @@ struct JudgedEpisode {
 
   const BrokenRule* find(const BrokenRule& like) const;
 
+  bool has_death() const { return std::ranges::count(broken, FailureStage::life, &BrokenRule::stage) > 0; }
+
   /// True if this episode, on the baseline, has the failure that the other arm has, or one that could hide it.
   bool excuses(const BrokenRule& other) const;
 

@@ -14,12 +14,19 @@ constexpr double k_unrepeated_significance = 0.01;
 constexpr int k_worrying_sightings = 3;
 constexpr std::size_t k_most_named_features = 8;
 
-/// A case is named by its rule and its features, leaving out those that a longer one implies.
+/// A case is named by its rule and its features. Those of one place are joined, as in "call (null, array)".
 std::string case_of(const Bug& bug) {
   std::vector<std::string> shown;
-  std::ranges::copy_if(bug.features, std::back_inserter(shown), [&](const std::string& feature) {
-    return std::ranges::none_of(bug.features, [&](const std::string& other) { return other.starts_with(feature + " ("); });
-  });
+  for (const std::string& feature : bug.features) {
+    const std::size_t open = feature.find(" (");
+    if (open == std::string::npos || shown.empty()) {
+      shown.push_back(feature);
+    } else if (!feature.ends_with("(a key)")) {
+      std::string& place = shown.back();
+      place = place.ends_with(')') ? place.substr(0, place.size() - 1) + ", " + feature.substr(open + 2) : feature;
+    }
+  }
+  std::erase(shown, "text");
   const std::string rule = bug.broken.finding.reason == "malformed" ? "malformed" : bug.broken.rule;
   return shown.empty() || shown.size() > k_most_named_features ? rule : fmt::format("{}: {}", rule, join(shown, ", "));
 }
@@ -33,6 +40,9 @@ Row row_of_bug(const Bug& bug, const Target& target, Change change) {
     row.data.set("trials", bug.tries).set("failed_trials", bug.failures);
   }
   row.summary += bug.failures < bug.tries ? fmt::format(", in {} of {} tries", bug.failures, bug.tries) : "";
+  if (bug.deaths > 0 && bug.broken.stage == FailureStage::status && !has(bug.broken.finding.signature, "died")) {
+    row.summary += "; at times the engine then answers nothing more";
+  }
   row.details = from_json<std::vector<std::string>>(row.data["diff"]);
   if (row.details.empty() && !bug.said.empty() && bug.broken.stage != FailureStage::apart &&
       bug.broken.stage != FailureStage::prompt) {

@@ -90,7 +90,8 @@ private:
     said += body;
   }
 
-  /// Ends the script with the EOS, and pads it so that it starts a window before the prompt's end.
+  /// Ends the script with the EOS, and pads it so that it starts a window before the prompt's end. A text is
+  /// split into parts at its first space, so one comes before the script.
   bool place(const std::string& script, int tokens) {
     const int room = k_mirror_window - m_end.tokens - tokens - 1;
     if (room < 0) {
@@ -98,7 +99,7 @@ private:
     }
     Prompt& input = m_result.request.input;
     (input.is_chat() ? input.messages.back().content : input.prompt) +=
-        "x" + script + m_target.tokens->script_for(m_target.mirror.eos, false).prompt + padding(room);
+        " x" + script + m_target.tokens->script_for(m_target.mirror.eos, false).prompt + padding(room);
     return true;
   }
 
@@ -179,9 +180,15 @@ private:
   Span m_text;
 };
 
-/// Ends the prompt with words, so that the mirror's one token is a letter.
-void pad_to_a_letter(Request& request) {
-  request.input.messages.back().content += " " + padding(k_mirror_window + k_spare_tokens);
+/// Pads the last message so that the mirror's one token is how a turn of text begins, wherever the prompt ends.
+void ask_for_one_token(const Target& target, Request& request) {
+  const std::string first = target.tokens->script_for(target.format.text_body(), false).tokens.at(0);
+  const std::string token = target.tokens->script_for(first, false).prompt;
+  std::string& text = request.input.messages.back().content;
+  text += " ";
+  for (int i = 0; i < k_mirror_window; ++i) {
+    text += token;
+  }
   request.max_tokens = 1;
 }
 
@@ -244,7 +251,7 @@ std::optional<ScriptedRequest> script_request(const Target& target, const Reques
   if (spec.recites) {
     expect_recital(scripted);
   } else if (spec.ends_with_results) {
-    pad_to_a_letter(scripted.request);
+    ask_for_one_token(target, scripted.request);
   } else if (spec.reads_back) {
     prepare_read_back(scripted.request, end.tokens);
   } else if ((!spec.turn.calls.empty() && calls.empty()) || !ScriptWriter(target, scripted, end).write(calls)) {
@@ -253,7 +260,7 @@ std::optional<ScriptedRequest> script_request(const Target& target, const Reques
   return fits_context(target, scripted.request) ? std::optional(std::move(scripted)) : std::nullopt;
 }
 
-Request sequel_of(const ScriptedRequest& scripted, const Reply& reply) {
+Request sequel_of(const Target& target, const ScriptedRequest& scripted, const Reply& reply) {
   Request request = scripted.request;
   request.timing = {};
   request.constraints.tool_choice = {};
@@ -266,7 +273,7 @@ Request sequel_of(const ScriptedRequest& scripted, const Reply& reply) {
   results.resize(std::max<std::size_t>(results.size(), 1), {"user", "Go on."});
   request.input.messages.push_back(turn);
   request.input.messages.insert(request.input.messages.end(), results.begin(), results.end());
-  pad_to_a_letter(request);
+  ask_for_one_token(target, request);
   return request;
 }
 

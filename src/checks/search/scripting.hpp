@@ -26,6 +26,6 @@ std::optional<ScriptedRequest> script_request(const Target& target, const Reques
                                               const std::string& calls);
 
 /// Returns the request in which the reply comes back as history.
-Request sequel_of(const ScriptedRequest& scripted, const Reply& reply);
+Request sequel_of(const Target& target, const ScriptedRequest& scripted, const Reply& reply);
 
 } // namespace assay::checks

@@ -23,11 +23,17 @@ struct Allowance {
   Seconds examining; ///< This is for bugs that are not regressions.
 };
 
-Allowance allowance_of(Depth depth, bool has_mirror) {
-  return has_mirror ? by_depth<Allowance>(depth, {96, Seconds(4), Seconds(4)}, {1200, Seconds(22), Seconds(16)},
-                                          {12'000, Seconds(300), Seconds(300)})
-                    : by_depth<Allowance>(depth, {8, Seconds(10), Seconds(10)}, {24, Seconds(40), Seconds(30)},
-                                          {96, Seconds(300), Seconds(300)});
+Allowance allowance_of(const Context& context, const EpisodeSender& arm) {
+  const auto by_its_depth = [&](Allowance quick, Allowance standard, Allowance deep) {
+    return by_depth(context.depth(), quick, standard, deep);
+  };
+  const Allowance deep{12'000, Seconds(600), Seconds(300)};
+  if (!arm.target().tokens) {
+    return by_its_depth({8, Seconds(10), Seconds(10)}, {24, Seconds(40), Seconds(30)}, {96, deep.searching, deep.examining});
+  }
+  // A comparison spends its time on finding a regression, and little on the bugs that both arms have.
+  return context.item().compares() ? by_its_depth({96, Seconds(5), Seconds(2)}, {1000, Seconds(75), Seconds(10)}, deep)
+                                   : by_its_depth({64, Seconds(5), Seconds(5)}, {256, Seconds(60), Seconds(60)}, deep);
 }
 
 bool runs_until_budget(const Context& context) {
@@ -76,7 +82,7 @@ bool Search::is_done() const {
     return m_sent > 0 && m_context.time_left() < std::min(k_closing_reserve, *m_context.plan().budget / 8);
   }
   const auto& fuzzing = m_context.item().fuzzing;
-  const Allowance allowance = allowance_of(m_context.depth(), m_arm.target().tokens.has_value());
+  const Allowance allowance = allowance_of(m_context, m_arm);
   return (!fuzzing || m_drawn >= fuzzing->episodes.size()) &&
          (m_sent >= allowance.episodes || m_searching >= allowance.searching || count_regressions(m_own) >= k_enough_regressions);
 }
@@ -98,7 +104,7 @@ bool Search::is_wanted(const EpisodeSpec& episode) const {
     return question.policy.stage == Stage::search && is_examined(id) && (!needs.contains(id) || has(features, needs.at(id)));
   };
   const auto is_deadly = [&](const Bug& bug) {
-    return bug.broken.stage == FailureStage::life && bug.explains(bug.broken, features);
+    return bug.deaths > 0 && bug.broken.stage <= FailureStage::status && bug.explains(bug.broken, features);
   };
   return std::ranges::any_of(all_questions(), could_judge) && !m_own.coverage.is_refused(features) &&
          std::ranges::none_of(m_own.bugs, is_deadly) && std::ranges::none_of(m_of_base.bugs, is_deadly);
@@ -139,9 +145,9 @@ Task<bool> Search::examine(const JudgedEpisode& episode, BrokenRule rule, bool i
     ++unrepeated->sightings;
     co_return true;
   }
-  const bool has_time = runs_until_budget(m_context) || rule.stage == FailureStage::life ||
+  const bool has_time = runs_until_budget(m_context) || episode.has_death() ||
                         (may_regress ? count_regressions(m_own) < k_enough_regressions
-                                     : m_examining < allowance_of(m_context.depth(), arm.target().tokens.has_value()).examining);
+                                     : m_examining < allowance_of(m_context, arm).examining);
   // A difference from a recording cannot be tried again on other episodes.
   const bool is_fixed_data = m_recorded != nullptr && rule.check == "template.changes";
   if (!has_time || is_fixed_data) {
@@ -188,7 +194,7 @@ Task<bool> Search::review(const JudgedEpisode& episode, const JudgedEpisode* oth
     });
     if (known != findings.bugs.end()) {
       ++known->sightings;
-    } else if (is_suspect || (!rule.needs_baseline && (!is_base || rule.stage == FailureStage::life))) {
+    } else if (is_suspect || (!rule.needs_baseline && (!is_base || episode.has_death()))) {
       co_await examine(episode, rule, is_suspect, is_base);
     }
   }

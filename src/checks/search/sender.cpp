@@ -1,6 +1,7 @@
 #include "checks/search/sender.hpp"
 
 #include "checks/search/fitting.hpp"
+#include "protocol/check_ids.hpp"
 
 namespace assay::checks {
 
@@ -91,7 +92,8 @@ void EpisodeSender::script(JudgedEpisode& episode, int number) const {
 }
 
 /// Renderings and controls follow the episode, so that they do not change the state that it meets.
-void EpisodeSender::add_requests(JudgedEpisode& episode, Pending& pending) const {
+void EpisodeSender::add_requests(JudgedEpisode& episode, const std::string& check, Pending& pending) const {
+  const bool needs_all = check.empty() || check == check_id::k_search || check == "cache.states" || check.starts_with("template.");
   for (ObservedRequest& observed : episode.requests) {
     pending.push_back({observed.scripted.request, [&observed](Reply reply) { observed.reply = std::move(reply); },
                        observed.scripted.spec.together, &episode});
@@ -101,11 +103,11 @@ void EpisodeSender::add_requests(JudgedEpisode& episode, Pending& pending) const
     if (!observed.scripted.request.input.is_chat()) {
       continue;
     }
-    if (m_target.can(Ability::rendering)) {
+    if (m_target.can(Ability::rendering) && needs_all) {
       pending.push_back({m_target.showing(observed.scripted.request),
                          [&observed](Reply reply) { observed.rendering = std::move(reply); }, false, &episode});
     }
-    if (spec.api != m_target.main_api() || !spec.forms.empty()) {
+    if ((spec.api != m_target.main_api() || !spec.forms.empty()) && check != "api.events") {
       Request control = plain_form_of(observed.scripted.request, m_target);
       control.max_tokens = spec.reads_back ? control.max_tokens : 1;
       pending.push_back({control, [&observed](Reply reply) { observed.control = std::move(reply); }, false, &episode});
@@ -122,7 +124,7 @@ void EpisodeSender::add_sequels(JudgedEpisode& episode, Pending& pending) const 
         expected->ending == oracle::ExpectedTurn::Ending::by_itself &&
         !(oracle::strip(observed.reply.text).empty() && expected->calls.empty()) &&
         std::ranges::none_of(episode.broken, spoils)) {
-      const Request sequel = sequel_of(observed.scripted, observed.reply);
+      const Request sequel = sequel_of(m_target, observed.scripted, observed.reply);
       pending.push_back({sequel, [&observed](Reply reply) { observed.sequel = std::move(reply); }, false, &episode});
       pending.push_back({plain_form_of(sequel, m_target),
                          [&observed](Reply reply) { observed.sequel_control = std::move(reply); }, false, &episode});
@@ -130,14 +132,14 @@ void EpisodeSender::add_sequels(JudgedEpisode& episode, Pending& pending) const 
   }
 }
 
-Task<std::vector<JudgedEpisode>> EpisodeSender::send(std::vector<EpisodeSpec> episodes, int first) {
+Task<std::vector<JudgedEpisode>> EpisodeSender::send(std::vector<EpisodeSpec> episodes, int first, std::string check) {
   std::vector<JudgedEpisode> all;
   std::ranges::transform(episodes, std::back_inserter(all), [&](const EpisodeSpec& episode) { return JudgedEpisode{fit(episode)}; });
   co_await render_calls(all);
   Pending pending;
   for (JudgedEpisode& episode : all) {
     script(episode, first++);
-    add_requests(episode, pending);
+    add_requests(episode, check, pending);
   }
   co_await carry_out(std::exchange(pending, {}));
   for (JudgedEpisode& episode : all) {

@@ -20,11 +20,11 @@ public:
   EpisodeSpec fit(const EpisodeSpec& episode) const;
 
   /// The episodes are numbered from `first`, and two arms that get one number get the same prompts. Throws
-  /// Unanswered.
-  Task<std::vector<JudgedEpisode>> send(std::vector<EpisodeSpec> episodes, int first);
+  /// Unanswered. If a `check` is named, the renderings and controls that it does not need are left out.
+  Task<std::vector<JudgedEpisode>> send(std::vector<EpisodeSpec> episodes, int first, std::string check = {});
 
 private:
-  /// A step is one request of a probe, and the place for its reply.
+  /// Holds one request of a probe, and the place for its reply.
   struct PendingRequest {
     Request request;
     std::function<void(Reply)> keep;
@@ -35,7 +35,7 @@ private:
 
   Task<bool> render_calls(const std::vector<JudgedEpisode>& episodes);
   void script(JudgedEpisode& episode, int number) const;
-  void add_requests(JudgedEpisode& episode, Pending& pending) const;
+  void add_requests(JudgedEpisode& episode, const std::string& check, Pending& pending) const;
   void add_sequels(JudgedEpisode& episode, Pending& pending) const;
   Task<bool> carry_out(Pending pending);
 

@@ -1,6 +1,6 @@
 #include "checks/search/target.hpp"
 
-#include "checks/search/conversation.hpp"
+#include "checks/search/scripting.hpp"
 #include "generate/schemas.hpp"
 
 namespace assay::checks {
@@ -186,6 +186,10 @@ private:
     const Json value = Json::object({{"a", 1}});
     request.constraints.schema = schema_forcing(value);
     grant(Ability::formats, (co_await ask(request)).outcome != Outcome::unsupported);
+    const RequestSpec formatted{.api = m_target.main_api(), .think = m_target.arm.facts.reasons ? std::optional(false) : std::nullopt, .format = value};
+    if (const auto scripted = script_request(m_target, formatted, 0, "")) {
+      grant(Ability::bare_json, Json::parse((co_await ask(scripted->request)).text) == value);
+    }
 
     request = opening(std::nullopt, false);
     request.max_tokens = model::k_mirror_window;
@@ -225,9 +229,11 @@ private:
 } // namespace
 
 Request Target::showing(Request chat) const {
+  const std::vector<Form> forms = chat.forms;
   chat = plain_form_of(std::move(chat), *this);
   if (can(Ability::rendering)) {
     chat.action = Action::render;
+    std::ranges::copy_if(forms, std::back_inserter(chat.forms), [](Form form) { return form == Form::text_parts || form == Form::split_parts; });
   } else {
     chat.max_tokens = model::k_mirror_window;
   }

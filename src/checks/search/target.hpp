@@ -12,10 +12,12 @@ namespace assay::checks {
 /// An ability is something that an arm may lack, so that episodes must do without it.
 enum class Ability {
   mirror, rendering, reading_back, tools, calls, several_calls, text_beside_calls, reasoning, tool_choice, formats,
+  bare_json, ///< Its grammar lets a reply be JSON alone, with no fence around it.
+
   logprobs, streamed_logprobs, slot_operations, unloading, reuse, keeping_displaced_prompts
 };
 ASSAY_NAMES(Ability, "an exact mirror", "rendering", "reading back", "tools", "calls", "several calls",
-            "text beside calls", "reasoning", "tool_choice", "formats", "logprobs", "streamed logprobs",
+            "text beside calls", "reasoning", "tool_choice", "formats", "bare JSON", "logprobs", "streamed logprobs",
             "slot operations", "unloading", "reuse of prompts", "keeping displaced prompts")
 
 /// Describes what follows the last user message in a prompt.

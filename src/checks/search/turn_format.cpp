@@ -79,7 +79,7 @@ void TurnFormat::learn_reasoning(const SamplePrompts& samples) {
   for (const auto& [open, close] : model::known_reasoning_markers()) {
     const std::size_t closing = reasoned.find(close);
     const std::size_t at = reasoned.find(k_sample_reasoning);
-    if (at < closing && closing != std::string::npos) {
+    if (at < closing && closing != std::string::npos && !contains(m_close, close)) {
       const std::size_t start = at + std::string_view(k_sample_reasoning).size();
       m_close = reasoned.substr(start, reasoned.find_first_not_of('\n', closing + close.size()) - start);
     } else if (at == std::string::npos &&

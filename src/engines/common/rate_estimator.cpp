@@ -36,6 +36,11 @@ void RateEstimator::learn(const Reply& reply) {
   }
 }
 
+void RateEstimator::assume_mirror() {
+  m_per_token = std::chrono::milliseconds(1);
+  m_per_prompt_token = std::chrono::microseconds(50);
+}
+
 Seconds RateEstimator::estimate(const std::vector<Request>& requests) const {
   const Seconds per_token = m_per_token.value_or(k_assumed_per_token);
   const Seconds per_prompt_token = m_per_prompt_token.value_or(per_token / 4);

@@ -16,6 +16,9 @@ public:
   /// Returns how long a wave may take before the engine counts as hung.
   Seconds timeout_for(const std::vector<Request>& requests, Seconds least = Seconds(30)) const;
 
+  /// Starts from the rates of the mirror, which is a hundred times faster than what is otherwise assumed.
+  void assume_mirror();
+
 private:
   std::optional<Seconds> m_per_prompt_token;
   std::optional<Seconds> m_per_token;

@@ -131,7 +131,7 @@ WireRequest encode_completion(const Request& request) {
 std::optional<WireRequest> encode_rendering(const Request& request, const Facts& facts) {
   const Request chat{.input = {.messages = request.input.messages},
                      .options = request.options,
-                     .constraints = {.tools = request.constraints.tools, .tool_choice = request.constraints.tool_choice}};
+                     .constraints = {.tools = request.constraints.tools, .tool_choice = request.constraints.tool_choice}, .forms = request.forms};
   auto wire = encode_openai(chat, facts);
   return WireRequest{"/apply-template", wire->body.update(thinking_switch(request))};
 }

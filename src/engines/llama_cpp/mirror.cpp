@@ -58,6 +58,9 @@ void adapt_to_mirror(ArmSpec& arm, const MirrorPlace& place) {
   remove_sampling_flags(arm);
   // A shell's `-c` has no number after it.
   remove_flags(arm, {"-c", "--ctx-size"}, true);
+  // Threads only slow so small a model.
+  remove_flags(arm, {"-t", "--threads", "-tb", "--threads-batch"}, true);
+  arm.env["LLAMA_ARG_THREADS"] = "1";
   constexpr int usual_slots = 4;
   constexpr int most_slots = 64;
   const int slots = launch_count(arm, {"-np", "--parallel"}, "LLAMA_ARG_N_PARALLEL").value_or(usual_slots);

@@ -81,8 +81,9 @@ void write_store(ModelParts parts, const fs::path& folder) {
   const fs::path store = folder / "store";
   model::write_mirror_gguf(parts.design, folder / "mirror.gguf");
   parts.layers["model"] = read_file_or_empty(folder / "mirror.gguf");
-  // Some routes cannot switch a penalty off, so the model's own parameters do.
-  Json parameters = Json::object({{"num_ctx", model::k_mirror_context}, {"repeat_penalty", 1}});
+  // Some routes cannot switch a penalty off, so the model's own parameters do. Threads only slow so small a
+  // model.
+  Json parameters = Json::object({{"num_ctx", model::k_mirror_context}, {"repeat_penalty", 1}, {"num_thread", 1}});
   if (const Json stop = Json::parse(parts.layers["params"]).value_or(Json())["stop"]; !stop.is_null()) {
     parameters.set("stop", stop);
   }

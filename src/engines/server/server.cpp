@@ -24,7 +24,7 @@ constexpr Seconds k_crash_latency{0.5};
 /// The mirror answers in milliseconds, so a hang is known long before the usual time-out. A search may meet
 /// the same hang many times.
 constexpr Seconds k_least_mirror_timeout{10};
-constexpr Seconds k_mirror_liveness_timeout{3};
+constexpr Seconds k_mirror_liveness_timeout{2};
 
 } // namespace
 
@@ -41,7 +41,16 @@ Server::Server(ArmState& state, fs::path log)
   }
 }
 
-Server::~Server() = default;
+/// A hung engine would not end when asked, and on the mirror it has nothing to save.
+Server::~Server() {
+  if (m_process && m_died && !m_facts.mirror.is_null() && m_state.arm.spec.stop.empty()) {
+    for (const pid_t pid : host::family_of(host::processes(), m_process->pid())) {
+      if (pid != m_process->pid()) {
+        kill(pid, SIGKILL);
+      }
+    }
+  }
+}
 
 bool Server::healthy() {
   return !m_died && !(m_process && m_process->wait_for({}));

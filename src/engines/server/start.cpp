@@ -184,6 +184,9 @@ void Server::await_ready(Instant deadline) {
   load_model(deadline);
   if (!m_state.facts) {
     m_state.facts = m_facts = identify(m_facts);
+    if (!m_facts.mirror.is_null()) {
+      m_state.rates.assume_mirror();
+    }
   } else if (!m_process) {
     m_location = locate(arm, m_url, m_facts);
   }

@@ -59,6 +59,7 @@ public:
     add(request.recites, "recital");
     add(request.reads_back, "read back");
     add(request.draws, "draws");
+    add(request.says_nothing, "no text");
     add(request.in_pieces, "long tokens");
     add(request.unoffered, "no tools offered");
     add(request.omits > 0, "malformed call");

@@ -37,11 +37,11 @@ public:
   }
 
   EpisodeSpec episode() {
-    const std::size_t kind = m_random.below(20);
-    if (kind < 11) {
-      return {{request()}};
+    const std::size_t kind = m_random.below(30);
+    if (kind < 23) {
+      return {{kind < 13 ? request() : lone_turn()}};
     }
-    return kind < 18 ? several(kind >= 15) : cache_walk();
+    return kind < 28 ? several(kind >= 26) : cache_walk();
   }
 
 private:
@@ -137,6 +137,7 @@ private:
   }
 
   void add_behaviour(RequestSpec& request) {
+    request.says_nothing = request.turn.text.empty();
     request.in_pieces = uses("pieces", 1.5);
     request.goes_on = uses("goes on", 0.8);
     if (uses("format", 0.3)) {
@@ -168,6 +169,13 @@ private:
     add_options(request);
     add_behaviour(request);
     return request;
+  }
+
+  /// Parsers have more cases than anything else, and a request with nothing but a turn costs least.
+  RequestSpec lone_turn() {
+    m_text_kinds.push_back(m_random.below(text_kind_count()));
+    m_features = {{"calls", !one_in(5)}, {"varied values", !one_in(4)}};
+    return {.api = Api::native_chat, .stream = one_in(2), .styles = some_of<SchemaStyle>(0.4), .turn = turn(false), .in_pieces = one_in(2)};
   }
 
   /// A later request is often an earlier one again, or its next turn, since those meet the cache.

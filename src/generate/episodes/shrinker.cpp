@@ -47,11 +47,22 @@ void add_list_steps(const std::vector<Item>& items, const std::vector<std::strin
   }
 }
 
+/// The values of a call or a format are free JSON. Everything else has the fields of a spec.
+bool is_free(const std::string& path) {
+  return contains(path, "/arguments") || contains(path, "/format");
+}
+
+/// Returns the plainest text for a place. Two values of a call stay different, so that a swap still shows.
+std::string plain_text_at(const std::string& path) {
+  constexpr int letters = 26;
+  return std::string(1, static_cast<char>('a' + (is_free(path) ? static_cast<unsigned char>(path.back()) % letters : 0)));
+}
+
 void add_string_steps(const std::string& text, const std::string& path, const Replace& replace, Steps& steps) {
-  if (text == "a") {
+  if (text.size() == 1 && std::islower(static_cast<unsigned char>(text[0])) != 0) {
     return;
   }
-  steps.push_back({path, "plain", [=] { return replace("a"); }});
+  steps.push_back({path, "plain", [=] { return replace(plain_text_at(path)); }});
   std::vector<std::string> parts;
   std::vector<std::string> names;
   for (const Character& character : characters(text)) {
@@ -78,11 +89,6 @@ void add_number_steps(const Json& number, const std::string& path, const Replace
     add("short", 1.5);
     add("positive", std::abs(*number.number()));
   }
-}
-
-/// The values of a call or a format are free JSON. Everything else has the fields of a spec.
-bool is_free(const std::string& path) {
-  return contains(path, "/arguments") || contains(path, "/format");
 }
 
 void add_steps(const Json& value, const std::string& path, const Replace& replace, Steps& steps);
@@ -140,7 +146,7 @@ void add_array_steps(const Json& array, const std::string& path, const Replace& 
 void add_steps(const Json& value, const std::string& path, const Replace& replace, Steps& steps) {
   const bool is_member = is_free(path) && !path.ends_with("/arguments") && !path.ends_with("/format");
   if (is_member && !value.is_string()) {
-    steps.push_back({path, "plain", [=] { return replace("a"); }});
+    steps.push_back({path, "plain", [=] { return replace(plain_text_at(path)); }});
     std::vector<Json> inner = value.items();
     std::ranges::transform(value.members(), std::back_inserter(inner), &Json::Member::second);
     for (std::size_t i = 0; i < inner.size(); ++i) {

@@ -77,6 +77,7 @@ struct RequestSpec {
   bool recites = false;    ///< It repeats a little of the filler.
   bool reads_back = false; ///< It repeats the end of the prompt.
   bool draws = false;      ///< It draws among tokens with known chances.
+  bool says_nothing = false; ///< Without this, a turn that has neither text nor calls has one letter.
   bool in_pieces = false;  ///< It says tokens of several bytes where it can.
   bool unoffered = false;  ///< It calls tools, though none was offered.
   int omits = 0;           ///< It leaves out a few bytes of its calls, from this byte on.
@@ -91,7 +92,7 @@ struct RequestSpec {
 };
 ASSAY_RECORD(RequestSpec, api, stream, forms, filler, topic, system, history, user, ends_with_results, other_tools,
              styles, think, choice, options, limit, stops, logprobs, format, turn, recites, reads_back, draws,
-             in_pieces, unoffered, omits, goes_on, together, delay_ms, cancel_after, slot, operation)
+             says_nothing, in_pieces, unoffered, omits, goes_on, together, delay_ms, cancel_after, slot, operation)
 
 struct EpisodeSpec {
   std::vector<RequestSpec> requests;

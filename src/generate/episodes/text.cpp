@@ -85,6 +85,10 @@ std::string awkward_text(stats::Random& random, const std::vector<std::size_t>& 
       text += kind.empty() ? any_character(random) : random.pick(kind);
     }
   }
+  // Parsers trim, so white space at an end is tried more often than its kind alone would have it.
+  if (!kinds.empty() && random.below(6) == 0) {
+    text.insert(random.below(2) == 0 ? 0 : text.size(), random.pick(k_text_kinds.at(random.below(3) / 2)));
+  }
   return text;
 }
 

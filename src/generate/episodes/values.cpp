@@ -11,7 +11,6 @@ namespace {
 
 const std::vector<std::string> k_plain_keys{"a", "city", "query", "file_path", "count", "a_b", "Limit"};
 
-/// These keys mean something to a protocol, a schema or a template.
 const std::vector<std::string> k_reserved_keys{"name", "arguments", "type", "properties", "required",
                                                "description", "items", "parameters", "function"};
 const std::vector<std::string> k_unusual_keys{"max-count", "a.b", "two words", "größe", "-i", "2nd"};
@@ -25,7 +24,7 @@ public:
 
   Json object(int depth) {
     Json json = Json::object();
-    for (auto left = m_random.pick(std::array{0, 1, 1, 1, 2, 2, 3}); left > 0; --left) {
+    for (auto left = m_random.pick(std::array{0, 1, 1, 2, 2, 2, 3, 4}); left > 0; --left) {
       const std::size_t kind = m_is_varied ? m_random.below(8) : 2;
       const std::string key = m_random.pick(kind == 0 ? k_reserved_keys : (kind == 1 ? k_unusual_keys : k_plain_keys));
       json.set(key, value(depth + 1));
@@ -188,7 +187,7 @@ void add_value_features(const Json& value, bool is_nested, std::vector<std::stri
   add(members.size() > 1, "several keys");
   add(!members.empty(), "a key");
   for (const auto& [key, member] : members) {
-    add(has(k_reserved_keys, key), "reserved key");
+    add(is_reserved_key(key), "reserved key");
     add(has(k_unusual_keys, key), "unusual key");
     add_value_features(member, true, features);
   }
@@ -203,6 +202,10 @@ Json random_object(stats::Random& random, const std::vector<std::size_t>& text_k
 
 Json schema_for(const Json& object, const std::vector<SchemaStyle>& styles) {
   return SchemaWriter(styles).root(object);
+}
+
+bool is_reserved_key(const std::string& key) {
+  return has(k_reserved_keys, key);
 }
 
 std::vector<std::string> value_features(const Json& object) {

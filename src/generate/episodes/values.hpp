@@ -14,6 +14,9 @@ Json random_object(stats::Random& random, const std::vector<std::size_t>& text_k
 /// Returns a schema that the object meets, written in these styles.
 Json schema_for(const Json& object, const std::vector<SchemaStyle>& styles);
 
+/// True if the key means something to a protocol, a schema or a template.
+bool is_reserved_key(const std::string& key);
+
 /// Names what the object's members use, such as "number with an exponent".
 std::vector<std::string> value_features(const Json& object);
 

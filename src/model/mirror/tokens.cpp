@@ -47,7 +47,10 @@ MirrorTokens::MirrorTokens(const Mirror& mirror) {
     if (!piece.empty() && !m_ids.contains(piece)) {
       const int id = add(piece, Kind::plain);
       m_pieces.at(static_cast<unsigned char>(piece[0])).push_back(id);
-      add_stand_in(id, fmt::format("piece.{}", id), false);
+      // A coin's face is said only by the coin.
+      if (std::ranges::count(k_coin_faces, piece, &CoinFace::text) == 0) {
+        add_stand_in(id, fmt::format("piece.{}", id), false);
+      }
     }
   }
   for (int byte = 0; byte < bytes; ++byte) {
@@ -112,7 +115,7 @@ Script MirrorTokens::script_for(std::string_view text, bool in_pieces) const {
       int id = static_cast<unsigned char>(text[0]);
       if (special && m_stand_ins.contains(*special)) {
         id = *special;
-      } else if (piece && in_pieces && !hides_a_marker(*piece)) {
+      } else if (piece && in_pieces && m_stand_ins.contains(*piece) && !hides_a_marker(*piece)) {
         id = *piece;
       }
       say(id, m_tokens[m_stand_ins.contains(id) ? m_stand_ins.at(id) : id].bytes);

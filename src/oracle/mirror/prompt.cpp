@@ -59,7 +59,7 @@ bool holds_part(const std::string& prompt, const PromptPart& part) {
     return holds_number(prompt, part.value);
   }
   const std::string text = strip(part.value.text());
-  return contains(prompt, text) || contains(unescaped(prompt), text);
+  return contains(prompt, part.tag) && (contains(prompt, text) || contains(unescaped(prompt), text));
 }
 
 Finding parts_arrived(const std::vector<PromptPart>& parts, const std::string& prompt) {

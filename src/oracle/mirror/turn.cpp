@@ -96,10 +96,7 @@ Finding calls_came_out(const ExpectedTurn& expected, const Reply& reply) {
     }
   }
   if (wrong.in1 != expected.calls.end() || wrong.in2 != calls.end()) {
-    const char* reason = calls.size() == expected.calls.size()
-                             ? "call_changed"
-                             : (calls.size() < expected.calls.size() ? "call_lost" : "call_added");
-    return failed(reason, describe_calls(expected.calls),
+    return failed("wrong_call", describe_calls(expected.calls),
                   describe_calls(calls) + (calls.empty() ? ", and the text " + in_quotes(reply.output()) : ""),
                   "The tool-call parser misreads what the template writes.");
   }
