@@ -13,7 +13,7 @@ CaseList survival_cases, bos_cases, special_cases, prompt_cases, id_cases, added
     route_cases, variant_cases, effect_cases, neutral_cases, seed_cases, draw_cases, isolation_cases,
     launch_cases, schema_cases, grammar_cases, invalid_constraint_cases, tool_parse_cases, tool_choice_cases,
     channel_cases, reasoning_format_cases, replay_cases, extension_cases, continuation_cases, edit_cases,
-    return_cases, turn_cases, user_prompt_cases, batch_cases, length_cases, context_cases, overflow_cases,
+    return_cases, turn_cases, user_prompt_cases, walk_cases, batch_cases, length_cases, context_cases, overflow_cases,
     sweep_cases, reach_cases, speculation_cases, sight_cases, contrast_cases, vision_format_cases,
     embedding_batch_cases, long_embedding_cases, distinct_embedding_cases, embedding_parity_cases,
     cancel_cases, leak_cases, drift_cases;
@@ -178,6 +178,8 @@ std::span<const Question> all_questions() {
     {"cache.prompts", "Do your own prompts, sent in order, and how much of them is reused?",
      user_prompt_cases, {.priority = 3}},
 
+    {"cache.walks", "Do generated prompts that extend, cut, displace and overlap one another get their cold replies?",
+     walk_cases, {.priority = 3, .cost = Cost::high, .required = Required::by_id}},
     {"batch.agreement", "Do unequal prompts get the same replies together as alone, with no marker crossing?",
      batch_cases, {.priority = 3, .cost = Cost::high}},
 

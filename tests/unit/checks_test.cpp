@@ -42,6 +42,7 @@ const std::vector<Detection> k_detections{
     {"speed.ttft", {slow_prefill}, "slower"},
     {"speed.throughput", {one_at_a_time}, "slower"},
 
+    {"cache.walks", {broken_cache_hit}, "disagrees"},
     {"tokens.text", {tilde_as_space}, "changed"},
     {"tokens.text", {detokenizer_tidies_spaces}, "changed"},
     {"tokens.bos", {two_bos}, "wrong_bos"},
@@ -160,6 +161,18 @@ const std::vector<Detection> k_detections{
 /// These need the reference, images, a profile or a tuning. Each has the end-to-end test in which it fails,
 /// blocks or turns a setting down.
 const std::map<std::string, std::string> k_end_to_end{
+    {"api.requests", "test_each_generated_check_finds_a_fault"},
+    {"api.events", "test_each_generated_check_finds_a_fault"},
+    {"api.text", "test_each_generated_check_finds_a_fault"},
+    {"api.history", "test_each_generated_check_finds_a_fault"},
+    {"template.content", "test_each_generated_check_finds_a_fault"},
+    {"template.routes", "test_each_generated_check_finds_a_fault"},
+    {"template.changes", "test_each_generated_check_finds_a_fault"},
+    {"tools.calls", "test_each_generated_check_finds_a_fault"},
+    {"reasoning.turns", "test_each_generated_check_finds_a_fault"},
+    {"structured.values", "test_each_generated_check_finds_a_fault"},
+    {"options.sampling", "test_each_generated_check_finds_a_fault"},
+    {"cache.states", "test_each_generated_check_finds_a_fault"},
     {"identity.profile", "test_another_build_is_gated_with_the_command_that_measures_it"},
     {"identity.pin", "test_a_swapped_library_is_named_and_pins_decide_between_two_matches"},
     {"identity.model", "test_another_model_under_the_same_name"},

@@ -1,6 +1,5 @@
 // An arm that forgets or misplaces distant tokens does so on every path, and past the prompts of parity.
 
-#include "checks/check.hpp"
 #include "checks/common/agreement.hpp"
 #include "checks/common/cases.hpp"
 #include "generate/prose.hpp"
@@ -11,7 +10,6 @@ namespace assay::checks {
 namespace {
 
 constexpr int k_near_words = 60;
-constexpr Seconds k_slowest_token{0.02};
 /// Parity covers shorter prompts.
 constexpr int k_least_tokens = 800;
 
@@ -48,10 +46,10 @@ void compare_arms(const Finding& base, Finding& candidate) {
 } // namespace
 
 Cases reach_cases(const Arm& arm, const Context& context) {
-  const int tokens = std::min(room_in(arm), 2 * longest_prompt(arm, context.depth())) * 7 / 8;
-  const bool is_affordable = arm.per_token < k_slowest_token || context.depth() == Depth::deep ||
-                             is_named(context.item(), context.check());
-  return only_if(is_affordable && tokens >= k_least_tokens && arm.mode(arm.prompt(" ")).top_logprobs > 1,
+  // However slow the arm is, the prompt is longer than those of parity.
+  const int affordable = std::max(2 * longest_prompt(arm, context.depth()), context.depth() == Depth::quick ? 0 : 1024);
+  const int tokens = std::min(room_in(arm), affordable) * 7 / 8;
+  return only_if(tokens >= k_least_tokens && arm.mode(arm.prompt(" ")).top_logprobs > 1,
                  {{.run = read_near_and_far, .size = tokens, .compare_with_base = compare_arms}});
 }
 

@@ -15,14 +15,13 @@ constexpr int k_opening_words = 5;
 /// The second token is the first to be decoded from what the prefill left.
 constexpr int k_tokens_per_length = 2;
 constexpr std::size_t k_lengths_a_probe = 24;
-/// A slower engine would take minutes, and is swept only at depth.
-constexpr Seconds k_slowest_swept_token{0.12};
+/// A standard run sweeps a reply that takes at most this long to decode, so a slow engine gets a shorter one.
+constexpr Seconds k_longest_decoding{30};
 /// A request that takes longer than this many tokens would has read its whole prompt again.
 constexpr double k_tokens_of_a_cached_request = 10;
 constexpr int k_long_reply_tokens = 272;
 constexpr int k_far_tokens = 540;
 constexpr int k_farthest_tokens = 1100;
-constexpr Seconds k_slowest_far_token{0.02};
 constexpr Seconds k_slowest_farthest_token{0.012};
 constexpr int k_quick_reply_tokens = 48;
 constexpr int k_long_chat_tokens = 128;
@@ -203,7 +202,8 @@ int far_reach(const Arm& arm, const Context& context) {
   if (arm.per_token < k_slowest_farthest_token) {
     return k_farthest_tokens;
   }
-  return arm.per_token < k_slowest_far_token || is_named(context.item(), context.check()) ? k_far_tokens : 0;
+  const double affordable = std::max<double>(k_longest_decoding / arm.per_token, k_quick_reply_tokens);
+  return is_named(context.item(), context.check()) ? k_far_tokens : static_cast<int>(std::min<double>(affordable, k_far_tokens));
 }
 
 } // namespace
@@ -211,7 +211,8 @@ int far_reach(const Arm& arm, const Context& context) {
 Cases sweep_cases(const Arm& arm, const Context& context) {
   const bool deep = context.depth() == Depth::deep;
   const int room = room_in(arm);
-  const int late = std::min(deep ? k_farthest_tokens : k_long_reply_tokens, room);
+  const int reach = far_reach(arm, context);
+  const int late = std::min(deep ? k_farthest_tokens : std::min(k_long_reply_tokens, reach), room);
   Cases cases{{.name = "cold",
                .run = with(sweep, true, 1),
                .size = std::min(deep ? 260 : 60, room),
@@ -221,7 +222,6 @@ Cases sweep_cases(const Arm& arm, const Context& context) {
   if (arm.chat.works && room > 2 * k_long_chat_tokens) {
     cases.push_back({.name = "long chat", .run = long_chat, .size = k_long_chat_tokens, .is_costly = true});
   }
-  const int reach = far_reach(arm, context);
   if (!deep && arm.token_ids && std::min(reach, room) > late + int{oracle::DriftMonitor::k_stretch}) {
     cases.push_back(
         {.name = "far", .run = with(sweep, false, late), .size = std::min(reach, room), .is_costly = true});
@@ -232,8 +232,7 @@ Cases sweep_cases(const Arm& arm, const Context& context) {
               .size = std::min(k_quick_reply_tokens, room),
               .is_costly = true}};
   }
-  return only_if(arm.raw.top_logprobs > 1 && room > 0 && (deep || arm.per_token < k_slowest_swept_token),
-                 cases);
+  return only_if(arm.raw.top_logprobs > 1 && room > 0, cases);
 }
 
 } // namespace assay::checks

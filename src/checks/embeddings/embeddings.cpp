@@ -1,4 +1,5 @@
 #include "checks/common/cases.hpp"
+#include "generate/episodes/text.hpp"
 #include "generate/prose.hpp"
 #include "oracle/divergence.hpp"
 #include "oracle/invariants.hpp"
@@ -80,6 +81,33 @@ Task<Finding> long_input(Trial& trial) {
   co_return passed(fmt::format("an input of {} tokens gets a vector", trial.size));
 }
 
+/// An engine that cuts a long input to fit must do so whatever its characters are.
+Task<Finding> long_awkward_input(Trial& trial) {
+  const auto ask = [&](std::string text) {
+    Probe probe = Probe::in_turn(trial.arm.name, {embedding({std::move(text)})});
+    probe.disruptive = true;
+    return trial.observe(std::move(probe));
+  };
+  if (const Reply plain = (co_await ask(prose(trial.random, trial.size))).at(0); !plain.ok()) {
+    co_return skipped("not_applicable", "a long input of plain words is refused: " + plain.trouble());
+  }
+  const bool truncates = trial.arm.facts.trained_context.value_or(trial.size) < trial.size;
+  for (std::size_t kind = 0; kind < text_kind_count(); ++kind) {
+    trial.forget();
+    std::string text;
+    for (int words = 0; words < trial.size; words += 4) {
+      text += random_words(trial.random, 3) + " " + awkward_text(trial.random, {kind}) + " ";
+    }
+    const Reply reply = (co_await ask(text)).at(0);
+    if (!reply.ok() && truncates) {
+      co_return failed("refused", "a vector, as a long input of plain words gets", reply.trouble(),
+                       "The input is cut by a measure that is wrong for these characters.");
+    }
+    require(reply.ok() ? oracle::has_usable_vectors(reply, 1) : Finding());
+  }
+  co_return passed("long inputs of every kind of text are treated as plain ones are");
+}
+
 Task<Finding> distinct(Trial& trial, const char* first, const char* second) {
   const std::vector<std::string> texts{first, second};
   const std::vector<Vector> vectors = co_await embed(trial, texts);
@@ -129,7 +157,7 @@ Cases embedding_batch_cases(const Arm& arm, const Context& /*context*/) {
 }
 
 Cases long_embedding_cases(const Arm& arm, const Context& /*context*/) {
-  return only_if(arm.facts.may_embed, {{"", long_input, 700, 40}});
+  return only_if(arm.facts.may_embed, {{"", long_input, 700, 40}, {"awkward text", long_awkward_input, 700}});
 }
 
 Cases distinct_embedding_cases(const Arm& arm, const Context& /*context*/) {

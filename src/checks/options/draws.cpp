@@ -12,7 +12,6 @@ namespace {
 constexpr int k_replies = 4;
 constexpr int k_reply_tokens = 48;
 constexpr int k_candidates = 10;
-constexpr Seconds k_slowest_token{0.12};
 
 /// At temperature 1 it does not matter whether the engine lists probabilities before its sampler or after.
 Request sampled_story(Trial& trial, Endpoint endpoint) {
@@ -36,7 +35,7 @@ Task<Finding> draws(Trial& trial, Endpoint endpoint) {
 
 } // namespace
 
-Cases draw_cases(const Arm& arm, const Context& context) {
+Cases draw_cases(const Arm& arm, const Context& /*context*/) {
   Cases cases;
   for (const Endpoint endpoint : endpoints_of(arm)) {
     const auto can_switch_off = [&](const char* option) { return has(endpoint.options(arm), option); };
@@ -45,7 +44,7 @@ Cases draw_cases(const Arm& arm, const Context& context) {
       cases.push_back({.run = with(draws, endpoint), .is_costly = true});
     }
   }
-  return only_if(arm.per_token < k_slowest_token || context.depth() == Depth::deep, cases);
+  return cases;
 }
 
 } // namespace assay::checks

@@ -58,7 +58,7 @@ void choose_behaviour(const Target& target, RequestSpec& spec) {
   bool is_chosen = !target.tokens || spec.ends_with_results;
   const auto choose = [&](bool is_possible) { return is_possible && !std::exchange(is_chosen, true); };
   spec.recites = choose(spec.recites && is_raw(spec.api));
-  spec.reads_back = choose(spec.reads_back && !is_raw(spec.api) && target.can(Ability::reading_back));
+  spec.reads_back = spec.reads_back && (spec.recites || choose(!is_raw(spec.api) && target.can(Ability::reading_back)));
   spec.draws = choose(spec.draws);
   const bool has_format = choose(spec.format.is_object() && target.can(Ability::formats) && !is_raw(spec.api) &&
                                  spec.api != Api::messages);

@@ -74,7 +74,8 @@ public:
       return;
     }
     judge_protocol();
-    if (prompt_is_right() && m_target.tokens && output_is_right() && m_observed.scripted.expected) {
+    const bool kept_its_limit = !oracle::keeps_its_limit(m_observed.scripted.request, m_reply).fails();
+    if (kept_its_limit && prompt_is_right() && m_target.tokens && output_is_right() && m_observed.scripted.expected) {
       const oracle::ExpectedTurn& expected = *m_observed.scripted.expected;
       holds("api.text", FailureStage::ending, oracle::ended_rightly(expected, m_reply));
       holds("api.text", FailureStage::ending, oracle::counted_rightly(expected, m_reply));
@@ -157,8 +158,15 @@ private:
                same_prompt_length(m_spec, m_reply, m_observed.control, has_parts(m_spec) ? std::optional(rendered) : std::nullopt))) {
       return false;
     }
-    if (!m_spec.reads_back) {
+    if (!m_spec.reads_back || m_observed.scripted.expected) {
       return true;
+    }
+    // What the mirror says before it comes to the start of a short prompt is arbitrary.
+    if (const std::string& sent = m_observed.scripted.request.input.prompt; m_spec.recites) {
+      const std::string read = m_reply.text.substr(m_reply.text.size() - std::min(sent.size(), m_reply.text.size()));
+      return m_reply.usage.completion_tokens == model::k_mirror_window &&
+             holds("template.content", FailureStage::prompt,
+                   oracle::same_prompt(sent, read, "prompt_misread", "The engine alters a raw prompt, or its cache is wrong."));
     }
     const std::string read = m_target.tokens->prompt_from(m_reply.output());
     if (m_observed.control && m_observed.control->ok() && !may_add_to_prompt(m_spec)) {

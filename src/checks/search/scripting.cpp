@@ -115,10 +115,8 @@ private:
     }
     compose("", "");
     model::Script script = m_target.tokens->script_for(m_result.said, false);
-    for (int i = 0; i < oracle::k_draws; ++i) {
-      script.prompt += model::k_coin;
-    }
-    const int tokens = static_cast<int>(script.tokens.size()) + oracle::k_draws;
+    script.prompt += oracle::draws_script();
+    const int tokens = m_target.tokens->count(script.prompt);
     m_result.request.max_tokens = tokens + k_spare_tokens;
     return place(script.prompt, tokens);
   }
@@ -196,11 +194,12 @@ void expect_recital(ScriptedRequest& scripted) {
   Request& request = scripted.request;
   request.input.prompt.resize(std::max(scripted.spec.filler, 1), 'a');
   const std::string& prompt = request.input.prompt;
+  request.max_tokens = scripted.spec.reads_back ? k_mirror_window : 1;
   if (std::ssize(prompt) >= k_mirror_window) {
-    request.max_tokens = k_recited_tokens;
-    scripted.expected = {.text = prompt.substr(prompt.size() - k_mirror_window, k_recited_tokens),
+    request.max_tokens = std::max(request.max_tokens, k_recited_tokens);
+    scripted.expected = {.text = prompt.substr(prompt.size() - k_mirror_window, request.max_tokens),
                          .ending = Ending::limit,
-                         .tokens = k_recited_tokens,
+                         .tokens = request.max_tokens,
                          .keeps_edges = true};
   }
 }

@@ -46,8 +46,9 @@ bool involves_a_recording(const Context& context) {
   return item.records() || (item.compares() && !context.plan().arm(item.base).recording.empty());
 }
 
-int count_regressions(const ArmFindings& findings) {
-  return static_cast<int>(std::ranges::count(findings.bugs, Bug::Other::passes, &Bug::other));
+bool has_enough_regressions(const Context& context, const ArmFindings& findings) {
+  const auto count = std::ranges::count(findings.bugs, Bug::Other::passes, &Bug::other);
+  return count >= (context.plan().fail_fast && context.plan().known_issues.empty() ? 1 : k_enough_regressions);
 }
 
 /// A bug with fewer features is the same cause, found in a smaller episode.
@@ -84,7 +85,7 @@ bool Search::is_done() const {
   const auto& fuzzing = m_context.item().fuzzing;
   const Allowance allowance = allowance_of(m_context, m_arm);
   return (!fuzzing || m_drawn >= fuzzing->episodes.size()) &&
-         (m_sent >= allowance.episodes || m_searching >= allowance.searching || count_regressions(m_own) >= k_enough_regressions);
+         (m_sent >= allowance.episodes || m_searching >= allowance.searching || has_enough_regressions(m_context, m_own));
 }
 
 bool Search::is_examined(const std::string& check) const {
@@ -146,7 +147,7 @@ Task<bool> Search::examine(const JudgedEpisode& episode, BrokenRule rule, bool i
     co_return true;
   }
   const bool has_time = runs_until_budget(m_context) || episode.has_death() ||
-                        (may_regress ? count_regressions(m_own) < k_enough_regressions
+                        (may_regress ? !has_enough_regressions(m_context, m_own)
                                      : m_examining < allowance_of(m_context, arm).examining);
   // A difference from a recording cannot be tried again on other episodes.
   const bool is_fixed_data = m_recorded != nullptr && rule.check == "template.changes";

@@ -25,7 +25,7 @@ const std::vector<Json::Member> k_harmless_options{
 const std::vector<Json::Member> k_telling_options{
     {"temperature", 0}, {"top_k", 1},   {"top_k", 2},  {"top_p", 0.4}, {"top_p", 0.7},         {"min_p", 0.5},
     {"min_p", 0.8},     {"seed", 1234}, {"seed", 0},   {"logit_bias", true}, {"presence_penalty", 1.5},
-    {"frequency_penalty", 1.5}, {"repeat_penalty", 1.2}};
+    {"frequency_penalty", 0.8}, {"repeat_penalty", 1.2}};
 
 class EpisodeGenerator {
 public:
@@ -155,7 +155,9 @@ private:
     } else if (uses("long reply", 0.2)) {
       request.turn.text += filler_text(m_random, number(100, 380));
     } else {
-      request.reads_back = uses("read back", 0.15);
+      request.reads_back = uses("read back", is_raw(request.api) ? 1.5 : 0.15);
+      request.recites = request.reads_back && is_raw(request.api);
+      request.filler = request.recites ? length() : request.filler;
     }
   }
 
@@ -173,8 +175,8 @@ private:
 
   /// Parsers have more cases than anything else, and a request with nothing but a turn costs least.
   RequestSpec lone_turn() {
-    m_text_kinds.push_back(m_random.below(text_kind_count()));
-    m_features = {{"calls", !one_in(5)}, {"varied values", !one_in(4)}};
+    m_text_kinds = {m_random.below(text_kind_count()), m_random.below(text_kind_count())};
+    m_features = {{"calls", !one_in(5)}, {"varied values", one_in(2)}};
     return {.api = Api::native_chat, .stream = one_in(2), .styles = some_of<SchemaStyle>(0.4), .turn = turn(false), .in_pieces = one_in(2)};
   }
 

@@ -75,7 +75,7 @@ struct RequestSpec {
   // These fields say what the model does. It says `turn`, unless one of the next three is set.
   TurnSpec turn;
   bool recites = false;    ///< It repeats a little of the filler.
-  bool reads_back = false; ///< It repeats the end of the prompt.
+  bool reads_back = false; ///< It repeats the end of the prompt, or with `recites` a whole window of it.
   bool draws = false;      ///< It draws among tokens with known chances.
   bool says_nothing = false; ///< Without this, a turn that has neither text nor calls has one letter.
   bool in_pieces = false;  ///< It says tokens of several bytes where it can.

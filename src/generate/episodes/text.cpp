@@ -78,7 +78,7 @@ std::size_t text_kind_count() {
 std::string awkward_text(stats::Random& random, const std::vector<std::size_t>& kinds) {
   std::string text;
   for (std::size_t left = 1 + random.below(4); left > 0; --left) {
-    if (kinds.empty() || random.below(5) < 2) {
+    if (kinds.empty() || random.below(4) == 0) {
       text += (text.empty() || random.below(2) == 0 ? "" : " ") + random.pick(k_plain_words);
     } else {
       const std::vector<std::string>& kind = k_text_kinds.at(random.pick(kinds));

@@ -28,6 +28,15 @@ Faces faces_left_by(const Json& options) {
 
 } // namespace
 
+std::string draws_script() {
+  constexpr int draws_in_a_row = 8;
+  std::string script;
+  for (int i = 0; i < k_draws; ++i) {
+    script += (i % draws_in_a_row == 0 ? std::to_string(i / draws_in_a_row) : "") + std::string(model::k_coin);
+  }
+  return script;
+}
+
 Finding drew_as_told(const Json& options, const Reply& reply) {
   Faces seen;
   std::string rest(trim(reply.text));
@@ -35,9 +44,9 @@ Finding drew_as_told(const Json& options, const Reply& reply) {
     if (contains(rest, face.text)) {
       seen.emplace_back(face.text);
     }
-    rest = replace_all(rest, face.text, "");
+    rest = replace_all(rest, face.text, model::k_coin);
   }
-  if (!rest.empty() || trim(reply.text).size() != k_draws * model::k_coin_faces[0].text.size()) {
+  if (rest != draws_script()) {
     return failed("text_changed", fmt::format("{} draws among three tokens", k_draws), in_quotes(reply.text),
                   "The sampler chooses a token that has no chance, or the text is changed.");
   }

@@ -99,9 +99,9 @@ std::string render(std::vector<Message> messages, bool thinks, const Faults& fau
     messages.erase(messages.begin(), messages.end() - 9);
   }
   std::string prompt;
-  for (const auto& [role, content] : messages) {
-    prompt += "<|" + role + "|>\n";
-    prompt += faults[Fault::decomposes_chats] ? normal_form(content, false, false) : content;
+  for (const Message& message : messages) {
+    prompt += "<|" + message.role + "|>\n";
+    prompt += faults[Fault::decomposes_chats] ? normal_form(message.content, false, false) : message.content;
     prompt += "</s>\n";
   }
   return prompt + "<|assistant|>\n" + (thinks ? "<think>" : "");
