@@ -9,19 +9,22 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 from accuracy import FOLDER, Result, blockers, compare
-from accuracy_rows import Pair
+from accuracy_rows import Arm, Pair
 from fixtures import arms, engines
 from fixtures.faults.generated import draw
 
 TEMPLATES = ["Qwen3.5-4B", "openai-gpt-oss-120b", "GLM-4.7-Flash", "google-gemma-4-31B-it", "MiniMax-M2"]
-HEALTHY_ARMS = {
+HEALTHY_ARMS: dict[str, Arm] = {
     "llama.cpp 9222": arms.mirrored,
     "llama.cpp 8646": partial(arms.mirrored, build="8646"),
     "llama.cpp 9222, one slot": partial(arms.mirrored, "-np 1"),
     "Ollama, qwen3.5": partial(arms.ollama_family, "qwen3.5"),
     "Ollama, gemma4": partial(arms.ollama_family, "gemma4"),
     "mlx-lm": partial(arms.mlx, "{model}"),
-    **{f"the newest llama.cpp, {name}": partial(arms.mirrored, "", engines.NEWEST, name) for name in TEMPLATES},
+    **{
+        f"the newest llama.cpp, {name}": partial(arms.mirrored, "", engines.NEWEST, name)
+        for name in TEMPLATES
+    },
 }
 
 
@@ -43,7 +46,9 @@ def run_all(pairs: list[Pair], flags: list[str], jobs: int) -> list[tuple[Pair, 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seed", default="1", help="decides the faults; take a fresh one after changing the code")
+    parser.add_argument(
+        "--seed", default="1", help="decides the faults; take a fresh one after changing the code"
+    )
     parser.add_argument("--faults", type=int, default=200)
     parser.add_argument("--healthy", type=int, default=100)
     parser.add_argument("--jobs", type=int, default=2)
@@ -55,7 +60,9 @@ def main() -> None:
     print(f"{len(faults) - len(missed)} of {len(faults)} faults were caught.")
     for pair, result in missed:
         print(f"- missed ({result['verdict']}): {pair.name}")
-    print("Caught by:", dict(Counter(blockers(result) for _, result in faults if result["verdict"] == "fail")))
+    print(
+        "Caught by:", dict(Counter(blockers(result) for _, result in faults if result["verdict"] == "fail"))
+    )
 
     pairs = run_all([healthy(n) for n in range(options.healthy)], ["--only", "fuzz"], options.jobs)
     alarms = [(pair, result) for pair, result in pairs if result["verdict"] != "pass"]

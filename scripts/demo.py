@@ -18,8 +18,17 @@ def main() -> None:
     quick = ("--depth", "quick")
     as_expected = [
         show("The bugs of one build", 1, "check", server),
-        show("A harmless change, which its old bugs do not block", 0, "compare", server, f"{server} -ub 64", *quick),
-        show("A change that loses reasoning", 1, "compare", server, f"{server} --reasoning-format none", *quick),
+        show(
+            "A harmless change, which its old bugs do not block",
+            0,
+            "compare",
+            server,
+            f"{server} -ub 64",
+            *quick,
+        ),
+        show(
+            "A change that loses reasoning", 1, "compare", server, f"{server} --reasoning-format none", *quick
+        ),
     ]
     sys.exit(0 if all(as_expected) else "The demo did not give a failure, a pass and a failure.")
 

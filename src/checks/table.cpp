@@ -6,17 +6,17 @@ namespace assay::checks {
 
 // Each is defined in its group's folder.
 Procedure check_start, check_exclusive, check_stable, check_abilities, check_pins, check_parity, check_speed,
-    check_tuning, check_counts, check_image_tokens, check_invariants, check_search, check_reference, check_vision_parity,
-    check_vision_score, check_command, check_request, check_log;
+    check_tuning, check_counts, check_image_tokens, check_invariants, check_search, check_reference,
+    check_vision_parity, check_vision_score, check_command, check_request, check_log;
 CaseList survival_cases, bos_cases, special_cases, prompt_cases, id_cases, added_cases, format_cases,
     status_cases, usage_cases, timing_cases, logprob_cases, stream_cases, utf8_cases, stop_cases, flush_cases,
     route_cases, variant_cases, effect_cases, neutral_cases, seed_cases, draw_cases, isolation_cases,
     launch_cases, schema_cases, grammar_cases, invalid_constraint_cases, tool_parse_cases, tool_choice_cases,
     channel_cases, reasoning_format_cases, replay_cases, extension_cases, continuation_cases, edit_cases,
-    return_cases, turn_cases, user_prompt_cases, walk_cases, batch_cases, length_cases, context_cases, overflow_cases,
-    sweep_cases, reach_cases, speculation_cases, sight_cases, contrast_cases, vision_format_cases,
-    embedding_batch_cases, long_embedding_cases, distinct_embedding_cases, embedding_parity_cases,
-    cancel_cases, leak_cases, drift_cases;
+    return_cases, turn_cases, user_prompt_cases, walk_cases, batch_cases, length_cases, context_cases,
+    overflow_cases, sweep_cases, reach_cases, speculation_cases, sight_cases, contrast_cases,
+    vision_format_cases, embedding_batch_cases, long_embedding_cases, distinct_embedding_cases,
+    embedding_parity_cases, cancel_cases, leak_cases, drift_cases;
 
 namespace {
 
@@ -40,8 +40,12 @@ bool tunes(const Item& item) {
 } // namespace
 
 std::span<const Question> all_questions() {
-  constexpr Policy generated{.on_mirror = OnMirror::preferred, .stage = Stage::search, .priority = -1, .required = Required::by_id};
-  constexpr Policy generated_in_comparison{.needs = Need::baseline, .on_mirror = OnMirror::preferred, .stage = Stage::search, .required = Required::by_id};
+  constexpr Policy generated{
+      .on_mirror = OnMirror::preferred, .stage = Stage::search, .priority = -1, .required = Required::by_id};
+  constexpr Policy generated_in_comparison{.needs = Need::baseline,
+                                           .on_mirror = OnMirror::preferred,
+                                           .stage = Stage::search,
+                                           .required = Required::by_id};
 
   // clang-format off
   static const std::vector<Question> table{

@@ -35,7 +35,8 @@ Verb fuzz_verb() {
           "  assay fuzz 'old/llama-server -m model.gguf' 'new/llama-server -m model.gguf' --corpus findings",
           with_plan_flags({{Kind::positional, "ARM", "ARM", "The engine, or the baseline if NEW is given"},
                            {Kind::optional, "NEW", "ARM", "The arm in question; only its regressions fail"},
-                           {Kind::value, "--shard", "I/N", "Send only this part of the episodes; `merge` joins the parts"}}),
+                           {Kind::value, "--shard", "I/N",
+                            "Send only this part of the episodes; `merge` joins the parts"}}),
           run_fuzz};
 }
 

@@ -27,15 +27,17 @@ int run_mirror(const Arguments& arguments) {
                                           : model::mirror_for_template(chat_template);
   (is_gguf ? model::write_mirror_gguf : model::write_mirror_folder)(design, out);
   print(arguments, "mirror", Json::object({{"path", out.string()}, {"mirror", to_json(design.mirror)}}),
-        fmt::format("Wrote the mirror to {}, with {}. It says the token {} places back.\n", printable(out.string()),
-                    count_of(design.mirror.markers.size(), "marker"), model::k_mirror_window));
+        fmt::format("Wrote the mirror to {}, with {}. It says the token {} places back.\n",
+                    printable(out.string()), count_of(design.mirror.markers.size(), "marker"),
+                    model::k_mirror_window));
   return 0;
 }
 
 } // namespace
 
 Verb mirror_verb() {
-  return {"mirror", "Write the mirror, a tiny model that repeats its prompt",
+  return {"mirror",
+          "Write the mirror, a tiny model that repeats its prompt",
           "  assay mirror mirror.gguf --like model.gguf\n  assay mirror folder --template chat.jinja",
           {{Kind::positional, "OUT", "PATH", "A file that ends in .gguf, or else a folder for safetensors"},
            {Kind::value, "--like", "MODEL", "Take this model's special tokens and chat template"},

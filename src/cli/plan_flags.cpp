@@ -1,9 +1,9 @@
 #include "cli/plan_flags.hpp"
 
-#include "features/fuzz/corpus.hpp"
 #include "base/shell.hpp"
 #include "base/units.hpp"
 #include "checks/check.hpp"
+#include "features/fuzz/corpus.hpp"
 #include "protocol/facts.hpp"
 
 namespace assay::cli {
@@ -75,6 +75,7 @@ std::vector<Parameter> with_run_flags(std::vector<Parameter> own) {
           {Kind::values, "--skip", "CHECKS", "Leave these out"},
           {Kind::values, "--require", "CHECKS", "Give no verdict unless these are answered"},
           {Kind::value, "--known-issues", "FILE", "Failures that are filed, and so do not block"},
+          {Kind::value, "--corpus", "DIR", "Send its episodes first, and add those that find a bug"},
           {Kind::value, "--depth", "quick|standard|deep", "How much to ask (standard)"},
           {Kind::value, "--budget", "TIME", "A cap on time, such as 15m; it thins every group of checks"},
           {Kind::flag, "--fail-fast", "", "Stop at the first failure that blocks"},
@@ -109,8 +110,8 @@ std::vector<Parameter> with_plan_flags(std::vector<Parameter> own) {
            "The server's container, if its port does not show that"},
           {Kind::values, "--log", "[ARM=]FILE", "The log of a server given by URL"},
           {Kind::values, "--log-command", "[ARM=]COMMAND", "Prints that log"},
-          {Kind::values, "--mirror", "[ARM=]none|twin|only", "What the mirror does (twin, or only if no model is named)"},
-          {Kind::value, "--corpus", "DIR", "Send its episodes first, and add those that find a bug"},
+          {Kind::values, "--mirror", "[ARM=]none|twin|only",
+           "What the mirror does (twin, or only if no model is named)"},
           {Kind::value, "--prompts", "FILE", "Your own prompts: one a line, or JSON Lines"},
           {Kind::flag, "--print-plan", "", "Print the plan that this command stands for, and run nothing"},
       });
@@ -138,11 +139,6 @@ Plan plan_from_flags(std::vector<ArmSpec> arms, Item item, const Arguments& argu
     arm.log_command = split_words(value_for(arm, arms, arguments, "--log-command"));
     arm.stop = split_words(arm.launched() ? value_for(arm, arms, arguments, "--stop") : "");
   }
-  if (const auto folder = arguments.get("--corpus")) {
-    item.fuzzing = item.fuzzing.value_or(Fuzzing());
-    item.fuzzing->corpus = *folder;
-    item.fuzzing->episodes = features::read_corpus(*folder);
-  }
   item.only = check_names_in(arguments, "--only");
   item.skip = check_names_in(arguments, "--skip");
   item.require = check_names_in(arguments, "--require");
@@ -165,6 +161,13 @@ void apply_run_flags(const Arguments& arguments, Plan& plan) {
   read_flag(arguments, "--reference-budget", plan.reference_budget, parse_duration);
   read_flag(arguments, "--device", plan.device, parse_enum<reference::Device>);
   read_flag(arguments, "--seed", plan.seed, parse_seed);
+  if (const auto folder = arguments.get("--corpus")) {
+    const std::vector<Json> episodes = features::read_corpus(*folder);
+    for (Item& item : plan.items) {
+      item.fuzzing = {item.fuzzing && item.fuzzing->until_budget,
+                      fs::proximate(*folder, plan.directory).string(), episodes};
+    }
+  }
   if (const auto file = arguments.get("--known-issues")) {
     std::ranges::move(parse_known_issues(TomlValue::read(*file).allow({"known_issues"})["known_issues"],
                                          checks::check_names()),

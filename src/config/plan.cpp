@@ -1,9 +1,9 @@
 #include "config/plan.hpp"
 
-#include "protocol/probe.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
+#include "protocol/probe.hpp"
 
 namespace assay {
 

@@ -55,6 +55,7 @@ Json item_table(const Item& item) {
     table.set("profiles", escape_variables(item.preflight->file.path))
         .set("platform", all["preflight"]["platform"]);
   }
+  table.set("until_budget", item.fuzzing && item.fuzzing->until_budget ? Json(true) : Json());
   return table.set("fresh", item.fresh ? Json(true) : Json());
 }
 

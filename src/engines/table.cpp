@@ -1,8 +1,8 @@
 #include "engines/table.hpp"
 
-#include "model/stores.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "model/stores.hpp"
 
 #include <array>
 

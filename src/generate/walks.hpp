@@ -12,8 +12,8 @@ struct WalkStep {
   RequestTiming timing;
 };
 
-/// Returns prompts that extend, cut, edit and displace one another, some of them sent at once or cancelled. None
-/// has more than `longest` words. A shorter walk from the same stream is the start of a longer one.
+/// Returns prompts that extend, cut, edit and displace one another, some of them sent at once or cancelled.
+/// None has more than `longest` words. A shorter walk from the same stream is the start of a longer one.
 std::vector<WalkStep> random_walk(stats::Random random, int steps, int longest, bool may_cancel);
 
 } // namespace assay

@@ -26,7 +26,7 @@ struct ArmSpec {
   std::string recording; ///< The folder of a run, whose observations answer in place of an engine.
   std::string engine;    ///< Empty to learn the dialect from the server's answers.
   std::string model;
-  std::string api_key_env; ///< The variable that holds the key.
+  std::string api_key_env;         ///< The variable that holds the key.
   std::optional<MirrorUse> mirror; ///< A new run chooses it from the command, unless the plan does.
 
   // These fields say how to inspect a server that assay did not launch.

@@ -74,7 +74,7 @@ struct Facts {
   std::optional<int> asked_slots;
   Json asked_sampling;
 
-  Json mirror;           ///< It holds a `model::Mirror` if the model is one.
+  Json mirror; ///< It holds a `model::Mirror` if the model is one.
 };
 ASSAY_RECORD(Facts, engine, version, model, family, weights, launched, executable, executable_sha256,
              libraries, identity, sees, image_stride, image_limits, generates, may_embed, takes_grammars,

@@ -72,8 +72,8 @@ struct Unanswered {
     not_started, ///< The arm never came up.
     not_working, ///< It came up, but crashed, hung or erred on its first request.
 
-    not_recorded, ///< The arm is a recording, which lacks it.
-    overdue,      ///< The budget ended while a reply was late, so the engine may have hung.
+    not_recorded,  ///< The arm is a recording, which lacks it.
+    overdue,       ///< The budget ended while a reply was late, so the engine may have hung.
     needs_weights, ///< The arm runs the mirror, and the check is about a real model.
   };
 
@@ -83,7 +83,8 @@ struct Unanswered {
   std::string log;
 };
 
-ASSAY_NAMES(Unanswered::Why, "budget", "consent", "not_started", "not_working", "not_recorded", "overdue", "needs_weights")
+ASSAY_NAMES(Unanswered::Why, "budget", "consent", "not_started", "not_working", "not_recorded", "overdue",
+            "needs_weights")
 ASSAY_RECORD(Unanswered, why, arm, message, log)
 
 } // namespace assay

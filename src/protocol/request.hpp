@@ -28,7 +28,7 @@ enum class Action {
   load,       ///< Many streamed generations, as `load` says.
   consult,    ///< `question`, put to the reference in a wave for no arm.
   review,     ///< What the arm's stored replies show of the invariants. Nothing is sent.
-  operate, ///< `operation`, on the engine's state.
+  operate,    ///< `operation`, on the engine's state.
 };
 ASSAY_NAMES(Action, "generate", "tokenize", "detokenize", "render", "embed", "describe", "memory", "execute",
             "benchmark", "log", "pin", "inspect", "watch", "load", "consult", "review", "operate")

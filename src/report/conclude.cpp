@@ -196,7 +196,8 @@ std::string headline(const Result& result, bool answered) {
                                         preflight ? "it is the build that was measured; " : "", held)
                           : "");
   }
-  const bool on_mirror = std::ranges::any_of(result.arms, [](const auto& arm) { return !arm.second.mirror.is_null(); });
+  const bool on_mirror =
+      std::ranges::any_of(result.arms, [](const auto& arm) { return !arm.second.mirror.is_null(); });
   add(phrases, on_mirror ? "" : speed_phrase(result.rows));
   if (result.verdict == Verdict::unresolved) {
     for (const Row& row : result.rows) {

@@ -99,9 +99,11 @@ std::string issue_text(const Row& row, const Result& result) {
   if (!failure.waves.empty()) {
     const std::string script = reproduction_script(row);
     const std::string mirror = row.data["mirror"].text();
-    text += fmt::format("\n## Reproduction\n\nStart the server{}, then run `sh {}.sh URL`.\n",
-                        mirror.empty() ? "" : fmt::format(" on the model in the run's `{}`, which repeats its prompt", mirror),
-                        fs::path(issue_stem(row)).filename().string());
+    text += fmt::format(
+        "\n## Reproduction\n\nStart the server{}, then run `sh {}.sh URL`.\n",
+        mirror.empty() ? ""
+                       : fmt::format(" on the model in the run's `{}`, which repeats its prompt", mirror),
+        fs::path(issue_stem(row)).filename().string());
     text +=
         script.size() > k_longest_pasted_script ? "" : "\n" + markdown_block(split(trim(script), '\n'), "sh");
   }

@@ -1,10 +1,10 @@
 #include "runner/arm_pool.hpp"
 
-#include "engines/mirror.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "engines/command_line/program.hpp"
 #include "engines/identity/identity.hpp"
+#include "engines/mirror.hpp"
 #include "engines/process/command.hpp"
 #include "engines/process/launch.hpp"
 #include "engines/server/server.hpp"
@@ -85,7 +85,8 @@ void ArmPool::add_member(const ArmSpec& spec, bool may_be_built) {
   if (!spec.engine.empty()) {
     engine::engine_named(spec.engine);
   }
-  for (const std::string& name : {spec.name, spec.name + std::string(k_null_suffix), spec.name + std::string(k_twin_suffix)}) {
+  for (const std::string& name :
+       {spec.name, spec.name + std::string(k_null_suffix), spec.name + std::string(k_twin_suffix)}) {
     engine::ArmState& state = m_members[name].state;
     state = {.arm = arm, .directory = directory};
     state.arm.spec.name = name;
@@ -144,9 +145,11 @@ bool ArmPool::fit_together(const std::vector<std::string>& arms) const {
 
 void ArmPool::put_on_mirror(const std::string& arm) {
   Member& self = member(arm);
-  const fs::path folder = m_logs.parent_path() / "mirrors" / slug(without_twin_suffix(without_null_suffix(arm)));
+  const fs::path folder =
+      m_logs.parent_path() / "mirrors" / slug(without_twin_suffix(without_null_suffix(arm)));
   try {
-    self.state.arm.spec = engine::on_mirror(self.state.arm.spec, {self.state.directory, fs::absolute(folder)});
+    self.state.arm.spec =
+        engine::on_mirror(self.state.arm.spec, {self.state.directory, fs::absolute(folder)});
   } catch (const Error& error) {
     self.failure = {Unanswered::Why::not_started, arm, error.what()};
     throw Unanswered(*self.failure);

@@ -148,7 +148,8 @@ void Jobs::serve(Job& job) {
                                     : is_review(probe)   ? review_stored(probe, m_store)
                                                          : m_prober.carry_out(probe, exchanges);
     m_store.put_probe(job.probe_key, probe, observation, exchanges);
-    if (probe.waves[0].requests[0].action == Action::describe && !probe.waves[0].arm.ends_with(k_twin_suffix) && observation.replies[0].inspection.facts) {
+    if (probe.waves[0].requests[0].action == Action::describe &&
+        !probe.waves[0].arm.ends_with(k_twin_suffix) && observation.replies[0].inspection.facts) {
       m_store.put_arm(probe.waves[0].arm, *observation.replies[0].inspection.facts);
     }
   } catch (const Unanswered& unanswered) {

@@ -27,7 +27,9 @@ Recording::Recording(const fs::path& folder) : m_store(folder, Store::Access::re
 Observation Recording::answer(const checks::Job& job) const {
   Probe probe = job.context.pending();
   const std::string arm = probe.waves.at(0).arm;
-  std::ranges::for_each(probe.waves, [&](Wave& wave) { wave.arm = plan().items.at(0).arm + wave.arm.substr(without_twin_suffix(wave.arm).size()); });
+  std::ranges::for_each(probe.waves, [&](Wave& wave) {
+    wave.arm = plan().items.at(0).arm + wave.arm.substr(without_twin_suffix(wave.arm).size());
+  });
   if (is_review(probe)) {
     return review_stored(probe, m_store);
   }

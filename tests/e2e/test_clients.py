@@ -7,16 +7,18 @@ from collections import Counter
 
 import anthropic
 import httpx
+import httpx2
 import ollama
 import openai
 import pytest
-
 from fixtures import arms
 
 
 def transport(path, body, module):
     kind = "application/x-ndjson" if path.startswith("/api/") else "text/event-stream"
-    return module.MockTransport(lambda request: module.Response(200, content=body, headers={"content-type": kind}))
+    return module.MockTransport(
+        lambda request: module.Response(200, content=body, headers={"content-type": kind})
+    )
 
 
 def of_chat(client):
@@ -34,7 +36,9 @@ def of_responses(client):
         response = stream.get_final_response()
     thoughts = [item for item in response.output if item.type == "reasoning"]
     reasoning = "".join(part.text for item in thoughts for part in item.content or item.summary)
-    calls = [(item.name, json.loads(item.arguments)) for item in response.output if item.type == "function_call"]
+    calls = [
+        (item.name, json.loads(item.arguments)) for item in response.output if item.type == "function_call"
+    ]
     return response.output_text, reasoning, calls
 
 
@@ -48,17 +52,21 @@ def of_messages(client):
 
 def of_ollama(client):
     messages = [chunk.message for chunk in client.chat(model="m", stream=True)]
-    calls = [(call.function.name, dict(call.function.arguments)) for m in messages for call in m.tool_calls or []]
+    calls = [
+        (call.function.name, dict(call.function.arguments)) for m in messages for call in m.tool_calls or []
+    ]
     return "".join(m.content or "" for m in messages), "".join(m.thinking or "" for m in messages), calls
 
 
 def assembled(path, body):
     if path == "/api/chat":
         return of_ollama(ollama.Client("http://localhost", transport=transport(path, body, httpx)))
-    maker = anthropic if path == "/v1/messages" else openai
-    module = maker._base_client.httpx
-    settings = {"api_key": "none", "base_url": "http://localhost", "http_client": module.Client(transport=transport(path, body, module))}
-    if maker is anthropic:
+    settings = {
+        "api_key": "none",
+        "base_url": "http://localhost",
+        "http_client": httpx2.Client(transport=transport(path, body, httpx2)),
+    }
+    if path == "/v1/messages":
         return of_messages(anthropic.Anthropic(**settings))
     return (of_responses if path == "/v1/responses" else of_chat)(openai.OpenAI(**settings))
 
@@ -68,30 +76,44 @@ def streams_of(run):
     store = sqlite3.connect(run.folder / "run.sqlite")
     for key, observation in store.execute("SELECT key, observation FROM probes").fetchall():
         sent = [reply for reply in json.loads(observation)["replies"] if "path" in reply]
-        query = "SELECT zstd FROM exchanges JOIN bodies ON response = sha256 WHERE probe = ? ORDER BY position"
+        query = (
+            "SELECT zstd FROM exchanges JOIN bodies ON response = sha256 WHERE probe = ? ORDER BY position"
+        )
         for reply, (packed,) in zip(sent, store.execute(query, [key]), strict=True):
             is_chat = reply["path"] in ("/v1/chat/completions", "/v1/messages", "/v1/responses", "/api/chat")
             if is_chat and json.loads(reply["body"])["stream"] and reply["outcome"] == "answered":
-                yield reply, subprocess.run(["zstd", "-d"], input=packed, capture_output=True, check=True).stdout
+                yield (
+                    reply,
+                    subprocess.run(["zstd", "-d"], input=packed, capture_output=True, check=True).stdout,
+                )
 
 
 @pytest.mark.parametrize(
     ("arm", "paths"),
     [
         (arms.mirrored, {"/v1/chat/completions", "/v1/messages"}),
-        (lambda: arms.ollama_family("gemma4"), {"/v1/chat/completions", "/v1/messages", "/v1/responses", "/api/chat"}),
+        (
+            lambda: arms.ollama_family("gemma4"),
+            {"/v1/chat/completions", "/v1/messages", "/v1/responses", "/api/chat"},
+        ),
     ],
 )
 def test_the_official_clients_agree(assay, arm, paths):
-    run = assay("fuzz", arm(), "--only", "api.history", "--budget", "15s")
+    run = assay("fuzz", arm(), "--only", "api.history", "--budget", "12s")
     compared = Counter()
     for reply, body in streams_of(run):
         if not reply.get("violations") and (reply["finish"] != "length" or "tool_calls" not in reply):
             try:
-                calls = [(call["name"], json.loads(call["arguments"])) for call in reply.get("tool_calls", [])]
+                calls = [
+                    (call["name"], json.loads(call["arguments"])) for call in reply.get("tool_calls", [])
+                ]
             except (KeyError, ValueError):
                 continue  # assay fails a call whose arguments are not JSON.
-            assert assembled(reply["path"], body) == (reply.get("text", ""), reply.get("reasoning", ""), calls)
+            assert assembled(reply["path"], body) == (
+                reply.get("text", ""),
+                reply.get("reasoning", ""),
+                calls,
+            )
             compared[reply["path"]] += 1
     print(compared)
     assert set(compared) >= paths

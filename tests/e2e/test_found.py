@@ -1,9 +1,8 @@
-"""Real bugs that the generated checks find with no special flags, and families on which none of them skips."""
+"""Real bugs that the generated checks find with no special flags, and families on which none skips."""
 
 from functools import partial
 
 import pytest
-
 from fixtures import arms, engines, models
 
 pytestmark = pytest.mark.full
@@ -39,8 +38,14 @@ def has(check, *features, seen="", reason=""):
                 has("cache.states", "restore_slot"),
             ],
         ),
-        (partial(arms.mirrored, "-np 1", "7423", "Qwen-Qwen3-0.6B"), [has("reasoning.turns", "messages route")]),
-        (partial(arms.mirrored, f"-np 1 {NO_REASONING}", "9222", "Qwen3.5-4B"), [has("api.requests", "format")]),
+        (
+            partial(arms.mirrored, "-np 1", "7423", "Qwen-Qwen3-0.6B"),
+            [has("reasoning.turns", "messages route")],
+        ),
+        (
+            partial(arms.mirrored, f"-np 1 {NO_REASONING}", "9222", "Qwen3.5-4B"),
+            [has("api.requests", "format")],
+        ),
         (partial(arms.mirrored, "-np 1", "9222", "MiniMax-M2"), [has("tools.calls", "last_required")]),
         (partial(arms.mirrored, "-np 1", "8646"), [has("api.requests", "builtin_tool")]),
         (
@@ -60,8 +65,22 @@ def test_an_embedding_limit_that_holds_only_for_ascii(assay):
     assert run.row("embeddings.long", case="awkward text")["reason"] == "refused"
 
 
-TEMPLATES = ["Qwen-Qwen3-0.6B", "Qwen3.5-4B", "GLM-4.7-Flash", "MiniMax-M2", "openai-gpt-oss-120b", "Kimi-K2-Thinking"]
-RENDERERS = [("qwen3.5", ""), ("gemma4", ""), ("glm-4.7", ""), ("deepseek3.1", "deepseek3"), ("nemotron-3-nano", ""), ("qwen3-vl-thinking", "")]
+TEMPLATES = [
+    "Qwen-Qwen3-0.6B",
+    "Qwen3.5-4B",
+    "GLM-4.7-Flash",
+    "MiniMax-M2",
+    "openai-gpt-oss-120b",
+    "Kimi-K2-Thinking",
+]
+RENDERERS = [
+    ("qwen3.5", ""),
+    ("gemma4", ""),
+    ("glm-4.7", ""),
+    ("deepseek3.1", "deepseek3"),
+    ("nemotron-3-nano", ""),
+    ("qwen3-vl-thinking", ""),
+]
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,6 @@ import subprocess
 from pathlib import Path
 
 import pytest
-
 from fixtures import arms, engines, models
 
 QUICK = ("--depth", "quick")
@@ -47,7 +46,9 @@ def test_an_engine_with_no_model_runs_on_it_and_its_script_shows_the_bug(assay):
 
     mirror = run.folder / row["data"]["mirror"] / "mirror.gguf"
     with engines.serving([*shlex.split(arms.llama("", mirror)), "--port", "{port}"]) as url:
-        shown = subprocess.run(["sh", run.folder / row["reproduction"], url], capture_output=True, text=True, check=True)
+        shown = subprocess.run(
+            ["sh", run.folder / row["reproduction"], url], capture_output=True, text=True, check=True
+        )
     assert '"output_tokens"' in shown.stdout
     assert "output_tokens_details" not in shown.stdout
 
@@ -76,7 +77,7 @@ def test_old_bugs_do_not_fail_a_comparison_nor_hide_a_new_one(assay):
     assert failures(healthy, "api.events")[0]["change"] == "preexisting"
 
     faulty = arms.tampered("changes id type:route responses:1", arms.mirrored())
-    run = assay("compare", arms.mirrored(), faulty, "--only", "api.events", *QUICK)
+    run = assay("compare", arms.mirrored(), faulty, "--only", "api.events", "--fail-fast", *QUICK)
     assert run.code == 1
     assert all("id of type number" in row["seen"] for row in run.rows(change="regression")[:1])
     assert run.rows(change="preexisting")
@@ -85,12 +86,18 @@ def test_old_bugs_do_not_fail_a_comparison_nor_hide_a_new_one(assay):
 def test_a_twin_shows_a_changed_template_as_a_diff_and_loads_no_weights(assay, tmp_path):
     changed = tmp_path / "changed.jinja"
     changed.write_text(TOOLS_TEMPLATE.read_text().replace("<|im_start|>", "<|im_start|>the "))
-    base, new = (f"sh -c 'exec {arms.tiny(f'--chat-template-file {file}')} --port {{port}}'" for file in (TOOLS_TEMPLATE, changed))
-    run = assay("compare", base, new, "--only", "template", *QUICK)
+    base, new = (
+        f"sh -c 'exec {arms.tiny(f'--chat-template-file {file}')} --port {{port}}'"
+        for file in (TOOLS_TEMPLATE, changed)
+    )
+    run = assay("compare", base, new, "--only", "template", "--fail-fast", *QUICK)
     assert run.code == 1
     row = run.rows("template.changes", change="regression")[0]
     assert "+ <|im_start|>the assistant" in row["details"]
-    assert {log.name.split("-")[0] for log in (run.folder / "logs").iterdir()} == {"base.mirror", "new.mirror"}
+    assert {log.name.split("-")[0] for log in (run.folder / "logs").iterdir()} == {
+        "base.mirror",
+        "new.mirror",
+    }
 
 
 def test_a_url_gets_what_needs_no_mirror_and_is_told_the_rest(assay):
@@ -108,7 +115,14 @@ def test_one_arm_alone_cannot_lack_a_model(assay):
 
 def test_ollama_gets_a_store_of_its_own(assay, tmp_path):
     (tmp_path / "home").mkdir()
-    run = assay("check", f"{engines.ollama_program()} serve", "--only", "tools,reasoning", *QUICK, HOME=str(tmp_path / "home"))
+    run = assay(
+        "check",
+        f"{engines.ollama_program()} serve",
+        "--only",
+        "tools,reasoning",
+        *QUICK,
+        HOME=str(tmp_path / "home"),
+    )
     assert run.rows("tools.calls", status="pass") and run.rows("reasoning.turns", status="pass")
     assert not (tmp_path / "home" / ".ollama" / "models").exists()
 
@@ -117,7 +131,13 @@ def test_a_recorded_baseline_tells_old_bugs_from_new(assay):
     flags = ("--only", "fuzz", *QUICK)
     assert assay("record", arms.mirrored(), "--out", "baseline", *flags).code == 0
     assert assay("compare", "baseline", arms.mirrored(), *flags).code == 0
-    run = assay("compare", "baseline", arms.tampered("loses a character::1", arms.mirrored()), "--fail-fast", *flags)
+    run = assay(
+        "compare",
+        "baseline",
+        arms.tampered("swaps finish:route completion:1", arms.mirrored()),
+        "--fail-fast",
+        *flags,
+    )
     assert run.rows("api.text", change="regression")
 
 
@@ -135,11 +155,13 @@ def test_a_recorded_baseline_tells_old_bugs_from_new(assay):
         ("reasoning.turns", "loses reasoning:streamed:1"),
         ("structured.values", "ignores format::1"),
         ("options.sampling", "ignores sampling::1"),
-        ("cache.states", "bypasses cache:long prompt:1"),
+        pytest.param("cache.states", "bypasses cache:route completions:1", marks=pytest.mark.full),
     ],
 )
 def test_each_generated_check_finds_a_fault(assay, check, fault):
-    run = assay("compare", arms.mirrored(), arms.tampered(fault, arms.mirrored()), "--only", check, "--fail-fast")
+    run = assay(
+        "compare", arms.mirrored(), arms.tampered(fault, arms.mirrored()), "--only", check, "--fail-fast"
+    )
     assert run.code == 1
     assert run.rows(check, change="regression")
 

@@ -29,7 +29,8 @@ TEST(Mirror, AScriptMakesItSayAnyTextInBothOfItsFormats) {
     EXPECT_EQ(model::read_metadata(folder.path() / name).mirror, to_json(design.mirror));
     const model::Tokenizer tokenizer(model::open_checkpoint(folder.path() / name));
     for (std::size_t i = 0; i < 200; ++i) {
-      const std::string text = "<think>_a" + awkward_text(random, {i % text_kind_count()}) + "\xff</think>\n\n";
+      const std::string text =
+          "<think>_a" + awkward_text(random, {i % text_kind_count()}) + "\xff</think>\n\n";
       const model::Script script = tokens.script_for(text, i % 2 == 0);
       std::vector<std::string> said;
       for (const int id : tokenizer.encode(script.prompt)) {
@@ -87,7 +88,8 @@ TEST(Episodes, ShrinkingLeavesOnlyWhatAFailureNeeds) {
         }
       }
       ++shrunk;
-      ASSERT_EQ(brief_json(shrinker.smallest()).dump(), R"({"requests":[{"stream":true,"turn":{"text":"\n"}}]})");
+      ASSERT_EQ(brief_json(shrinker.smallest()).dump(),
+                R"({"requests":[{"stream":true,"turn":{"text":"\n"}}]})");
     }
   }
   EXPECT_GT(shrunk, 5);
@@ -116,7 +118,8 @@ TEST(Relations, APartOfAPromptMayBeEscapedButNotLostRepeatedOrMoved) {
 
 TEST(Relations, ARestoredSlotDoesNotHideADisplacedPrompt) {
   const auto reason_after = [](bool keeps_displaced) {
-    oracle::CacheModel cache([](std::string_view text) { return static_cast<int>(text.size()); }, keeps_displaced);
+    oracle::CacheModel cache([](std::string_view text) { return static_cast<int>(text.size()); },
+                             keeps_displaced);
     cache.generate(std::string(100, 'a'), 0, true);
     cache.operate(Operation::save_slot);
     cache.generate(std::string(300, 'a'), 100, true);

@@ -1,8 +1,8 @@
 #include "checks/api/review.hpp"
 
-#include "protocol/check_ids.hpp"
 #include "config/plan.hpp"
 #include "oracle/invariants.hpp"
+#include "protocol/check_ids.hpp"
 
 namespace assay::checks {
 

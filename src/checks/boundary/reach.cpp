@@ -47,7 +47,8 @@ void compare_arms(const Finding& base, Finding& candidate) {
 
 Cases reach_cases(const Arm& arm, const Context& context) {
   // However slow the arm is, the prompt is longer than those of parity.
-  const int affordable = std::max(2 * longest_prompt(arm, context.depth()), context.depth() == Depth::quick ? 0 : 1024);
+  const int affordable =
+      std::max(2 * longest_prompt(arm, context.depth()), context.depth() == Depth::quick ? 0 : 1024);
   const int tokens = std::min(room_in(arm), affordable) * 7 / 8;
   return only_if(tokens >= k_least_tokens && arm.mode(arm.prompt(" ")).top_logprobs > 1,
                  {{.run = read_near_and_far, .size = tokens, .compare_with_base = compare_arms}});

@@ -203,7 +203,9 @@ int far_reach(const Arm& arm, const Context& context) {
     return k_farthest_tokens;
   }
   const double affordable = std::max<double>(k_longest_decoding / arm.per_token, k_quick_reply_tokens);
-  return is_named(context.item(), context.check()) ? k_far_tokens : static_cast<int>(std::min<double>(affordable, k_far_tokens));
+  return is_named(context.item(), context.check())
+             ? k_far_tokens
+             : static_cast<int>(std::min<double>(affordable, k_far_tokens));
 }
 
 } // namespace

@@ -1,9 +1,9 @@
-// Generated walks reach states of real weights that the mirror lacks: sliding windows, recurrent state, experts
-// and drafts.
+// Generated walks reach states of real weights that the mirror lacks: sliding windows, recurrent state,
+// experts and drafts.
 
+#include "generate/walks.hpp"
 #include "checks/common/agreement.hpp"
 #include "checks/common/cases.hpp"
-#include "generate/walks.hpp"
 
 namespace assay::checks {
 
@@ -18,15 +18,18 @@ Task<Finding> walk_against_cold(Trial& trial, int longest) {
   const Arm& arm = trial.arm;
   Probe probe;
   std::vector<Request> requests;
-  for (const WalkStep& step : random_walk(trial.random, trial.size, longest, trial.context.may_disrupt(arm.name))) {
+  for (const WalkStep& step :
+       random_walk(trial.random, trial.size, longest, trial.context.may_disrupt(arm.name))) {
     Request& request = requests.emplace_back(agreement_request(arm, arm.prompt(step.prompt)));
+    request.cold = false;
     request.timing = step.timing;
     request.stream = request.stream || step.timing.hang_up_after_events;
     probe.waves.resize(probe.waves.size() + (step.together ? 0 : 1), {arm.name});
     probe.waves.back().requests.push_back(request);
   }
   const std::vector<Reply> replies = co_await trial.observe(probe);
-  const Paths paths{"cold and alone", "after the other requests", "State from a cache or a batch leaks into the reply."};
+  const Paths paths{"cold and alone", "after the other requests",
+                    "State from a cache or a batch leaks into the reply."};
   int judged = 0;
   for (std::size_t i = replies.size(); i > 0 && judged < k_judged_steps; --i) {
     const Reply& reply = replies[i - 1];
@@ -42,9 +45,10 @@ Task<Finding> walk_against_cold(Trial& trial, int longest) {
     require(finding);
     judged += finding.status == Status::pass ? 1 : 0;
   }
-  co_return judged == 0 ? skipped("nothing_compared", "no reply of the walk could be compared")
-                        : passed(fmt::format("{} of a walk with prompts of up to {} words agree with cold ones",
-                                             count_of(judged, "step"), longest));
+  co_return judged == 0
+      ? skipped("nothing_compared", "no reply of the walk could be compared")
+      : passed(fmt::format("{} of a walk with prompts of up to {} words agree with cold ones",
+                           count_of(judged, "step"), longest));
 }
 
 } // namespace

@@ -90,7 +90,8 @@ Task<Arm> describe(Context& context, std::string name) {
   arm.raw.works = arm.chat.works = arm.facts.engine == k_generator_engine;
   arm.sees = arm.facts.sees.value_or(false);
   if (!arm.facts.mirror.is_null() && policy_of(context.check()).on_mirror == OnMirror::left_out) {
-    throw Unanswered{Unanswered::Why::needs_weights, name, "it needs a real model, and the arm runs the mirror"};
+    throw Unanswered{Unanswered::Why::needs_weights, name,
+                     "it needs a real model, and the arm runs the mirror"};
   }
   co_return arm;
 }

@@ -19,7 +19,8 @@ Route route_of(Api api) {
 
 class ConversationBuilder {
 public:
-  ConversationBuilder(const RequestSpec& spec, std::string filler) : m_spec(spec), m_filler(std::move(filler)) {}
+  ConversationBuilder(const RequestSpec& spec, std::string filler)
+      : m_spec(spec), m_filler(std::move(filler)) {}
 
   Conversation build() {
     if (!m_spec.system.empty()) {
@@ -59,7 +60,8 @@ private:
       m_result.parts.push_back({kind, value});
     }
     std::ranges::for_each(value.items(), [&](const Json& item) { add_values(kind, item); });
-    std::ranges::for_each(value.members(), [&](const Json::Member& member) { add_values(kind, member.second); });
+    std::ranges::for_each(value.members(),
+                          [&](const Json::Member& member) { add_values(kind, member.second); });
   }
 
   /// Templates treat the turn that an agent is still in differently from earlier ones.
@@ -107,8 +109,10 @@ private:
     Constraints& constraints = m_result.request.constraints;
     std::ranges::for_each(tools, [&](const auto& tool) { constraints.tools.push(tool.second); });
     if (m_spec.choice == ToolChoice::named || m_spec.choice == ToolChoice::other) {
-      const std::string name = m_spec.choice == ToolChoice::other ? k_uncalled_tool : m_spec.turn.calls.at(0).name;
-      constraints.tool_choice = Json::object({{"type", "function"}, {"function", Json::object({{"name", name}})}});
+      const std::string name =
+          m_spec.choice == ToolChoice::other ? k_uncalled_tool : m_spec.turn.calls.at(0).name;
+      constraints.tool_choice =
+          Json::object({{"type", "function"}, {"function", Json::object({{"name", name}})}});
     } else if (m_spec.choice != ToolChoice::unset) {
       constraints.tool_choice = name_of(m_spec.choice);
     }
@@ -148,8 +152,8 @@ std::string padding(int bytes) {
 Conversation conversation_of(const RequestSpec& spec, int episode) {
   const std::string filler =
       filler_text({static_cast<std::uint32_t>(episode), fmt::format("topic {}", spec.topic)}, spec.filler);
-  Conversation conversation =
-      is_raw(spec.api) ? Conversation{{.input = {filler + spec.user}}} : ConversationBuilder(spec, filler).build();
+  Conversation conversation = is_raw(spec.api) ? Conversation{{.input = {filler + spec.user}}}
+                                               : ConversationBuilder(spec, filler).build();
   Request& request = conversation.request;
   request.route = route_of(spec.api);
   request.stream = spec.stream;

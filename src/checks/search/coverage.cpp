@@ -30,13 +30,15 @@ void Coverage::add(const JudgedEpisode& episode, const std::vector<std::string>&
     m_longest_prompt = std::max(m_longest_prompt, reply.usage.prompt_tokens.value_or(0));
     m_longest_reply = std::max(m_longest_reply, reply.usage.completion_tokens.value_or(0));
   }
-  const bool is_served = std::ranges::none_of(episode.requests, [](const ObservedRequest& own) { return own.reply.declined(); });
+  const bool is_served =
+      std::ranges::none_of(episode.requests, [](const ObservedRequest& own) { return own.reply.declined(); });
   std::vector<std::size_t> indices;
   for (const std::string& name : features) {
     Feature& feature = m_features.try_emplace(name, Feature{m_features.size()}).first->second;
     ++feature.episodes;
     feature.served += is_served ? 1 : 0;
-    std::ranges::for_each(indices, [&](std::size_t other) { m_pairs.insert(std::minmax(other, feature.index)); });
+    std::ranges::for_each(indices,
+                          [&](std::size_t other) { m_pairs.insert(std::minmax(other, feature.index)); });
     indices.push_back(feature.index);
   }
 }
@@ -44,7 +46,8 @@ void Coverage::add(const JudgedEpisode& episode, const std::vector<std::string>&
 bool Coverage::is_refused(const std::vector<std::string>& features) const {
   return std::ranges::any_of(features, [&](const std::string& name) {
     const auto found = m_features.find(name);
-    return found != m_features.end() && found->second.served == 0 && found->second.episodes >= k_refusals_to_give_up;
+    return found != m_features.end() && found->second.served == 0 &&
+           found->second.episodes >= k_refusals_to_give_up;
   });
 }
 
@@ -62,13 +65,15 @@ std::string Coverage::summary() const {
   const std::vector<std::string> refused = refused_features();
   return fmt::format("{} on {}, with {} in {}, prompts of up to {} tokens and replies of up to {}{}",
                      count_of(m_episodes, "episode"), count_of(m_routes.size(), "route"),
-                     count_of(m_features.size(), "feature"), count_of(m_pairs.size(), "pair"), m_longest_prompt,
-                     m_longest_reply, refused.empty() ? "" : "; always refused, and so dropped: " + join(refused, ", "));
+                     count_of(m_features.size(), "feature"), count_of(m_pairs.size(), "pair"),
+                     m_longest_prompt, m_longest_reply,
+                     refused.empty() ? "" : "; always refused, and so dropped: " + join(refused, ", "));
 }
 
 Json Coverage::json() const {
   Json features = Json::object();
-  std::ranges::for_each(m_features, [&](const auto& entry) { features.set(entry.first, entry.second.episodes); });
+  std::ranges::for_each(m_features,
+                        [&](const auto& entry) { features.set(entry.first, entry.second.episodes); });
   return Json::object({{"episodes", m_episodes},
                        {"routes", to_json(m_routes)},
                        {"states", to_json(m_states)},

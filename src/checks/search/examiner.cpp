@@ -50,7 +50,8 @@ Task<Examiner::Tally> Examiner::try_episode(EpisodeSpec episode, int tries, bool
   const int first = std::exchange(m_number, m_number - tries) - tries;
   std::vector<JudgedEpisode> own = co_await m_arm.send(copies, first, m_rule.check);
   const auto shows = [&](const JudgedEpisode& judged) { return judged.find(m_rule) != nullptr; };
-  if (m_other != nullptr && (is_difference || (asks_other && (tally.failures > 0 || std::ranges::any_of(own, shows))))) {
+  if (m_other != nullptr &&
+      (is_difference || (asks_other && (tally.failures > 0 || std::ranges::any_of(own, shows))))) {
     const std::vector<JudgedEpisode> others = co_await m_other->send(copies, first, m_rule.check);
     for (std::size_t i = 0; i < others.size(); ++i) {
       if (is_difference) {
@@ -75,7 +76,8 @@ Task<Examiner::Tally> Examiner::try_episode(EpisodeSpec episode, int tries, bool
 Task<Examiner::Tally> Examiner::reproduce(EpisodeSpec episode, std::vector<EpisodeSpec> earlier) {
   Tally tally = co_await try_episode(episode, is_costly() ? 1 : 2, false, Tally());
   const int most = m_arm.target().tokens ? k_most_repeats : 3;
-  while (tally.failures < tally.tries && tally.failures < (is_costly() ? 1 : k_expected_failures) && tally.tries < most) {
+  while (tally.failures < tally.tries && tally.failures < (is_costly() ? 1 : k_expected_failures) &&
+         tally.tries < most) {
     tally = co_await try_episode(episode, is_costly() ? 1 : k_repeats_at_once, false, tally);
   }
   for (std::size_t count = 1; tally.failures == 0 && !earlier.empty() && m_arm.target().tokens; count *= 4) {
@@ -94,7 +96,9 @@ Task<Examiner::Tally> Examiner::reproduce(EpisodeSpec episode, std::vector<Episo
 
 Task<JudgedEpisode> Examiner::shrink(Tally tally, bool is_suspect) {
   JudgedEpisode smallest = std::move(*tally.example);
-  const int tries = tally.failures == tally.tries ? 1 : std::min(k_most_repeats, k_expected_failures * tally.tries / tally.failures);
+  const int tries = tally.failures == tally.tries
+                        ? 1
+                        : std::min(k_most_repeats, k_expected_failures * tally.tries / tally.failures);
   const int most_tries = m_arm.target().tokens ? k_most_shrinking_tries : k_most_tries_of_a_real_model;
   Shrinker shrinker(smallest.spec);
   std::set<std::string> sent{brief_json(smallest.spec).dump()};
@@ -110,7 +114,8 @@ Task<JudgedEpisode> Examiner::shrink(Tally tally, bool is_suspect) {
     } else if (sent.insert(fitted).second) {
       Tally result;
       while (result.failures == 0 && result.tries < tries) {
-        result = co_await try_episode(*simpler, is_costly() ? 1 : std::min(tries, k_repeats_at_once), is_suspect, result);
+        result = co_await try_episode(*simpler, is_costly() ? 1 : std::min(tries, k_repeats_at_once),
+                                      is_suspect, result);
       }
       spent += result.tries;
       if (result.failures > 0 && (!is_suspect || result.other_failures == 0)) {
@@ -127,9 +132,11 @@ Task<Examiner::Tally> Examiner::compare_rates(EpisodeSpec episode) {
   Tally tally;
   const int most = is_costly() ? k_most_repeats : k_most_paired_tries;
   while (tally.tries < most && tally.other_failures == 0 &&
-         stats::excess_rate_p_value(tally.failures, std::max(1, tally.tries), 0, std::max(1, tally.other_tries)) >
+         stats::excess_rate_p_value(tally.failures, std::max(1, tally.tries), 0,
+                                    std::max(1, tally.other_tries)) >
              (is_costly() ? k_costly_significance : k_significance)) {
-    tally = co_await try_episode(episode, is_costly() ? 1 : (tally.tries == 0 ? 6 : 2 * k_repeats_at_once), true, tally);
+    tally = co_await try_episode(episode, is_costly() ? 1 : (tally.tries == 0 ? 6 : 2 * k_repeats_at_once),
+                                 true, tally);
   }
   co_return tally;
 }
@@ -151,8 +158,8 @@ Task<Finding> Examiner::with_cause(JudgedEpisode example) {
   co_return finding;
 }
 
-Task<std::vector<Bug>> Examiner::examine(JudgedEpisode seen, BrokenRule rule, std::vector<EpisodeSpec> earlier,
-                                         bool is_suspect) {
+Task<std::vector<Bug>> Examiner::examine(JudgedEpisode seen, BrokenRule rule,
+                                         std::vector<EpisodeSpec> earlier, bool is_suspect) {
   m_rule = std::move(rule);
   Tally rate = co_await reproduce(seen.spec, std::move(earlier));
   if (rate.failures == 0) {
@@ -167,7 +174,8 @@ Task<std::vector<Bug>> Examiner::examine(JudgedEpisode seen, BrokenRule rule, st
     m_rule = bug.broken;
     const Tally paired = co_await compare_rates(smallest.spec);
     const bool is_open = paired.tries >= (is_costly() ? k_most_repeats : k_most_paired_tries);
-    bug.other = paired.other_failures > 0 ? Bug::Other::fails : (is_open ? Bug::Other::undecided : Bug::Other::passes);
+    bug.other = paired.other_failures > 0 ? Bug::Other::fails
+                                          : (is_open ? Bug::Other::undecided : Bug::Other::passes);
     rate = paired.failures > 0 ? paired : rate;
   }
   bug.deaths = m_deaths;

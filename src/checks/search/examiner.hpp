@@ -18,7 +18,7 @@ struct Bug {
   Other other = Other::not_asked;
   int tries = 0;
   int failures = 0;
-  int deaths = 0; ///< The engine crashed or hung this often while the bug was examined.
+  int deaths = 0;    ///< The engine crashed or hung this often while the bug was examined.
   int sightings = 1; ///< This many of the search's episodes showed it.
 
   /// True if an episode with these features may be expected to break the rule for this bug's reason.
@@ -28,12 +28,15 @@ struct Bug {
 class Examiner {
 public:
   /// `other` may be null.
-  Examiner(EpisodeSender& arm, EpisodeSender* other, int& next_number) : m_arm(arm), m_other(other), m_number(next_number) {}
+  Examiner(EpisodeSender& arm, EpisodeSender* other, int& next_number)
+      : m_arm(arm), m_other(other), m_number(next_number) {}
 
   /// `earlier` holds the episodes that came before. With `is_suspect` the other arm did not show the failure,
-  /// and the episode is shrunk only so far as that stays true. Returns no bug if the failure does not come back,
-  /// and otherwise its bug first, then those of other rules that the smallest episode breaks in its protocol.
-  Task<std::vector<Bug>> examine(JudgedEpisode seen, BrokenRule rule, std::vector<EpisodeSpec> earlier, bool is_suspect);
+  /// and the episode is shrunk only so far as that stays true. Returns no bug if the failure does not come
+  /// back, and otherwise its bug first, then those of other rules that the smallest episode breaks in its
+  /// protocol.
+  Task<std::vector<Bug>> examine(JudgedEpisode seen, BrokenRule rule, std::vector<EpisodeSpec> earlier,
+                                 bool is_suspect);
 
 private:
   struct Tally {

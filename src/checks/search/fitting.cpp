@@ -38,7 +38,8 @@ void fit_conversation(const Target& target, RequestSpec& spec) {
   const bool takes_tools = is_chat && target.can(Ability::tools) && !spec.unoffered && spec.format.is_null();
   for (RoundSpec& round : spec.history) {
     std::vector<CallSpec>& calls = round.turn.calls;
-    calls.resize(std::min<std::size_t>(calls.size(), takes_tools ? (target.can(Ability::several_calls) ? 8 : 1) : 0));
+    calls.resize(
+        std::min<std::size_t>(calls.size(), takes_tools ? (target.can(Ability::several_calls) ? 8 : 1) : 0));
     fit_calls(calls, false);
     if (!calls.empty() && !round.turn.reasoning.empty() && !target.can(Ability::text_beside_calls)) {
       round.turn.text.clear();
@@ -46,7 +47,8 @@ void fit_conversation(const Target& target, RequestSpec& spec) {
   }
   spec.other_tools.resize(takes_tools ? spec.other_tools.size() : 0);
   fit_calls(spec.other_tools, false);
-  spec.ends_with_results = spec.ends_with_results && !spec.history.empty() && !spec.history.back().turn.calls.empty();
+  spec.ends_with_results =
+      spec.ends_with_results && !spec.history.empty() && !spec.history.back().turn.calls.empty();
   spec.goes_on = spec.goes_on && is_chat;
   if (spec.api != Api::responses || !target.tokens) {
     std::erase(spec.forms, Form::builtin_tool);
@@ -58,24 +60,26 @@ void choose_behaviour(const Target& target, RequestSpec& spec) {
   bool is_chosen = !target.tokens || spec.ends_with_results;
   const auto choose = [&](bool is_possible) { return is_possible && !std::exchange(is_chosen, true); };
   spec.recites = choose(spec.recites && is_raw(spec.api));
-  spec.reads_back = spec.reads_back && (spec.recites || choose(!is_raw(spec.api) && target.can(Ability::reading_back)));
+  spec.reads_back =
+      spec.reads_back && (spec.recites || choose(!is_raw(spec.api) && target.can(Ability::reading_back)));
   spec.draws = choose(spec.draws);
-  const bool has_format = choose(spec.format.is_object() && target.can(Ability::formats) && !is_raw(spec.api) &&
-                                 spec.api != Api::messages);
+  const bool has_format = choose(spec.format.is_object() && target.can(Ability::formats) &&
+                                 !is_raw(spec.api) && spec.api != Api::messages);
   if (has_format) {
     spec.think = target.arm.facts.reasons ? std::optional(false) : std::nullopt;
     spec.turn.text = target.can(Ability::bare_json) ? spec.turn.text : "No.";
   } else {
     spec.format = {};
   }
-  if (!is_chosen && !spec.says_nothing && spec.turn.text.empty() && (spec.turn.calls.empty() || !target.can(Ability::calls))) {
+  if (!is_chosen && !spec.says_nothing && spec.turn.text.empty() &&
+      (spec.turn.calls.empty() || !target.can(Ability::calls))) {
     spec.turn.text = "a";
   }
   spec.says_nothing = !is_chosen && spec.turn.text.empty() && spec.turn.calls.empty();
   if (is_chosen) {
     spec.turn = {.text = has_format ? spec.turn.text : ""};
     spec.limit = spec.omits = 0;
-    spec.stops.clear();
+    spec.stops.resize(spec.draws || has_format ? spec.stops.size() : 0);
     spec.goes_on = spec.in_pieces = spec.unoffered = false;
   }
 }
@@ -86,8 +90,10 @@ void fit_turn(const Target& target, RequestSpec& spec) {
   if (calls.empty() || spec.unoffered || spec.omits > 0 || !target.can(Ability::tool_choice)) {
     spec.choice = ToolChoice::unset;
   }
-  const bool is_forced = has(std::array{ToolChoice::required, ToolChoice::named, ToolChoice::other}, spec.choice);
-  if (!calls.empty() && (!target.can(Ability::several_calls) || (is_forced && spec.choice != ToolChoice::required))) {
+  const bool is_forced =
+      has(std::array{ToolChoice::required, ToolChoice::named, ToolChoice::other}, spec.choice);
+  if (!calls.empty() &&
+      (!target.can(Ability::several_calls) || (is_forced && spec.choice != ToolChoice::required))) {
     calls.resize(1);
   }
   fit_calls(calls, true);
@@ -95,7 +101,6 @@ void fit_turn(const Target& target, RequestSpec& spec) {
     spec.unoffered = false;
     spec.omits = 0;
   } else {
-    spec.stops.clear();
     spec.turn.text = target.can(Ability::text_beside_calls) && !is_forced ? spec.turn.text : "";
   }
   spec.styles.resize(offers_tools(spec) || !spec.format.is_null() ? spec.styles.size() : 0);
@@ -116,7 +121,8 @@ void fit_options(const Target& target, RequestSpec& spec) {
   }
   spec.options = options;
   spec.stops.resize(has(documented, "stop") ? spec.stops.size() : 0);
-  std::erase_if(spec.stops, [](const std::string& stop) { return stop.empty() || with_invalid_bytes(stop) != stop; });
+  std::erase_if(spec.stops,
+                [](const std::string& stop) { return stop.empty() || with_invalid_bytes(stop) != stop; });
   const bool has_logprobs = spec.api != Api::messages && spec.api != Api::responses &&
                             target.can(spec.stream ? Ability::streamed_logprobs : Ability::logprobs) &&
                             !(spec.stream && offers_tools(spec));
@@ -139,7 +145,8 @@ void fit_operations(const Target& target, EpisodeSpec& episode) {
   for (const RequestSpec& spec : episode.requests) {
     if (!spec.operation) {
       kept.push_back(spec);
-    } else if (target.can(spec.operation == Operation::unload ? Ability::unloading : Ability::slot_operations) &&
+    } else if (target.can(spec.operation == Operation::unload ? Ability::unloading
+                                                              : Ability::slot_operations) &&
                (has_saved || spec.operation != Operation::restore_slot)) {
       has_saved = has_saved || spec.operation == Operation::save_slot;
       uses_a_slot = uses_a_slot || spec.operation != Operation::unload;
@@ -161,8 +168,8 @@ void fit_operations(const Target& target, EpisodeSpec& episode) {
 
 bool offers_tools(const RequestSpec& spec) {
   const auto has_calls = [](const RoundSpec& round) { return !round.turn.calls.empty(); };
-  return !spec.unoffered &&
-         (!spec.turn.calls.empty() || !spec.other_tools.empty() || std::ranges::any_of(spec.history, has_calls));
+  return !spec.unoffered && (!spec.turn.calls.empty() || !spec.other_tools.empty() ||
+                             std::ranges::any_of(spec.history, has_calls));
 }
 
 EpisodeSpec fit_to(const Target& target, EpisodeSpec episode, bool may_disrupt) {

@@ -12,7 +12,8 @@ namespace assay::checks {
 
 namespace {
 
-constexpr const char* k_route_cause = "The route converts the conversation wrongly, or drops a part or an option.";
+constexpr const char* k_route_cause =
+    "The route converts the conversation wrongly, or drops a part or an option.";
 
 bool has_parts(const RequestSpec& spec) {
   return has(spec.forms, Form::text_parts) || has(spec.forms, Form::split_parts);
@@ -21,8 +22,9 @@ bool has_parts(const RequestSpec& spec) {
 /// With these forms, and with tools on this route, an engine may rightly add to the prompt.
 bool may_add_to_prompt(const RequestSpec& spec) {
   return (spec.api == Api::responses && offers_tools(spec)) ||
-         std::ranges::any_of(std::array{Form::text_parts, Form::split_parts, Form::developer_role, Form::builtin_tool},
-                             [&](Form form) { return has(spec.forms, form); });
+         std::ranges::any_of(
+             std::array{Form::text_parts, Form::split_parts, Form::developer_role, Form::builtin_tool},
+             [&](Form form) { return has(spec.forms, form); });
 }
 
 /// A template may itself write a list of parts in fewer tokens than a text. `rendered` counts that prompt.
@@ -30,16 +32,18 @@ Finding same_prompt_length(const RequestSpec& spec, const Reply& reply, const st
                            std::optional<int> rendered = std::nullopt) {
   const auto own = reply.usage.prompt_tokens;
   const auto plain = control && control->ok() ? control->usage.prompt_tokens : std::nullopt;
-  if (own <= 0 || !plain || *own == *plain || (may_add_to_prompt(spec) && *own >= std::min(*plain, rendered.value_or(*plain)))) {
+  if (own <= 0 || !plain || *own == *plain ||
+      (may_add_to_prompt(spec) && *own >= std::min(*plain, rendered.value_or(*plain)))) {
     return {};
   }
   return failed(*own < *plain ? "prompt_shorter" : "prompt_longer",
-                fmt::format("{} prompt tokens, as the plain form of the request has", *plain), std::to_string(*own),
-                k_route_cause);
+                fmt::format("{} prompt tokens, as the plain form of the request has", *plain),
+                std::to_string(*own), k_route_cause);
 }
 
 /// Returns what the mirror was made to say, and then said, if a grammar pushed it off its script.
-std::optional<std::pair<std::string, std::string>> left_its_script(const Target& target, const ObservedRequest& observed) {
+std::optional<std::pair<std::string, std::string>> left_its_script(const Target& target,
+                                                                   const ObservedRequest& observed) {
   const auto plain = [&](std::string text) {
     for (const model::Marker& marker : target.mirror.markers) {
       text = replace_all(text, marker.text, "");
@@ -75,7 +79,8 @@ public:
     }
     judge_protocol();
     const bool kept_its_limit = !oracle::keeps_its_limit(m_observed.scripted.request, m_reply).fails();
-    if (kept_its_limit && prompt_is_right() && m_target.tokens && output_is_right() && m_observed.scripted.expected) {
+    if (kept_its_limit && prompt_is_right() && m_target.tokens && output_is_right() &&
+        m_observed.scripted.expected) {
       const oracle::ExpectedTurn& expected = *m_observed.scripted.expected;
       holds("api.text", FailureStage::ending, oracle::ended_rightly(expected, m_reply));
       holds("api.text", FailureStage::ending, oracle::counted_rightly(expected, m_reply));
@@ -101,35 +106,41 @@ private:
 
   bool engine_lived() {
     Observation all{.log = m_episode.log};
-    for (const auto& reply : {std::optional(m_reply), m_observed.rendering, m_observed.control, m_observed.sequel,
-                              m_observed.sequel_control}) {
+    for (const auto& reply : {std::optional(m_reply), m_observed.rendering, m_observed.control,
+                              m_observed.sequel, m_observed.sequel_control}) {
       // The replies that follow a death repeat it, and were never asked for.
       if (reply && reply->died() && !reply->wire.path.empty()) {
         all.replies.push_back(*reply);
       }
     }
     // Whether an error leaves an engine hung can be a race, so the error is the rule that is pursued.
-    const bool follows_an_error = m_reply.outcome == Outcome::hung && m_reply.status != 0 && contains(m_reply.error, "after HTTP");
+    const bool follows_an_error =
+        m_reply.outcome == Outcome::hung && m_reply.status != 0 && contains(m_reply.error, "after HTTP");
     if (follows_an_error) {
       Finding finding = oracle::engine_lives(all);
       finding.reason = "error";
       holds(check_id::k_search, FailureStage::status, finding);
     }
-    return holds(check_id::k_search, FailureStage::life, oracle::engine_lives(all), follows_an_error) && !m_reply.died();
+    return holds(check_id::k_search, FailureStage::life, oracle::engine_lives(all), follows_an_error) &&
+           !m_reply.died();
   }
 
   bool was_served() {
-    static const Pattern lacks_feature(R"((?i)not (yet |currently )?(support|implement)|unsupported|raise_exception|jinja)");
+    static const Pattern lacks_feature(
+        R"((?i)not (yet |currently )?(support|implement)|unsupported|raise_exception|jinja)");
     if (m_reply.ok()) {
       return true;
     }
-    // A real model's one token may itself be what an engine fails on. Engines rightly differ on a malformed call.
-    const bool is_unexplained = m_target.tokens ? m_spec.omits == 0 || m_spec.unoffered
-                                                : m_reply.declined() || (m_observed.control && m_observed.control->ok());
+    // A real model's one token may itself be what an engine fails on. Engines rightly differ on a malformed
+    // call.
+    const bool is_unexplained = m_target.tokens
+                                    ? m_spec.omits == 0 || m_spec.unoffered
+                                    : m_reply.declined() || (m_observed.control && m_observed.control->ok());
     if (is_unexplained) {
       holds(check_id::k_search, FailureStage::status,
             failed(m_reply.declined() ? "refused" : "error", "an answer", m_reply.trouble(),
-                   m_reply.declined() ? "The server refuses a valid request." : "The server fails on a valid request."),
+                   m_reply.declined() ? "The server refuses a valid request."
+                                      : "The server fails on a valid request."),
             lacks_feature.is_in(m_reply.error));
     }
     return false;
@@ -141,7 +152,8 @@ private:
       const Reply alone{.violations = {violation}};
       holds("api.events", FailureStage::apart, oracle::is_well_formed(m_observed.scripted.request, alone));
     }
-    for (const auto invariant : {oracle::keeps_its_limit, oracle::counts_are_possible, oracle::logprobs_are_consistent}) {
+    for (const auto invariant :
+         {oracle::keeps_its_limit, oracle::counts_are_possible, oracle::logprobs_are_consistent}) {
       holds("api.events", FailureStage::apart, invariant(m_observed.scripted.request, m_reply));
     }
   }
@@ -149,13 +161,15 @@ private:
   bool prompt_is_right() {
     const std::string prompt = m_observed.rendering ? m_observed.rendering->text : "";
     if (!prompt.empty()) {
-      holds("template.content", FailureStage::prompt, oracle::parts_arrived(m_observed.scripted.parts, prompt));
+      holds("template.content", FailureStage::prompt,
+            oracle::parts_arrived(m_observed.scripted.parts, prompt));
     }
     // Without the mirror's tokenizer a list of parts has no least length.
     const int rendered = m_target.tokens && !prompt.empty() ? m_target.tokens->count(prompt) : 0;
     if (m_observed.control &&
         !holds("template.routes", FailureStage::prompt,
-               same_prompt_length(m_spec, m_reply, m_observed.control, has_parts(m_spec) ? std::optional(rendered) : std::nullopt))) {
+               same_prompt_length(m_spec, m_reply, m_observed.control,
+                                  has_parts(m_spec) ? std::optional(rendered) : std::nullopt))) {
       return false;
     }
     if (!m_spec.reads_back || m_observed.scripted.expected) {
@@ -163,10 +177,12 @@ private:
     }
     // What the mirror says before it comes to the start of a short prompt is arbitrary.
     if (const std::string& sent = m_observed.scripted.request.input.prompt; m_spec.recites) {
-      const std::string read = m_reply.text.substr(m_reply.text.size() - std::min(sent.size(), m_reply.text.size()));
+      const std::string read =
+          m_reply.text.substr(m_reply.text.size() - std::min(sent.size(), m_reply.text.size()));
       return m_reply.usage.completion_tokens == model::k_mirror_window &&
              holds("template.content", FailureStage::prompt,
-                   oracle::same_prompt(sent, read, "prompt_misread", "The engine alters a raw prompt, or its cache is wrong."));
+                   oracle::same_prompt(sent, read, "prompt_misread",
+                                       "The engine alters a raw prompt, or its cache is wrong."));
     }
     const std::string read = m_target.tokens->prompt_from(m_reply.output());
     if (m_observed.control && m_observed.control->ok() && !may_add_to_prompt(m_spec)) {
@@ -186,8 +202,9 @@ private:
   /// A grammar that refuses a spelling is a milder fault than a parser that misreads it, so it is named.
   Finding blaming_grammar(Finding finding) const {
     if (const auto texts = finding.fails() ? left_its_script(m_target, m_observed) : std::nullopt) {
-      finding.failure.cause = fmt::format("The grammar refuses the spelling {}, and forces {}. A real model may find another.",
-                                          in_quotes(texts->first), in_quotes(texts->second));
+      finding.failure.cause =
+          fmt::format("The grammar refuses the spelling {}, and forces {}. A real model may find another.",
+                      in_quotes(texts->first), in_quotes(texts->second));
       finding.data.set("spelling_refused", true);
     }
     return finding;
@@ -197,9 +214,10 @@ private:
     const Json schema = m_observed.scripted.request.constraints.schema;
     const auto value = Json::parse(m_reply.text);
     if (m_observed.scripted.expected) {
-      return value == m_spec.format ? Finding()
-                                    : failed("value_changed", printable(m_spec.format.dump()), in_quotes(m_reply.output(), 120),
-                                             "The schema becomes a grammar that refuses a value which meets it.");
+      return value == m_spec.format
+                 ? Finding()
+                 : failed("value_changed", printable(m_spec.format.dump()), in_quotes(m_reply.output(), 120),
+                          "The schema becomes a grammar that refuses a value which meets it.");
     }
     return m_reply.finish == "length" || (value && oracle::satisfies(*value, schema))
                ? Finding()
@@ -212,13 +230,14 @@ private:
     if (std::ranges::none_of(m_reply.tool_calls, is_said)) {
       return {};
     }
-    return failed("choice_ignored", "no call that tool_choice rules out", "a call of " + m_spec.turn.calls[0].name,
-                  "tool_choice is accepted and ignored.");
+    return failed("choice_ignored", "no call that tool_choice rules out",
+                  "a call of " + m_spec.turn.calls[0].name, "tool_choice is accepted and ignored.");
   }
 
   bool output_is_right() {
     if (m_spec.draws) {
-      return holds("options.sampling", FailureStage::output, oracle::drew_as_told(m_observed.scripted.request.options, m_reply));
+      return holds("options.sampling", FailureStage::output,
+                   oracle::drew_as_told(m_observed.scripted.request.options, m_reply));
     }
     if (!m_spec.format.is_null()) {
       return holds("structured.values", FailureStage::output, blaming_grammar(format_holds()));
@@ -232,16 +251,20 @@ private:
     }
     const Finding calls = blaming_grammar(oracle::calls_came_out(*expected, m_reply));
     const Finding reasoning = oracle::reasoning_came_out(*expected, m_reply);
-    return ((expected->calls.empty() && !calls.fails()) || holds("tools.calls", FailureStage::output, calls)) &&
-           ((expected->reasoning.empty() && !reasoning.fails()) || holds("reasoning.turns", FailureStage::output, reasoning)) &&
+    return ((expected->calls.empty() && !calls.fails()) ||
+            holds("tools.calls", FailureStage::output, calls)) &&
+           ((expected->reasoning.empty() && !reasoning.fails()) ||
+            holds("reasoning.turns", FailureStage::output, reasoning)) &&
            holds("api.text", FailureStage::output, oracle::text_came_out(*expected, m_reply));
   }
 
   /// Entries need not match tokens where a parser, a stop string or a split character comes between.
   void judge_logprobs(const oracle::ExpectedTurn& expected) {
     const ScriptedRequest& scripted = m_observed.scripted;
-    const bool is_plain = std::ranges::all_of(scripted.said, [](char byte) { return byte >= ' ' && byte <= '~'; });
-    if (m_spec.logprobs > 0 && is_plain && !scripted.said.empty() && scripted.said == m_spec.turn.text && m_spec.stops.empty()) {
+    const bool is_plain =
+        std::ranges::all_of(scripted.said, [](char byte) { return byte >= ' ' && byte <= '~'; });
+    if (m_spec.logprobs > 0 && is_plain && !scripted.said.empty() && scripted.said == m_spec.turn.text &&
+        m_spec.stops.empty()) {
       const std::vector tokens(scripted.tokens.begin(), scripted.tokens.begin() + expected.tokens);
       holds("api.text", FailureStage::ending, oracle::lists_its_tokens(tokens, m_spec.logprobs, m_reply));
     }
@@ -253,8 +276,10 @@ private:
       return;
     }
     holds("api.history", FailureStage::ending,
-          sequel->ok() ? same_prompt_length(m_spec, *sequel, m_observed.sequel_control, has_parts(m_spec) ? std::optional(0) : std::nullopt)
-                       : failed("history_refused", "an answer", sequel->trouble(), "The route does not take its own reply back."),
+          sequel->ok() ? same_prompt_length(m_spec, *sequel, m_observed.sequel_control,
+                                            has_parts(m_spec) ? std::optional(0) : std::nullopt)
+                       : failed("history_refused", "an answer", sequel->trouble(),
+                                "The route does not take its own reply back."),
           !sequel->ok() && m_observed.sequel_control && !m_observed.sequel_control->ok());
   }
 
@@ -276,7 +301,8 @@ void judge_cache(const Target& target, JudgedEpisode& episode) {
     const Request& request = all[i].scripted.request;
     const std::string prompt = all[i].rendering ? all[i].rendering->text : request.input.prompt;
     const bool is_alone = !spec.together && (i + 1 == all.size() || !all[i + 1].scripted.spec.together);
-    const bool is_known = all[i].reply.ok() && is_alone && spec.slot == all[0].scripted.spec.slot && !may_add_to_prompt(spec) &&
+    const bool is_known = all[i].reply.ok() && is_alone && spec.slot == all[0].scripted.spec.slot &&
+                          !may_add_to_prompt(spec) &&
                           !same_prompt_length(spec, all[i].reply, all[i].control).fails();
     if (spec.operation) {
       cache.operate(*spec.operation);
@@ -288,7 +314,8 @@ void judge_cache(const Target& target, JudgedEpisode& episode) {
       episode.judged["cache.states"] += cached && i > 0 ? 1 : 0;
       if (finding.fails()) {
         const std::string rule = replace_all(finding.reason, "_", " ");
-        episode.broken.push_back({"cache.states", rule, FailureStage::apart, i, std::move(finding), !target.can(Ability::reuse)});
+        episode.broken.push_back(
+            {"cache.states", rule, FailureStage::apart, i, std::move(finding), !target.can(Ability::reuse)});
       }
     }
   }
@@ -306,9 +333,10 @@ bool JudgedEpisode::excuses(const BrokenRule& other) const {
     if (own.stage == FailureStage::life) {
       return true;
     }
-    const bool comes_first = other.stage == FailureStage::apart
-                                 ? own.stage == FailureStage::status
-                                 : own.stage < other.stage || (own.stage == other.stage && own.stage != FailureStage::ending);
+    const bool comes_first =
+        other.stage == FailureStage::apart
+            ? own.stage == FailureStage::status
+            : own.stage < other.stage || (own.stage == other.stage && own.stage != FailureStage::ending);
     return own.request == other.request && comes_first;
   };
   return find(other) != nullptr || std::ranges::any_of(broken, could_hide);
@@ -320,7 +348,8 @@ std::vector<SentWave> JudgedEpisode::waves_for(const BrokenRule& failure) const 
     if (reply && !reply->wire.path.empty()) {
       waves.resize(waves.size() + (joins && !waves.empty() ? 0 : 1));
       const bool hung_up = reply->outcome == Outcome::abandoned;
-      waves.back().push_back({reply->wire.path, reply->wire.body, delay, hung_up ? std::optional(reply->elapsed) : std::nullopt});
+      waves.back().push_back({reply->wire.path, reply->wire.body, delay,
+                              hung_up ? std::optional(reply->elapsed) : std::nullopt});
     }
   };
   for (const ObservedRequest& observed : requests) {
@@ -362,10 +391,14 @@ void judge_against(const JudgedEpisode& base, JudgedEpisode& episode) {
     }
     const auto old_count = before.reply.ok() ? before.reply.usage.prompt_tokens : std::nullopt;
     const auto count = after.reply.ok() ? after.reply.usage.prompt_tokens : std::nullopt;
-    const auto is_explained = [&](const BrokenRule& own) { return own.request == i && own.stage == FailureStage::prompt; };
-    if (!finding.fails() && old_count && count && count != old_count && std::ranges::none_of(episode.broken, is_explained)) {
-      finding = failed("prompt_length_changed", fmt::format("{} prompt tokens, as the baseline counts", *old_count),
-                       std::to_string(*count), cause);
+    const auto is_explained = [&](const BrokenRule& own) {
+      return own.request == i && own.stage == FailureStage::prompt;
+    };
+    if (!finding.fails() && old_count && count && count != old_count &&
+        std::ranges::none_of(episode.broken, is_explained)) {
+      finding =
+          failed("prompt_length_changed", fmt::format("{} prompt tokens, as the baseline counts", *old_count),
+                 std::to_string(*count), cause);
     }
     episode.judged["template.changes"] += old_count && count ? 1 : 0;
     if (finding.fails()) {

@@ -16,8 +16,8 @@ struct ObservedRequest {
   std::optional<Reply> sequel_control;
 };
 
-/// A failure at an earlier stage of a request explains any at a later one. Only the first two explain a failure
-/// that is `apart`.
+/// A failure at an earlier stage of a request explains any at a later one. Only the first two explain a
+/// failure that is `apart`.
 enum class FailureStage { life, status, prompt, output, ending, apart };
 
 struct BrokenRule {
@@ -43,7 +43,8 @@ struct JudgedEpisode {
 
   bool has_death() const { return std::ranges::count(broken, FailureStage::life, &BrokenRule::stage) > 0; }
 
-  /// True if this episode, on the baseline, has the failure that the other arm has, or one that could hide it.
+  /// True if this episode, on the baseline, has the failure that the other arm has, or one that could hide
+  /// it.
   bool excuses(const BrokenRule& other) const;
 
   /// Returns the requests that reproduce a failure.

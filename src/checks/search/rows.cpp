@@ -23,12 +23,15 @@ std::string case_of(const Bug& bug) {
       shown.push_back(feature);
     } else if (!feature.ends_with("(a key)")) {
       std::string& place = shown.back();
-      place = place.ends_with(')') ? place.substr(0, place.size() - 1) + ", " + feature.substr(open + 2) : feature;
+      place = place.ends_with(')') ? place.substr(0, place.size() - 1) + ", " + feature.substr(open + 2)
+                                   : feature;
     }
   }
   std::erase(shown, "text");
   const std::string rule = bug.broken.finding.reason == "malformed" ? "malformed" : bug.broken.rule;
-  return shown.empty() || shown.size() > k_most_named_features ? rule : fmt::format("{}: {}", rule, join(shown, ", "));
+  return shown.empty() || shown.size() > k_most_named_features
+             ? rule
+             : fmt::format("{}: {}", rule, join(shown, ", "));
 }
 
 Row row_of_bug(const Bug& bug, const Target& target, Change change) {
@@ -40,7 +43,8 @@ Row row_of_bug(const Bug& bug, const Target& target, Change change) {
     row.data.set("trials", bug.tries).set("failed_trials", bug.failures);
   }
   row.summary += bug.failures < bug.tries ? fmt::format(", in {} of {} tries", bug.failures, bug.tries) : "";
-  if (bug.deaths > 0 && bug.broken.stage == FailureStage::status && !has(bug.broken.finding.signature, "died")) {
+  if (bug.deaths > 0 && bug.broken.stage == FailureStage::status &&
+      !has(bug.broken.finding.signature, "died")) {
     row.summary += "; at times the engine then answers nothing more";
   }
   row.details = from_json<std::vector<std::string>>(row.data["diff"]);
@@ -65,11 +69,14 @@ Row left_open(Row row, const std::string& why) {
 /// Rows of one case and one change have one cause, as when a reply lacks several fields.
 void add_row(Rows& rows, Row row) {
   const auto same = std::ranges::find_if(rows, [&](const Row& other) {
-    return std::tie(other.id, other.case_name, other.change, other.status) == std::tie(row.id, row.case_name, row.change, row.status);
+    return std::tie(other.id, other.case_name, other.change, other.status) ==
+           std::tie(row.id, row.case_name, row.change, row.status);
   });
   if (same == rows.end()) {
-    row.case_name += std::ranges::count(rows, row.case_name, &Row::case_name) > 0 && row.change != Change::none
-                         ? fmt::format(" ({})", name_of(row.change)) : "";
+    row.case_name +=
+        std::ranges::count(rows, row.case_name, &Row::case_name) > 0 && row.change != Change::none
+            ? fmt::format(" ({})", name_of(row.change))
+            : "";
     rows.push_back(std::move(row));
   } else if (row.reason == "malformed" && same->failure) {
     same->summary += ", and " + row.data["rule"].text();
@@ -79,24 +86,30 @@ void add_row(Rows& rows, Row row) {
 
 class SearchReport {
 public:
-  SearchReport(const Context& context, const EpisodeSender& arm, const Target* base, const ArmFindings& own, const ArmFindings& of_base)
-      : m_item(context.item()), m_arm(arm), m_target(arm.target()), m_base(base), m_own(own), m_of_base(of_base) {}
+  SearchReport(const Context& context, const EpisodeSender& arm, const Target* base, const ArmFindings& own,
+               const ArmFindings& of_base)
+      : m_item(context.item()), m_arm(arm), m_target(arm.target()), m_base(base), m_own(own),
+        m_of_base(of_base) {}
 
   Rows rows(const std::optional<Unanswered>& ending) {
     std::ranges::for_each(m_own.bugs, [&](const Bug& bug) { add_bug_row(bug); });
     std::ranges::for_each(m_own.unrepeated, [&](const Bug& bug) { add_unrepeated(bug); });
     if (const auto& bug = m_own.cut_short; bug && (m_base == nullptr || bug->other == Bug::Other::passes)) {
-      Row row = left_open(row_of_bug(*bug, m_target, Change::none), "; the search ended before this could be confirmed");
+      Row row = left_open(row_of_bug(*bug, m_target, Change::none),
+                          "; the search ended before this could be confirmed");
       row.reason = m_item.fuzzing && m_item.fuzzing->until_budget ? "unconfirmed" : "cut_short";
       add_row(m_rows, row);
     }
     for (const Bug& bug : m_of_base.bugs) {
       if (bug.other == Bug::Other::passes) {
-        add_row(m_rows, {.id = bug.broken.check, .case_name = case_of(bug), .change = Change::fixed,
+        add_row(m_rows, {.id = bug.broken.check,
+                         .case_name = case_of(bug),
+                         .change = Change::fixed,
                          .summary = "the baseline fails it: " + bug.broken.finding.summary});
       }
     }
-    if (m_base != nullptr && m_base->arm.facts.engine == m_target.arm.facts.engine && m_base->tokens.has_value() == m_target.tokens.has_value()) {
+    if (m_base != nullptr && m_base->arm.facts.engine == m_target.arm.facts.engine &&
+        m_base->tokens.has_value() == m_target.tokens.has_value()) {
       add_losses();
     }
     for (const Question& question : all_questions()) {
@@ -105,9 +118,12 @@ public:
       }
     }
     if (m_item.focus) {
-      std::erase_if(m_rows, [&](const Row& row) { return !row.case_name.empty() && lower(row.case_name) != lower(m_item.focus->case_name); });
+      std::erase_if(m_rows, [&](const Row& row) {
+        return !row.case_name.empty() && lower(row.case_name) != lower(m_item.focus->case_name);
+      });
     }
-    std::ranges::stable_sort(m_rows, {}, [](const Row& row) { return std::ranges::find(all_questions(), row.id, &Question::id); });
+    std::ranges::stable_sort(
+        m_rows, {}, [](const Row& row) { return std::ranges::find(all_questions(), row.id, &Question::id); });
     return m_rows;
   }
 
@@ -116,8 +132,9 @@ private:
     if (!m_item.compares()) {
       return Change::none;
     }
-    return bug.other == Bug::Other::passes ? Change::regression
-                                           : (bug.other == Bug::Other::undecided ? Change::unknown : Change::preexisting);
+    return bug.other == Bug::Other::passes
+               ? Change::regression
+               : (bug.other == Bug::Other::undecided ? Change::unknown : Change::preexisting);
   }
 
   void add_bug_row(const Bug& bug) {
@@ -142,10 +159,13 @@ private:
     Row row = row_of_bug(bug, m_target, m_item.compares() ? Change::regression : Change::none);
     row.summary += fmt::format(", in {} of {}", bug.sightings, count_of(episodes, "episode"));
     const bool is_excess = base_sightings <= episodes &&
-                           stats::excess_rate_p_value(bug.sightings, episodes, base_sightings, episodes) < k_unrepeated_significance;
-    const bool is_proof = bug.broken.stage == FailureStage::life || (m_target.tokens && bug.broken.stage == FailureStage::output);
-    if (m_item.records() || !(m_item.compares() ? is_excess || (bug.broken.stage == FailureStage::life && base_sightings == 0)
-                                                : is_excess || is_proof)) {
+                           stats::excess_rate_p_value(bug.sightings, episodes, base_sightings, episodes) <
+                               k_unrepeated_significance;
+    const bool is_proof = bug.broken.stage == FailureStage::life ||
+                          (m_target.tokens && bug.broken.stage == FailureStage::output);
+    if (m_item.records() ||
+        !(m_item.compares() ? is_excess || (bug.broken.stage == FailureStage::life && base_sightings == 0)
+                            : is_excess || is_proof)) {
       row = left_open(row, "; sending it again did not show it");
       const bool worries = m_base != nullptr && base_sightings == 0 && bug.sightings >= k_worrying_sightings;
       row.change = worries ? Change::unknown : Change::none;
@@ -162,13 +182,15 @@ private:
       }
     }
     for (const Ability ability : m_base->abilities) {
-      if (!m_target.can(ability) && ability != Ability::keeping_displaced_prompts && ability != Ability::slot_operations) {
+      if (!m_target.can(ability) && ability != Ability::keeping_displaced_prompts &&
+          ability != Ability::slot_operations) {
         lost.emplace_back(name_of(ability));
       }
     }
     if (!lost.empty()) {
-      const Finding loss = failed("lost", join(lost, ", ") + ", as the baseline has", "that the new arm does not",
-                                  "The new arm refuses or ignores the request, or its template has changed.");
+      const Finding loss =
+          failed("lost", join(lost, ", ") + ", as the baseline has", "that the new arm does not",
+                 "The new arm refuses or ignores the request, or its template has changed.");
       m_rows.push_back(row_of(check_id::k_search, {"abilities"}, loss));
       m_rows.back().change = Change::regression;
     }
@@ -177,18 +199,25 @@ private:
   void add_summary(const std::string& id, const std::optional<Unanswered>& ending) {
     const int judged = m_own.coverage.judged_by(id);
     const bool has_rows = std::ranges::count(m_rows, id, &Row::id) > 0;
-    Row row{.id = id, .summary = fmt::format("it holds in {}{}", count_of(judged, "request"), has_rows ? ", but for its other rows" : "")};
+    Row row{.id = id,
+            .summary = fmt::format("it holds in {}{}", count_of(judged, "request"),
+                                   has_rows ? ", but for its other rows" : "")};
     if (judged == 0 && ending) {
       row = unanswered_row(id, *ending);
     } else if (judged == 0) {
       row.status = Status::skip;
       row.reason = m_target.tokens ? "not_applicable" : "no_mirror";
-      row.summary = m_target.tokens ? "the engine or its template has nothing that this judges"
-                                    : "it needs the mirror, and the arm has no twin: " + m_target.why_no_mirror;
+      row.summary = m_target.tokens
+                        ? "the engine or its template has nothing that this judges"
+                        : "it needs the mirror, and the arm has no twin: " + m_target.why_no_mirror;
     }
     if (id == check_id::k_search && judged > 0) {
-      row.data = m_own.coverage.json().set("requests", m_arm.requests_sent()).set("on_mirror", m_target.tokens.has_value());
-      row.details.push_back(fmt::format("Generated traffic on {}: {}.", m_target.tokens ? "the mirror" : "the real model", m_own.coverage.summary()));
+      row.data = m_own.coverage.json()
+                     .set("requests", m_arm.requests_sent())
+                     .set("on_mirror", m_target.tokens.has_value());
+      row.details.push_back(fmt::format("Generated traffic on {}: {}.",
+                                        m_target.tokens ? "the mirror" : "the real model",
+                                        m_own.coverage.summary()));
     }
     m_rows.push_back(std::move(row));
   }
@@ -206,7 +235,8 @@ Rows skipped_search(const char* reason, const std::string& summary) {
   Rows rows;
   for (const Question& question : all_questions()) {
     if (question.policy.stage == Stage::search) {
-      rows.push_back({.id = std::string(question.id), .status = Status::skip, .reason = reason, .summary = summary});
+      rows.push_back(
+          {.id = std::string(question.id), .status = Status::skip, .reason = reason, .summary = summary});
     }
   }
   return rows;
@@ -224,7 +254,8 @@ Task<Rows> check_search(Context& context) {
   const bool is_inexact_twin = target.arm.name != item.arm && !target.can(Ability::mirror);
   if (!item.compares() || item.records()) {
     if (is_inexact_twin) {
-      co_return skipped_search("no_mirror", "the twin does not repeat its prompt; a flag may change the mirror's arithmetic");
+      co_return skipped_search(
+          "no_mirror", "the twin does not repeat its prompt; a flag may change the mirror's arithmetic");
     }
     Search search(context, arm, nullptr, nullptr);
     const std::optional<Unanswered> ending = co_await search.run();
@@ -240,7 +271,8 @@ Task<Rows> check_search(Context& context) {
   if (context.plan().arm(item.base).recording.empty()) {
     Search search(context, arm, &base, nullptr);
     const std::optional<Unanswered> ending = co_await search.run();
-    co_return SearchReport(context, arm, &base.target(), search.findings(), search.base_findings()).rows(ending);
+    co_return SearchReport(context, arm, &base.target(), search.findings(), search.base_findings())
+        .rows(ending);
   }
   // The recording answers the search that it was made with, and the new arm is then sent the same episodes.
   Search::Recorded recorded;
@@ -248,7 +280,8 @@ Task<Rows> check_search(Context& context) {
   const std::optional<Unanswered> lacking = co_await replay.run(&recorded);
   Search search(context, arm, nullptr, &recorded);
   const std::optional<Unanswered> ending = co_await search.run();
-  co_return SearchReport(context, arm, &base.target(), search.findings(), replay.findings()).rows(ending ? ending : lacking);
+  co_return SearchReport(context, arm, &base.target(), search.findings(), replay.findings())
+      .rows(ending ? ending : lacking);
 }
 
 } // namespace assay::checks

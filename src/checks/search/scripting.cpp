@@ -55,10 +55,10 @@ public:
     const model::Script script = m_target.tokens->script_for(m_result.said, m_spec.in_pieces);
     m_result.tokens = script.tokens;
     request.max_tokens = static_cast<int>(script.tokens.size()) + (is_contrary ? 64 : k_spare_tokens);
-    const bool is_open = is_contrary || m_spec.unoffered || m_spec.omits > 0 || m_spec.choice == ToolChoice::none ||
-                         m_spec.choice == ToolChoice::other;
+    const bool is_open = is_contrary || m_spec.unoffered || m_spec.omits > 0 ||
+                         m_spec.choice == ToolChoice::none || m_spec.choice == ToolChoice::other;
     if (!is_open) {
-      expect();
+      expect(choose_stops(m_spec.turn.calls.empty() && m_spec.format.is_null()));
     }
     return place(script.prompt, static_cast<int>(script.tokens.size()));
   }
@@ -106,7 +106,8 @@ private:
   bool write_draws() {
     Json& options = m_result.request.options;
     const auto has_key = [&](const char* ending) {
-      return std::ranges::any_of(options.members(), [&](const auto& option) { return option.first.ends_with(ending); });
+      return std::ranges::any_of(options.members(),
+                                 [&](const auto& option) { return option.first.ends_with(ending); });
     };
     options.set("temperature", has_key("_penalty") || has_key("temperature") ? 0 : 1);
     if (options.has("logit_bias")) {
@@ -114,6 +115,10 @@ private:
       options.set("logit_bias", Json::object({{std::to_string(likeliest), -100}}));
     }
     compose("", "");
+    // The faces and digits of the draws could spell a short stop string.
+    if (std::ranges::all_of(m_spec.stops, [](const std::string& stop) { return stop.ends_with("STOP"); })) {
+      choose_stops(false);
+    }
     model::Script script = m_target.tokens->script_for(m_result.said, false);
     script.prompt += oracle::draws_script();
     const int tokens = m_target.tokens->count(script.prompt);
@@ -121,15 +126,16 @@ private:
     return place(script.prompt, tokens);
   }
 
-  /// Keeps the stop strings that the script lacks, and one that first comes in its text. Returns that one's place.
-  Span choose_stops() {
+  /// Keeps the stop strings that the script lacks. If it `may_stop`, it also keeps one that first comes in
+  /// its text, and returns that one's place.
+  Span choose_stops(bool may_stop) {
     std::vector<std::string> kept;
     Span hit;
     for (const std::string& stop : m_spec.stops) {
       const std::size_t at = m_result.said.find(stop);
       if (at == std::string::npos) {
         kept.push_back(stop);
-      } else if (hit.end == 0 && at >= m_text.begin && at + stop.size() <= m_text.end) {
+      } else if (may_stop && hit.end == 0 && at >= m_text.begin && at + stop.size() <= m_text.end) {
         kept.push_back(stop);
         hit = {at, at + stop.size()};
       }
@@ -140,9 +146,8 @@ private:
     return hit;
   }
 
-  void expect() {
+  void expect(Span stop) {
     const std::string& said = m_result.said;
-    const Span stop = choose_stops();
     oracle::ExpectedTurn turn{.keeps_edges = is_raw(m_spec.api)};
     std::size_t cut = 0;
     for (const std::string& token : m_result.tokens) {
@@ -178,7 +183,8 @@ private:
   Span m_text;
 };
 
-/// Pads the last message so that the mirror's one token is how a turn of text begins, wherever the prompt ends.
+/// Pads the last message so that the mirror's one token is how a turn of text begins, wherever the prompt
+/// ends.
 void ask_for_one_token(const Target& target, Request& request) {
   const std::string first = target.tokens->script_for(target.format.text_body(), false).tokens.at(0);
   const std::string token = target.tokens->script_for(first, false).prompt;
@@ -215,7 +221,8 @@ void prepare_read_back(Request& request, int end_tokens) {
 /// Some templates write a tool at twice the length of its JSON, and every message costs markers.
 bool fits_context(const Target& target, const Request& request) {
   constexpr std::size_t tokens_per_message = 64;
-  std::size_t most = target.template_tokens + request.max_tokens + target.tokens->count(request.input.prompt) +
+  std::size_t most = target.template_tokens + request.max_tokens +
+                     target.tokens->count(request.input.prompt) +
                      (2 * request.constraints.tools.dump().size());
   for (const Message& message : request.input.messages) {
     most += tokens_per_message + target.tokens->count(message.content) + message.reasoning.size() +
@@ -236,7 +243,8 @@ std::optional<ScriptedRequest> script_request(const Target& target, const Reques
     return ScriptedRequest{spec, {.action = Action::operate, .arguments = {.operation = spec.operation}}};
   }
   auto [request, parts] = conversation_of(spec, episode);
-  std::erase_if(parts, [&](const oracle::PromptPart& part) { return target.hidden_kinds.contains(part.kind); });
+  std::erase_if(parts,
+                [&](const oracle::PromptPart& part) { return target.hidden_kinds.contains(part.kind); });
   ScriptedRequest scripted{spec, std::move(request), std::move(parts)};
   if (!target.tokens) {
     scripted.request.input.prompt += is_raw(spec.api) ? "Hello" : "";
@@ -253,7 +261,8 @@ std::optional<ScriptedRequest> script_request(const Target& target, const Reques
     ask_for_one_token(target, scripted.request);
   } else if (spec.reads_back) {
     prepare_read_back(scripted.request, end.tokens);
-  } else if ((!spec.turn.calls.empty() && calls.empty()) || !ScriptWriter(target, scripted, end).write(calls)) {
+  } else if ((!spec.turn.calls.empty() && calls.empty()) ||
+             !ScriptWriter(target, scripted, end).write(calls)) {
     return std::nullopt;
   }
   return fits_context(target, scripted.request) ? std::optional(std::move(scripted)) : std::nullopt;
@@ -263,7 +272,11 @@ Request sequel_of(const Target& target, const ScriptedRequest& scripted, const R
   Request request = scripted.request;
   request.timing = {};
   request.constraints.tool_choice = {};
-  Message turn{.role = "assistant", .content = reply.text, .reasoning = reply.reasoning, .calls = reply.tool_calls, .verbatim = reply.turn};
+  Message turn{.role = "assistant",
+               .content = reply.text,
+               .reasoning = reply.reasoning,
+               .calls = reply.tool_calls,
+               .verbatim = reply.turn};
   std::vector<Message> results;
   for (ToolCall& call : turn.calls) {
     call.id = call.id.empty() ? fmt::format("late{:05}", results.size()) : call.id;

@@ -20,8 +20,8 @@ struct ScriptedRequest {
 /// them.
 TurnSpec sample_turn_of(const RequestSpec& spec);
 
-/// `calls` is the body of that turn, if the spec has calls. Returns nothing if the mirror cannot say it, or it
-/// would not fit the context.
+/// `calls` is the body of that turn, if the spec has calls. Returns nothing if the mirror cannot say it, or
+/// it would not fit the context.
 std::optional<ScriptedRequest> script_request(const Target& target, const RequestSpec& spec, int episode,
                                               const std::string& calls);
 

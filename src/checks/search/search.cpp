@@ -29,11 +29,13 @@ Allowance allowance_of(const Context& context, const EpisodeSender& arm) {
   };
   const Allowance deep{12'000, Seconds(600), Seconds(300)};
   if (!arm.target().tokens) {
-    return by_its_depth({8, Seconds(10), Seconds(10)}, {24, Seconds(40), Seconds(30)}, {96, deep.searching, deep.examining});
+    return by_its_depth({8, Seconds(10), Seconds(10)}, {24, Seconds(40), Seconds(30)},
+                        {96, deep.searching, deep.examining});
   }
   // A comparison spends its time on finding a regression, and little on the bugs that both arms have.
-  return context.item().compares() ? by_its_depth({96, Seconds(5), Seconds(2)}, {1000, Seconds(75), Seconds(10)}, deep)
-                                   : by_its_depth({64, Seconds(5), Seconds(5)}, {256, Seconds(60), Seconds(60)}, deep);
+  return context.item().compares()
+             ? by_its_depth({96, Seconds(5), Seconds(2)}, {1000, Seconds(75), Seconds(10)}, deep)
+             : by_its_depth({64, Seconds(5), Seconds(5)}, {300, Seconds(75), Seconds(60)}, deep);
 }
 
 bool runs_until_budget(const Context& context) {
@@ -48,7 +50,8 @@ bool involves_a_recording(const Context& context) {
 
 bool has_enough_regressions(const Context& context, const ArmFindings& findings) {
   const auto count = std::ranges::count(findings.bugs, Bug::Other::passes, &Bug::other);
-  return count >= (context.plan().fail_fast && context.plan().known_issues.empty() ? 1 : k_enough_regressions);
+  return count >=
+         (context.plan().fail_fast && context.plan().known_issues.empty() ? 1 : k_enough_regressions);
 }
 
 /// A bug with fewer features is the same cause, found in a smaller episode.
@@ -56,8 +59,9 @@ void add_bug(std::vector<Bug>& bugs, Bug bug) {
   const auto is_same_kind = [&](const Bug& known) {
     return (known.other == Bug::Other::passes) == (bug.other == Bug::Other::passes);
   };
-  const auto same = std::ranges::find_if(
-      bugs, [&](const Bug& known) { return is_same_kind(known) && known.explains(bug.broken, bug.features); });
+  const auto same = std::ranges::find_if(bugs, [&](const Bug& known) {
+    return is_same_kind(known) && known.explains(bug.broken, bug.features);
+  });
   if (same != bugs.end()) {
     ++same->sightings;
     return;
@@ -85,7 +89,8 @@ bool Search::is_done() const {
   const auto& fuzzing = m_context.item().fuzzing;
   const Allowance allowance = allowance_of(m_context, m_arm);
   return (!fuzzing || m_drawn >= fuzzing->episodes.size()) &&
-         (m_sent >= allowance.episodes || m_searching >= allowance.searching || has_enough_regressions(m_context, m_own));
+         (m_sent >= allowance.episodes || m_searching >= allowance.searching ||
+          has_enough_regressions(m_context, m_own));
 }
 
 bool Search::is_examined(const std::string& check) const {
@@ -102,7 +107,8 @@ bool Search::is_wanted(const EpisodeSpec& episode) const {
   const std::vector<std::string> features = features_of(m_arm.fit(episode));
   const auto could_judge = [&](const Question& question) {
     const std::string id(question.id);
-    return question.policy.stage == Stage::search && is_examined(id) && (!needs.contains(id) || has(features, needs.at(id)));
+    return question.policy.stage == Stage::search && is_examined(id) &&
+           (!needs.contains(id) || has(features, needs.at(id)));
   };
   const auto is_deadly = [&](const Bug& bug) {
     return bug.deaths > 0 && bug.broken.stage <= FailureStage::status && bug.explains(bug.broken, features);
@@ -117,17 +123,19 @@ std::vector<EpisodeSpec> Search::next_batch() {
   const std::size_t stored = fuzzing ? fuzzing->episodes.size() : 0;
   const Shard shard = runs_until_budget(m_context) ? m_context.plan().shard : Shard();
   // The first batch is small, as nothing is yet known of the engine's speed.
-  const std::size_t size = m_sent == 0 || !m_arm.target().tokens || m_searching > m_sent * Seconds(0.25) ? 4 : k_batch_episodes;
+  const std::size_t size =
+      m_sent == 0 || !m_arm.target().tokens || m_searching > m_sent * Seconds(0.25) ? 4 : k_batch_episodes;
   std::vector<EpisodeSpec> batch;
   for (auto next = m_recorded == nullptr ? Recorded::const_iterator() : m_recorded->find(m_sent);
        m_recorded != nullptr && next != m_recorded->end() && batch.size() < size; ++next) {
     batch.push_back(next->second.spec);
   }
-  for (const std::size_t first = m_drawn; m_recorded == nullptr && batch.size() < size && m_drawn < first + most_draws; ++m_drawn) {
+  for (const std::size_t first = m_drawn;
+       m_recorded == nullptr && batch.size() < size && m_drawn < first + most_draws; ++m_drawn) {
     if (m_drawn < stored) {
       batch.push_back(from_json<EpisodeSpec>(fuzzing->episodes[m_drawn]));
     } else if (shard.of(m_drawn - stored) == shard.index) {
-      EpisodeSpec episode = random_episode(m_context.random(fmt::format("episode {}", m_drawn - stored)));
+      EpisodeSpec episode = episode_at(static_cast<std::uint64_t>(m_context.plan().seed), m_drawn - stored);
       if (is_wanted(episode)) {
         batch.push_back(std::move(episode));
       }
@@ -159,7 +167,8 @@ Task<bool> Search::examine(const JudgedEpisode& episode, BrokenRule rule, bool i
     co_return true;
   }
 
-  m_context.activity = {fmt::format("shrinking a failure of {}, after {}", rule.check, count_of(m_sent, "episode"))};
+  m_context.activity = {
+      fmt::format("shrinking a failure of {}, after {}", rule.check, count_of(m_sent, "episode"))};
   findings.cut_short = bug_in(episode, rule);
   findings.cut_short->other = is_suspect ? Bug::Other::passes : Bug::Other::not_asked;
   const Seconds before = arm.work();
@@ -178,7 +187,8 @@ Task<bool> Search::examine(const JudgedEpisode& episode, BrokenRule rule, bool i
   co_return true;
 }
 
-/// `other` is the same episode on the other arm. The baseline's failures matter only where the new arm lacks them.
+/// `other` is the same episode on the other arm. The baseline's failures matter only where the new arm lacks
+/// them.
 Task<bool> Search::review(const JudgedEpisode& episode, const JudgedEpisode* other, bool is_base) {
   ArmFindings& findings = is_base ? m_of_base : m_own;
   const std::vector<std::string> features = features_of(episode.spec);
@@ -191,7 +201,8 @@ Task<bool> Search::review(const JudgedEpisode& episode, const JudgedEpisode* oth
     const bool is_suspect = other != nullptr && !other->excuses(rule);
     // A bug that both arms have explains a difference between them only if it does not always show.
     const auto known = std::ranges::find_if(findings.bugs, [&](const Bug& bug) {
-      return bug.explains(rule, features) && (!is_suspect || bug.other != Bug::Other::not_asked || bug.failures < bug.tries);
+      return bug.explains(rule, features) &&
+             (!is_suspect || bug.other != Bug::Other::not_asked || bug.failures < bug.tries);
     });
     if (known != findings.bugs.end()) {
       ++known->sightings;
@@ -203,8 +214,13 @@ Task<bool> Search::review(const JudgedEpisode& episode, const JudgedEpisode* oth
 }
 
 Task<bool> Search::run_batch(Recorded* kept) {
-  const std::vector<EpisodeSpec> batch = next_batch();
-  m_context.activity = {fmt::format("sent {}, and found {}", count_of(m_sent, "episode"), count_of(m_own.bugs.size(), "bug"))};
+  std::vector<EpisodeSpec> batch = next_batch();
+  // Both arms get only what both can do.
+  for (EpisodeSpec& episode : batch) {
+    episode = m_base == nullptr ? episode : m_arm.fit(m_base->fit(episode));
+  }
+  m_context.activity = {
+      fmt::format("sent {}, and found {}", count_of(m_sent, "episode"), count_of(m_own.bugs.size(), "bug"))};
   const Seconds before = m_arm.work();
   std::vector<JudgedEpisode> own = co_await m_arm.send(batch, m_sent);
   m_searching += m_arm.work() - before;
@@ -213,8 +229,10 @@ Task<bool> Search::run_batch(Recorded* kept) {
     of_base = co_await m_base->send(batch, m_sent);
   }
   for (std::size_t i = 0; i < own.size(); ++i, ++m_sent) {
-    const JudgedEpisode* base = m_recorded != nullptr ? &m_recorded->at(m_sent) : (m_base != nullptr ? &of_base[i] : nullptr);
-    if (base != nullptr && (m_base == nullptr || m_base->target().arm.facts.engine == m_arm.target().arm.facts.engine)) {
+    const JudgedEpisode* base =
+        m_recorded != nullptr ? &m_recorded->at(m_sent) : (m_base != nullptr ? &of_base[i] : nullptr);
+    if (base != nullptr &&
+        (m_base == nullptr || m_base->target().arm.facts.engine == m_arm.target().arm.facts.engine)) {
       judge_against(*base, own[i]);
     }
     // An arm that lacks a feature was sent another episode, which says nothing of this one.

@@ -8,7 +8,7 @@ namespace assay::checks {
 /// Holds what a search has found of one arm.
 struct ArmFindings {
   std::vector<Bug> bugs;
-  std::vector<Bug> unrepeated; ///< These showed, and did not come back when their episodes were sent again.
+  std::vector<Bug> unrepeated;  ///< These showed, and did not come back when their episodes were sent again.
   std::optional<Bug> cut_short; ///< The budget ended while this was being examined.
   std::map<std::pair<std::string, std::string>, int> sightings; ///< This counts episodes by check and rule.
   Coverage coverage;
@@ -23,8 +23,8 @@ public:
   /// At most one of `base` and `recorded` is not null.
   Search(Context& context, EpisodeSender& arm, EpisodeSender* base, const Recorded* recorded);
 
-  /// Runs until its share of the work is done, or a probe goes unanswered, which it then returns. The episodes
-  /// go to `kept` if that is not null.
+  /// Runs until its share of the work is done, or a probe goes unanswered, which it then returns. The
+  /// episodes go to `kept` if that is not null.
   Task<std::optional<Unanswered>> run(Recorded* kept = nullptr);
 
   const ArmFindings& findings() const { return m_own; }

@@ -13,7 +13,8 @@ std::string body_key(const RequestSpec& spec) {
   return to_json(sample_turn_of(spec)).dump();
 }
 
-/// A template may trim a string, and an engine may alter a value as it renders it. The turn then has other calls.
+/// A template may trim a string, and an engine may alter a value as it renders it. The turn then has other
+/// calls.
 bool holds_values(const std::string& body, const Json& value) {
   const auto holds = [&](const Json& inner) { return holds_values(body, inner); };
   if (value.is_string()) {
@@ -21,7 +22,8 @@ bool holds_values(const std::string& body, const Json& value) {
     return contains(body, value.text()) || contains(body, escaped) ||
            (oracle::strip(value.text()) == value.text() && oracle::holds_part(body, {.value = value}));
   }
-  return (!value.number() || oracle::holds_part(body, {.value = value})) && std::ranges::all_of(value.items(), holds) &&
+  return (!value.number() || oracle::holds_part(body, {.value = value})) &&
+         std::ranges::all_of(value.items(), holds) &&
          std::ranges::all_of(value.members(), holds, &Json::Member::second);
 }
 
@@ -42,7 +44,8 @@ Task<bool> EpisodeSender::carry_out(Pending pending) {
     Observation observation = co_await m_context.observe(std::move(probe));
     std::optional<const JudgedEpisode*> deadly;
     std::size_t done = 0;
-    for (; done < pending.size() && (!deadly || (*deadly != nullptr && pending[done].episode == *deadly)); ++done) {
+    for (; done < pending.size() && (!deadly || (*deadly != nullptr && pending[done].episode == *deadly));
+         ++done) {
       Reply& reply = observation.replies.at(done);
       if (reply.died() && pending[done].episode != nullptr) {
         pending[done].episode->log = observation.log;
@@ -93,9 +96,11 @@ void EpisodeSender::script(JudgedEpisode& episode, int number) const {
 
 /// Renderings and controls follow the episode, so that they do not change the state that it meets.
 void EpisodeSender::add_requests(JudgedEpisode& episode, const std::string& check, Pending& pending) const {
-  const bool needs_all = check.empty() || check == check_id::k_search || check == "cache.states" || check.starts_with("template.");
+  const bool needs_all = check.empty() || check == check_id::k_search || check == "cache.states" ||
+                         check.starts_with("template.");
   for (ObservedRequest& observed : episode.requests) {
-    pending.push_back({observed.scripted.request, [&observed](Reply reply) { observed.reply = std::move(reply); },
+    pending.push_back({observed.scripted.request,
+                       [&observed](Reply reply) { observed.reply = std::move(reply); },
                        observed.scripted.spec.together, &episode});
   }
   for (ObservedRequest& observed : episode.requests) {
@@ -105,12 +110,14 @@ void EpisodeSender::add_requests(JudgedEpisode& episode, const std::string& chec
     }
     if (m_target.can(Ability::rendering) && needs_all) {
       pending.push_back({m_target.showing(observed.scripted.request),
-                         [&observed](Reply reply) { observed.rendering = std::move(reply); }, false, &episode});
+                         [&observed](Reply reply) { observed.rendering = std::move(reply); }, false,
+                         &episode});
     }
     if ((spec.api != m_target.main_api() || !spec.forms.empty()) && check != "api.events") {
       Request control = plain_form_of(observed.scripted.request, m_target);
       control.max_tokens = spec.reads_back ? control.max_tokens : 1;
-      pending.push_back({control, [&observed](Reply reply) { observed.control = std::move(reply); }, false, &episode});
+      pending.push_back(
+          {control, [&observed](Reply reply) { observed.control = std::move(reply); }, false, &episode});
     }
   }
 }
@@ -119,22 +126,28 @@ void EpisodeSender::add_sequels(JudgedEpisode& episode, Pending& pending) const 
   for (std::size_t i = 0; i < episode.requests.size(); ++i) {
     ObservedRequest& observed = episode.requests[i];
     const auto& expected = observed.scripted.expected;
-    const auto spoils = [&](const BrokenRule& rule) { return rule.request == i && rule.stage <= FailureStage::output; };
+    const auto spoils = [&](const BrokenRule& rule) {
+      return rule.request == i && rule.stage <= FailureStage::output;
+    };
     if (observed.scripted.spec.goes_on && observed.reply.ok() && expected &&
         expected->ending == oracle::ExpectedTurn::Ending::by_itself &&
         !(oracle::strip(observed.reply.text).empty() && expected->calls.empty()) &&
         std::ranges::none_of(episode.broken, spoils)) {
       const Request sequel = sequel_of(m_target, observed.scripted, observed.reply);
-      pending.push_back({sequel, [&observed](Reply reply) { observed.sequel = std::move(reply); }, false, &episode});
+      pending.push_back(
+          {sequel, [&observed](Reply reply) { observed.sequel = std::move(reply); }, false, &episode});
       pending.push_back({plain_form_of(sequel, m_target),
-                         [&observed](Reply reply) { observed.sequel_control = std::move(reply); }, false, &episode});
+                         [&observed](Reply reply) { observed.sequel_control = std::move(reply); }, false,
+                         &episode});
     }
   }
 }
 
-Task<std::vector<JudgedEpisode>> EpisodeSender::send(std::vector<EpisodeSpec> episodes, int first, std::string check) {
+Task<std::vector<JudgedEpisode>> EpisodeSender::send(std::vector<EpisodeSpec> episodes, int first,
+                                                     std::string check) {
   std::vector<JudgedEpisode> all;
-  std::ranges::transform(episodes, std::back_inserter(all), [&](const EpisodeSpec& episode) { return JudgedEpisode{fit(episode)}; });
+  std::ranges::transform(episodes, std::back_inserter(all),
+                         [&](const EpisodeSpec& episode) { return JudgedEpisode{fit(episode)}; });
   co_await render_calls(all);
   Pending pending;
   for (JudgedEpisode& episode : all) {
@@ -148,7 +161,8 @@ Task<std::vector<JudgedEpisode>> EpisodeSender::send(std::vector<EpisodeSpec> ep
   }
   co_await carry_out(std::move(pending));
   for (JudgedEpisode& episode : all) {
-    if (std::ranges::any_of(episode.requests, [](const ObservedRequest& own) { return own.sequel.has_value(); })) {
+    if (std::ranges::any_of(episode.requests,
+                            [](const ObservedRequest& own) { return own.sequel.has_value(); })) {
       judge_episode(m_target, episode);
     }
   }

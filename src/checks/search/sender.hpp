@@ -4,8 +4,8 @@
 
 namespace assay::checks {
 
-/// Sends generated episodes to one target, and judges them. Many go in each probe, as a probe costs a write to
-/// the store.
+/// Sends generated episodes to one target, and judges them. Many go in each probe, as a probe costs a write
+/// to the store.
 class EpisodeSender {
 public:
   EpisodeSender(Context& context, Target target) : m_context(context), m_target(std::move(target)) {}

@@ -80,7 +80,8 @@ private:
       if (surfaces.contains(api) && !has(m_target.arm.facts.surfaces, surfaces.at(api))) {
         continue;
       }
-      const RequestSpec spec{.api = api, .user = m_target.tokens ? padding(2 * model::k_mirror_window) : "Hello"};
+      const RequestSpec spec{.api = api,
+                             .user = m_target.tokens ? padding(2 * model::k_mirror_window) : "Hello"};
       const Reply reply = co_await ask(conversation_of(spec, 0).request);
       if (reply.outcome != Outcome::unsupported && !reply.declined()) {
         m_target.apis.push_back(api);
@@ -95,7 +96,8 @@ private:
       co_return false;
     }
     const auto recital = [&](int topic) {
-      Request request = conversation_of({.api = *api, .filler = model::k_mirror_window, .topic = topic}, -1).request;
+      Request request =
+          conversation_of({.api = *api, .filler = model::k_mirror_window, .topic = topic}, -1).request;
       request.max_tokens = k_ruler_tokens;
       return request;
     };
@@ -109,7 +111,9 @@ private:
     }
     const Probe probe = Probe::in_turn(m_target.arm.name, requests);
     const std::vector<Reply> replies = (co_await m_context.observe(probe)).replies;
-    const auto reuses = [&](std::size_t i) { return replies[i].usage.cached_tokens > model::k_mirror_window / 2; };
+    const auto reuses = [&](std::size_t i) {
+      return replies[i].usage.cached_tokens > model::k_mirror_window / 2;
+    };
     grant(Ability::mirror, replies[0].text == requests[0].input.prompt.substr(0, k_ruler_tokens));
     grant(Ability::reuse, reuses(1));
     grant(Ability::keeping_displaced_prompts, reuses(3) && m_target.arm.facts.slots == 1);
@@ -123,7 +127,8 @@ private:
   /// An engine's tokenizer may differ a little from the count that assay makes, so the mirror measures it.
   Task<int> measure_end(Request question, int counted) {
     question.input.messages.back().content =
-        std::string(k_ruler) + padding(model::k_mirror_window - counted - std::ssize(k_ruler) + k_ruler_middle);
+        std::string(k_ruler) +
+        padding(model::k_mirror_window - counted - std::ssize(k_ruler) + k_ruler_middle);
     question.max_tokens = k_ruler_tokens;
     const std::string said = (co_await ask(question)).output();
     const std::size_t at = std::ssize(said) == k_ruler_tokens ? k_ruler.find(said) : std::string::npos;
@@ -136,7 +141,8 @@ private:
     SamplePrompts samples;
     std::map<std::pair<std::optional<bool>, bool>, std::string> openings;
     for (const std::optional<bool> think : k_think_switches) {
-      for (int has_tools = 0; has_tools <= (tools ? 1 : 0) && (!think || m_target.arm.facts.reasons); ++has_tools) {
+      for (int has_tools = 0; has_tools <= (tools ? 1 : 0) && (!think || m_target.arm.facts.reasons);
+           ++has_tools) {
         const std::string prompt = co_await prompt_of(opening(think, has_tools == 1));
         samples.openings.push_back(openings[{think, has_tools == 1}] = prompt);
       }
@@ -147,7 +153,9 @@ private:
     if (tools) {
       samples.call = co_await prompt_of(m_target.sample_of(turn));
     }
-    turn = {.reasoning = k_sample_reasoning, .text = tools ? "" : k_sample_text, .calls = tools ? turn.calls : std::vector<CallSpec>()};
+    turn = {.reasoning = k_sample_reasoning,
+            .text = tools ? "" : k_sample_text,
+            .calls = tools ? turn.calls : std::vector<CallSpec>()};
     samples.reasoned_call = co_await prompt_of(m_target.sample_of(turn));
     m_target.format = TurnFormat(m_target.mirror, samples, m_target.arm.facts.reasons);
     grant(Ability::reasoning, m_target.format.has_reasoning());
@@ -171,7 +179,8 @@ private:
     if (m_target.can(Ability::calls)) {
       TurnSpec turn{.text = k_sample_text, .calls = std::vector(1, sample_call("first"))};
       std::string body = m_target.format.body_in(co_await prompt_of(m_target.sample_of(turn))).value_or("");
-      grant(Ability::text_beside_calls, contains(body, "zqfirst") && body.find(k_sample_text) < body.find("zqfirst") &&
+      grant(Ability::text_beside_calls, contains(body, "zqfirst") &&
+                                            body.find(k_sample_text) < body.find("zqfirst") &&
                                             !m_target.format.opens_reasoning(body));
       turn.text.clear();
       turn.calls.push_back(sample_call("second"));
@@ -186,7 +195,9 @@ private:
     const Json value = Json::object({{"a", 1}});
     request.constraints.schema = schema_forcing(value);
     grant(Ability::formats, (co_await ask(request)).outcome != Outcome::unsupported);
-    const RequestSpec formatted{.api = m_target.main_api(), .think = m_target.arm.facts.reasons ? std::optional(false) : std::nullopt, .format = value};
+    const RequestSpec formatted{.api = m_target.main_api(),
+                                .think = m_target.arm.facts.reasons ? std::optional(false) : std::nullopt,
+                                .format = value};
     if (const auto scripted = script_request(m_target, formatted, 0, "")) {
       grant(Ability::bare_json, Json::parse((co_await ask(scripted->request)).text) == value);
     }
@@ -207,8 +218,9 @@ private:
       spec.think = m_target.arm.facts.reasons ? k_think_switches.at(sample % 3) : std::nullopt;
       spec.ends_with_results = tools && sample >= 3;
       // A template may refuse a turn that has both reasoning and text, or several calls.
-      for (const TurnSpec& turn : {TurnSpec{.reasoning = "a", .calls = calls}, TurnSpec{.text = "a", .calls = calls},
-                                   TurnSpec{.calls = tools ? std::vector{calls[0], sample_call("second")} : calls}}) {
+      for (const TurnSpec& turn :
+           {TurnSpec{.reasoning = "a", .calls = calls}, TurnSpec{.text = "a", .calls = calls},
+            TurnSpec{.calls = tools ? std::vector{calls[0], sample_call("second")} : calls}}) {
         spec.history = {{.turn = {.reasoning = "a", .text = "a"}}, {.turn = turn}};
         const Conversation conversation = conversation_of(spec, 0);
         const std::string prompt = co_await prompt_of(conversation.request);
@@ -233,7 +245,8 @@ Request Target::showing(Request chat) const {
   chat = plain_form_of(std::move(chat), *this);
   if (can(Ability::rendering)) {
     chat.action = Action::render;
-    std::ranges::copy_if(forms, std::back_inserter(chat.forms), [](Form form) { return form == Form::text_parts || form == Form::split_parts; });
+    std::ranges::copy_if(forms, std::back_inserter(chat.forms),
+                         [](Form form) { return form == Form::text_parts || form == Form::split_parts; });
   } else {
     chat.max_tokens = model::k_mirror_window;
   }
@@ -245,12 +258,15 @@ std::string Target::prompt_in(const Reply& reply) const {
 }
 
 Request Target::sample_of(const TurnSpec& turn) const {
-  const RequestSpec spec{.api = main_api(), .think = arm.facts.reasons ? std::optional(true) : std::nullopt, .turn = turn};
+  const RequestSpec spec{
+      .api = main_api(), .think = arm.facts.reasons ? std::optional(true) : std::nullopt, .turn = turn};
   Request request = conversation_of(spec, 0).request;
   std::vector<Message>& messages = request.input.messages;
-  messages = {{"user", padding(model::k_mirror_window) + k_sample_question}, {"assistant", turn.text, turn.reasoning}};
+  messages = {{"user", padding(model::k_mirror_window) + k_sample_question},
+              {"assistant", turn.text, turn.reasoning}};
   for (const CallSpec& call : turn.calls) {
-    messages[1].calls.push_back({call.name, call.arguments.dump(), fmt::format("call{:05}", messages.size())});
+    messages[1].calls.push_back(
+        {call.name, call.arguments.dump(), fmt::format("call{:05}", messages.size())});
     messages.push_back({.role = "tool", .content = k_sample_sequel, .result_of = messages[1].calls.back()});
   }
   if (turn.calls.empty()) {

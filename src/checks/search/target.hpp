@@ -11,14 +11,29 @@ namespace assay::checks {
 
 /// An ability is something that an arm may lack, so that episodes must do without it.
 enum class Ability {
-  mirror, rendering, reading_back, tools, calls, several_calls, text_beside_calls, reasoning, tool_choice, formats,
+  mirror,
+  rendering,
+  reading_back,
+  tools,
+  calls,
+  several_calls,
+  text_beside_calls,
+  reasoning,
+  tool_choice,
+  formats,
   bare_json, ///< Its grammar lets a reply be JSON alone, with no fence around it.
 
-  logprobs, streamed_logprobs, slot_operations, unloading, reuse, keeping_displaced_prompts
+  logprobs,
+  streamed_logprobs,
+  slot_operations,
+  unloading,
+  reuse,
+  keeping_displaced_prompts
 };
 ASSAY_NAMES(Ability, "an exact mirror", "rendering", "reading back", "tools", "calls", "several calls",
-            "text beside calls", "reasoning", "tool_choice", "formats", "bare JSON", "logprobs", "streamed logprobs",
-            "slot operations", "unloading", "reuse of prompts", "keeping displaced prompts")
+            "text beside calls", "reasoning", "tool_choice", "formats", "bare JSON", "logprobs",
+            "streamed logprobs", "slot operations", "unloading", "reuse of prompts",
+            "keeping displaced prompts")
 
 /// Describes what follows the last user message in a prompt.
 struct PromptEnd {
@@ -37,7 +52,7 @@ struct Target {
   TurnFormat format;
   /// The key is the switch for thinking, and whether tools are offered.
   std::map<std::pair<std::optional<bool>, bool>, PromptEnd> prompt_ends;
-  int template_tokens = 0;           ///< The template adds about this many to a chat with tools.
+  int template_tokens = 0;            ///< The template adds about this many to a chat with tools.
   std::set<std::string> hidden_kinds; ///< The template leaves these kinds of `PromptPart` out.
 
   bool can(Ability ability) const { return abilities.contains(ability); }

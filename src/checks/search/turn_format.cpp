@@ -10,7 +10,8 @@ std::string_view without_leading_space(std::string_view text) {
   return text.substr(std::min(text.find_first_not_of(" \n"), text.size()));
 }
 
-/// Removes `marker` from the start of `text`, with the white space before it and as much of its own as follows.
+/// Removes `marker` from the start of `text`, with the white space before it and as much of its own as
+/// follows.
 bool remove_marker(std::string_view& text, std::string_view marker) {
   marker = without_leading_space(marker);
   const std::string_view rest = without_leading_space(text);
@@ -25,8 +26,9 @@ bool remove_marker(std::string_view& text, std::string_view marker) {
 
 std::optional<std::string> after_question(const std::string& prompt) {
   const std::size_t at = prompt.rfind(k_sample_question);
-  return at == std::string::npos ? std::nullopt
-                                 : std::optional(prompt.substr(at + std::string_view(k_sample_question).size()));
+  return at == std::string::npos
+             ? std::nullopt
+             : std::optional(prompt.substr(at + std::string_view(k_sample_question).size()));
 }
 
 TurnFormat::TurnFormat(const model::Mirror& mirror, const SamplePrompts& samples, bool reasons)
@@ -55,7 +57,8 @@ void TurnFormat::learn_header(const SamplePrompts& samples) {
     const std::size_t start = std::min(rest.find(m_header.substr(0, anchor_bytes)), rest.size());
     m_header.erase(std::ranges::mismatch(m_header, rest.substr(start)).in1, m_header.end());
   }
-  if (const std::size_t last = m_header.find_last_of("<>"); last != std::string::npos && m_header[last] == '<') {
+  if (const std::size_t last = m_header.find_last_of("<>");
+      last != std::string::npos && m_header[last] == '<') {
     m_header.resize(last);
   }
   for (const auto& [open, close] : model::known_reasoning_markers()) {
@@ -70,10 +73,13 @@ void TurnFormat::learn_reasoning(const SamplePrompts& samples) {
     const std::string rest = reasoned.substr(at + std::string_view(k_sample_reasoning).size());
     // What closes the reasoning is all that comes before the plain sample's call.
     const std::string plain = after_header(samples.call).value_or("");
-    const auto end_of_call = [](const std::string& text) { return text.substr(0, text.find(k_sample_sequel)); };
+    const auto end_of_call = [](const std::string& text) {
+      return text.substr(0, text.find(k_sample_sequel));
+    };
     const std::string own = end_of_call(rest);
     const std::string other = end_of_call(plain);
-    m_close.assign(own.begin(), std::mismatch(own.rbegin(), own.rend(), other.rbegin(), other.rend()).first.base());
+    m_close.assign(own.begin(),
+                   std::mismatch(own.rbegin(), own.rend(), other.rbegin(), other.rend()).first.base());
   }
   // A template may drop past reasoning, or write an empty one for the plain call, which hides the markers.
   for (const auto& [open, close] : model::known_reasoning_markers()) {
@@ -83,7 +89,8 @@ void TurnFormat::learn_reasoning(const SamplePrompts& samples) {
       const std::size_t start = at + std::string_view(k_sample_reasoning).size();
       m_close = reasoned.substr(start, reasoned.find_first_not_of('\n', closing + close.size()) - start);
     } else if (at == std::string::npos &&
-               contains(join(samples.openings, "") + after_header(samples.text).value_or(""), trim(open).substr(1))) {
+               contains(join(samples.openings, "") + after_header(samples.text).value_or(""),
+                        trim(open).substr(1))) {
       m_open = open;
       m_close = close;
     }

@@ -168,6 +168,9 @@ void read_checks(Fields& step, const Files& files, Item& item) {
   if (const TomlValue rounds = step["rounds"]) {
     item.rounds = count_in(rounds, 1, 1000);
   }
+  if (step["until_budget"].flag()) {
+    item.fuzzing = {.until_budget = true};
+  }
   if (step.has("recorded")) {
     item.recorded = read_recorded_speeds(step, files);
   }

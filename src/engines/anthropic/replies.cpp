@@ -18,11 +18,13 @@ public:
     if (type == "ping") {
       return;
     }
-    expect(m_reply, m_message.is_null() == (type == "message_start"), "message_start is not the first event, once");
+    expect(m_reply, m_message.is_null() == (type == "message_start"),
+           "message_start is not the first event, once");
     expect(m_reply, !m_has_stopped, "an event follows message_stop");
     if (type == "message_start") {
       m_message = Json::object().update(event.json["message"]);
-      expect(m_reply, m_message["content"] == Json::array(), "message_start has no empty list as its content");
+      expect(m_reply, m_message["content"] == Json::array(),
+             "message_start has no empty list as its content");
       expect_fields(m_reply, m_message, "message_start", {"usage:object"});
     } else if (type.starts_with("content_block_")) {
       add_to_block(type, event.json);
@@ -106,7 +108,8 @@ void read_blocks(const Json& content, bool is_cut, Reply& reply) {
       reply.reasoning += block["thinking"].text();
     } else if (type == "tool_use") {
       const Json input = block["input"];
-      expect_fields(reply, block, "a tool_use block", {"id:string", "name:string", is_cut ? "id" : "input:object"});
+      expect_fields(reply, block, "a tool_use block",
+                    {"id:string", "name:string", is_cut ? "id" : "input:object"});
       reply.tool_calls.push_back(
           {block["name"].text(), input.is_string() ? input.text() : input.dump(), block["id"].text()});
     }
@@ -114,7 +117,8 @@ void read_blocks(const Json& content, bool is_cut, Reply& reply) {
 }
 
 void read_message(const Json& message, Reply& reply) {
-  expect_fields(reply, message, "the message", {"id:string", "model:string", "content:array", "usage:object"});
+  expect_fields(reply, message, "the message",
+                {"id:string", "model:string", "content:array", "usage:object"});
   expect(reply, message["type"].text() == "message" && message["role"].text() == "assistant",
          "the reply is not a message of the assistant");
   static const std::map<std::string, std::string> finishes{

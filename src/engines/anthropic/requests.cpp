@@ -25,7 +25,8 @@ Json assistant_content(const Request& request, const Message& message) {
     blocks.push(part);
   }
   for (const auto& [name, arguments, id] : message.calls) {
-    blocks.push(Json::object({{"type", "tool_use"}, {"id", id}, {"name", name}, {"input", Json::parse(arguments)}}));
+    blocks.push(
+        Json::object({{"type", "tool_use"}, {"id", id}, {"name", name}, {"input", Json::parse(arguments)}}));
   }
   return blocks;
 }
@@ -48,8 +49,8 @@ void add_conversation(const Request& request, Json& body) {
       if (results.is_null()) {
         add("user", {});
       }
-      results.push(
-          Json::object({{"type", "tool_result"}, {"tool_use_id", message.result_of->id}, {"content", content}}));
+      results.push(Json::object(
+          {{"type", "tool_result"}, {"tool_use_id", message.result_of->id}, {"content", content}}));
       messages.back().set("content", results);
     } else if (results.is_null()) {
       add("user", content);

@@ -15,8 +15,8 @@ std::optional<std::string> launch_setting(const ArmSpec& arm, const std::vector<
 std::optional<int> launch_count(const ArmSpec& arm, const std::vector<std::string>& flags,
                                 const std::string& variable = {});
 
-/// Removes each of these flags from the command, with its value. With `only_numbers`, a flag whose value is no
-/// number stays.
+/// Removes each of these flags from the command, with its value. With `only_numbers`, a flag whose value is
+/// no number stays.
 void remove_flags(ArmSpec& arm, const std::vector<std::string>& flags, bool only_numbers = false);
 
 /// Removes the flags that `launch_sampling` reads.

@@ -28,7 +28,8 @@ void break_reply(Reply& reply, std::string error) {
   }
 }
 
-void add_event(std::string_view text, Seconds at, std::vector<Event>& events, Reply& reply, std::string name = {}) {
+void add_event(std::string_view text, Seconds at, std::vector<Event>& events, Reply& reply,
+               std::string name = {}) {
   const auto json = Json::parse(text);
   if (!json) {
     break_reply(reply,

@@ -129,9 +129,11 @@ WireRequest encode_completion(const Request& request) {
 }
 
 std::optional<WireRequest> encode_rendering(const Request& request, const Facts& facts) {
-  const Request chat{.input = {.messages = request.input.messages},
-                     .options = request.options,
-                     .constraints = {.tools = request.constraints.tools, .tool_choice = request.constraints.tool_choice}, .forms = request.forms};
+  const Request chat{
+      .input = {.messages = request.input.messages},
+      .options = request.options,
+      .constraints = {.tools = request.constraints.tools, .tool_choice = request.constraints.tool_choice},
+      .forms = request.forms};
   auto wire = encode_openai(chat, facts);
   return WireRequest{"/apply-template", wire->body.update(thinking_switch(request))};
 }
@@ -142,8 +144,9 @@ std::optional<WireRequest> encode_operation(const Request& request) {
     return std::nullopt;
   }
   const std::string_view name = name_of(operation);
-  return WireRequest{fmt::format("/slots/{}?action={}", request.slot.value_or(0), name.substr(0, name.find('_'))),
-                     Json::object({{"filename", "assay.slot"}})};
+  return WireRequest{
+      fmt::format("/slots/{}?action={}", request.slot.value_or(0), name.substr(0, name.find('_'))),
+      Json::object({{"filename", "assay.slot"}})};
 }
 
 std::optional<WireRequest> encode(const Request& request, const Facts& facts) {
@@ -266,7 +269,9 @@ extern const EngineKind k_llama_cpp{.name = "llama-server",
                                     .reports_chat_template = true,
                                     .port_variable = PortVariable{.name = "LLAMA_ARG_PORT"},
                                     .has_flag_help = lists_flags,
- .lacks_model = llama_cpp::lacks_model, .load_mirror = llama_cpp::load_mirror, .adapt_to_mirror = llama_cpp::adapt_to_mirror,
+                                    .lacks_model = llama_cpp::lacks_model,
+                                    .load_mirror = llama_cpp::load_mirror,
+                                    .adapt_to_mirror = llama_cpp::adapt_to_mirror,
                                     .program_words = {"llama", "mlxcel"},
                                     .setting_prefix = llama_cpp::k_variable_prefix,
                                     .variable_prefixes = {"GGML_", "LLAMA_"},

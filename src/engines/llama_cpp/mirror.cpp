@@ -10,15 +10,30 @@ namespace assay::engine::llama_cpp {
 namespace {
 
 /// Each of these flags takes one value.
-const std::vector<std::string> k_unsuited_flags{
-    "--mmproj", "-mm", "--lora", "--lora-scaled", "--control-vector", "--control-vector-scaled", "--override-kv",
-    "--rope-scaling", "--rope-scale", "--rope-freq-base", "--rope-freq-scale", "--yarn-orig-ctx", "--logit-bias",
-    "--dry-multiplier", "--xtc-probability", "--mirostat", "--n-predict", "--predict", "--slot-save-path",
-    "--log-file"};
+const std::vector<std::string> k_unsuited_flags{"--mmproj",
+                                                "-mm",
+                                                "--lora",
+                                                "--lora-scaled",
+                                                "--control-vector",
+                                                "--control-vector-scaled",
+                                                "--override-kv",
+                                                "--rope-scaling",
+                                                "--rope-scale",
+                                                "--rope-freq-base",
+                                                "--rope-freq-scale",
+                                                "--yarn-orig-ctx",
+                                                "--logit-bias",
+                                                "--dry-multiplier",
+                                                "--xtc-probability",
+                                                "--mirostat",
+                                                "--n-predict",
+                                                "--predict",
+                                                "--slot-save-path",
+                                                "--log-file"};
 
 bool starts_the_server(const ArmSpec& arm) {
-  return std::ranges::any_of(arm.command,
-                             [](const std::string& word) { return fs::path(word).filename() == "llama-server"; });
+  return std::ranges::any_of(
+      arm.command, [](const std::string& word) { return fs::path(word).filename() == "llama-server"; });
 }
 
 /// True if words that are added to the command reach the server, and not a wrapper's script.
@@ -31,8 +46,8 @@ bool takes_more_flags(const ArmSpec& arm) {
 bool lacks_model(const ArmSpec& arm) {
   const auto names_one = [](const std::string& word) {
     return contains(word, ".gguf") || word == "-m" || word == "-mu" || word.starts_with("-hf") ||
-           word.starts_with("--hf") || word.starts_with("--model") || word == "-dr" || word == "--docker-repo" ||
-           word.ends_with("-default") || word.ends_with("-spec");
+           word.starts_with("--hf") || word.starts_with("--model") || word == "-dr" ||
+           word == "--docker-repo" || word.ends_with("-default") || word.ends_with("-spec");
   };
   const auto sets_one = [](const auto& variable) {
     return variable.first.starts_with("LLAMA_ARG_MODEL") || variable.first.starts_with("LLAMA_ARG_HF_");
@@ -44,15 +59,15 @@ bool lacks_model(const ArmSpec& arm) {
 void load_mirror(ArmSpec& arm, const MirrorPlace& place) {
   const auto file = launch_setting(arm, {"--chat-template-file"}, "LLAMA_ARG_CHAT_TEMPLATE_FILE");
   const fs::path mirror = place.folder / "mirror.gguf";
-  model::write_mirror_gguf(model::mirror_for_template(file ? read_file_or_empty(place.directory / *file) : ""),
-                           mirror);
+  model::write_mirror_gguf(
+      model::mirror_for_template(file ? read_file_or_empty(place.directory / *file) : ""), mirror);
   arm.env["LLAMA_ARG_MODEL"] = mirror.string();
 }
 
 void adapt_to_mirror(ArmSpec& arm, const MirrorPlace& place) {
   remove_flags(arm, k_unsuited_flags);
-  for (const char* name : {"MMPROJ", "ROPE_SCALING_TYPE", "ROPE_SCALE", "ROPE_FREQ_BASE", "ROPE_FREQ_SCALE",
-                           "N_PREDICT"}) {
+  for (const char* name :
+       {"MMPROJ", "ROPE_SCALING_TYPE", "ROPE_SCALE", "ROPE_FREQ_BASE", "ROPE_FREQ_SCALE", "N_PREDICT"}) {
     arm.unset.push_back(k_variable_prefix + std::string(name));
   }
   remove_sampling_flags(arm);

@@ -48,7 +48,9 @@ fs::path only_manifest_in(const fs::path& store) {
 }
 
 ModelParts parts_like(const std::string& tag, const fs::path& store) {
-  const auto json_in = [](const fs::path& file) { return Json::parse(read_file_or_empty(file)).value_or(Json()); };
+  const auto json_in = [](const fs::path& file) {
+    return Json::parse(read_file_or_empty(file)).value_or(Json());
+  };
   const Json manifest = json_in(tag.empty() ? only_manifest_in(store) : manifest_path(store, tag));
   ModelParts parts{.config = json_in(blob_path(store, manifest["config"]))};
   fs::path weights;
@@ -71,8 +73,8 @@ ModelParts parts_like(const std::string& tag, const fs::path& store) {
 }
 
 Json put_blob(const fs::path& store, const std::string& media_type, const std::string& bytes) {
-  const Json layer =
-      Json::object({{"mediaType", media_type}, {"digest", "sha256:" + sha256(bytes)}, {"size", bytes.size()}});
+  const Json layer = Json::object(
+      {{"mediaType", media_type}, {"digest", "sha256:" + sha256(bytes)}, {"size", bytes.size()}});
   write_file(blob_path(store, layer), bytes);
   return layer;
 }
@@ -83,7 +85,8 @@ void write_store(ModelParts parts, const fs::path& folder) {
   parts.layers["model"] = read_file_or_empty(folder / "mirror.gguf");
   // Some routes cannot switch a penalty off, so the model's own parameters do. Threads only slow so small a
   // model.
-  Json parameters = Json::object({{"num_ctx", model::k_mirror_context}, {"repeat_penalty", 1}, {"num_thread", 1}});
+  Json parameters =
+      Json::object({{"num_ctx", model::k_mirror_context}, {"repeat_penalty", 1}, {"num_thread", 1}});
   if (const Json stop = Json::parse(parts.layers["params"]).value_or(Json())["stop"]; !stop.is_null()) {
     parameters.set("stop", stop);
   }

@@ -1,4 +1,5 @@
-// Reads a reply of `/v1/responses`. As in OpenAI's client, a stream's result is the response in its last event.
+// Reads a reply of `/v1/responses`. As in OpenAI's client, a stream's result is the response in its last
+// event.
 
 #include "engines/common/chat.hpp"
 #include "engines/common/wire.hpp"
@@ -33,8 +34,8 @@ void read_item(const Json& item, Reply& reply) {
 
 void read_response(const Json& response, Reply& reply) {
   expect_fields(reply, response, "the response",
-                {"id:string", "object:string", "created_at:number", "model:string", "output:array", "tools:array",
-                 "tool_choice", "parallel_tool_calls:boolean"});
+                {"id:string", "object:string", "created_at:number", "model:string", "output:array",
+                 "tools:array", "tool_choice", "parallel_tool_calls:boolean"});
   std::ranges::for_each(response["output"].items(), [&](const Json& item) { read_item(item, reply); });
   reply.turn = response["output"];
   const std::string status = response["status"].text();
@@ -89,7 +90,8 @@ public:
     std::string arguments;
     std::ranges::for_each(m_reply.tool_calls, [&](const ToolCall& call) { arguments += call.arguments; });
     expect(m_reply, m_text == m_reply.text, "the deltas of text do not add up to the response's");
-    expect(m_reply, m_reasoning == m_reply.reasoning, "the deltas of reasoning do not add up to the response's");
+    expect(m_reply, m_reasoning == m_reply.reasoning,
+           "the deltas of reasoning do not add up to the response's");
     expect(m_reply, m_arguments == arguments, "the deltas of arguments do not add up to the response's");
   }
 
@@ -122,7 +124,8 @@ private:
       return;
     }
     const std::ptrdiff_t index = item - m_items.begin();
-    expect(m_reply, event["output_index"].integer().value_or(index) == index, "an item's output_index changes");
+    expect(m_reply, event["output_index"].integer().value_or(index) == index,
+           "an item's output_index changes");
     expect(m_reply, !item->is_done, "an event follows its item's output_item.done");
     if (type.starts_with("output_text.")) {
       expect_fields(m_reply, event, "an event of text", {"content_index:number"});

@@ -8,7 +8,9 @@ namespace {
 
 /// Engines keep reasoning in different fields of the item, so it is in all three.
 Json reasoning_item(const std::string& text) {
-  const auto parts = [&](const char* type) { return Json::array({Json::object({{"type", type}, {"text", text}})}); };
+  const auto parts = [&](const char* type) {
+    return Json::array({Json::object({{"type", type}, {"text", text}})});
+  };
   return Json::object({{"type", "reasoning"},
                        {"id", "rs_1"},
                        {"summary", parts("summary_text")},
@@ -33,20 +35,22 @@ void add_items(const Request& request, const Message& message, Json& items) {
   if (!message.content.empty() || message.calls.empty()) {
     const bool is_typed = !has_form(request, Form::untyped_messages);
     const char* part = message.role == "assistant" ? "output_text" : "input_text";
-    Json item = Json::object({{"role", role_of(request, message)},
-                              {"content", is_typed || message.role != "assistant"
-                                              ? text_content(request, message.content, part)
-                                              : Json(message.content)}});
+    Json item = Json::object(
+        {{"role", role_of(request, message)},
+         {"content", is_typed || message.role != "assistant" ? text_content(request, message.content, part)
+                                                             : Json(message.content)}});
     items.push(is_typed ? item.set("type", "message") : item);
   }
   for (const auto& [name, arguments, id] : message.calls) {
-    items.push(Json::object({{"type", "function_call"}, {"call_id", id}, {"name", name}, {"arguments", arguments}}));
+    items.push(
+        Json::object({{"type", "function_call"}, {"call_id", id}, {"name", name}, {"arguments", arguments}}));
   }
 }
 
 void add_input(const Request& request, Json& body) {
   Json items = Json::array();
-  const bool lists_system = has_form(request, Form::system_message) || has_form(request, Form::developer_role);
+  const bool lists_system =
+      has_form(request, Form::system_message) || has_form(request, Form::developer_role);
   for (const Message& message : request.input.messages) {
     if (message.role == "system" && !lists_system) {
       body.set("instructions", message.content);
@@ -91,7 +95,9 @@ std::optional<WireRequest> encode_responses(const Request& request, const Facts&
     body.set("parallel_tool_calls", request.options["parallel_tool_calls"]);
   }
   if (has_form(request, Form::metadata)) {
-    body.set("store", false).set("metadata", Json::object({{"client", "assay"}})).set("prompt_cache_key", "assay");
+    body.set("store", false)
+        .set("metadata", Json::object({{"client", "assay"}}))
+        .set("prompt_cache_key", "assay");
   }
   add_null_options(request, {"top_p", "previous_response_id", "metadata", "reasoning", "store"}, body);
   return WireRequest{"/v1/responses", body.set("stream", request.stream)};

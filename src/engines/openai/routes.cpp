@@ -60,7 +60,8 @@ Json openai_message(const Request& request, const Message& message) {
   Json calls;
   for (const auto& [name, arguments, id] : message.calls) {
     const Json function = Json::object({{"name", name}, {"arguments", arguments}});
-    json.set("tool_calls", calls.push(Json::object({{"id", id}, {"type", "function"}, {"function", function}})));
+    json.set("tool_calls",
+             calls.push(Json::object({{"id", id}, {"type", "function"}, {"function", function}})));
   }
   return message.result_of ? json.set("tool_call_id", message.result_of->id) : json;
 }
@@ -197,15 +198,17 @@ Json thinking_switch(const Request& request) {
 
 std::optional<WireRequest> encode_openai(const Request& request, const Facts& facts) {
   if (request.route == Route::messages || request.route == Route::responses) {
-    return request.route == Route::messages ? encode_messages(request, facts) : encode_responses(request, facts);
+    return request.route == Route::messages ? encode_messages(request, facts)
+                                            : encode_responses(request, facts);
   }
   Json body = Json::object({{"model", facts.model}});
   if (request.action == Action::embed) {
     return WireRequest{"/v1/embeddings", body.set("input", request.texts)};
   }
   const bool chat = request.input.is_chat();
-  if (request.action != Action::generate || request.route == Route::templated || !request.ids.empty() || !request.constraints.forced_ids.empty() ||
-      !request.constraints.grammar.empty() || (!chat && !request.constraints.schema.is_null())) {
+  if (request.action != Action::generate || request.route == Route::templated || !request.ids.empty() ||
+      !request.constraints.forced_ids.empty() || !request.constraints.grammar.empty() ||
+      (!chat && !request.constraints.schema.is_null())) {
     return std::nullopt;
   }
   if (chat) {
@@ -216,7 +219,8 @@ std::optional<WireRequest> encode_openai(const Request& request, const Facts& fa
       body.set("logprobs", request.top_logprobs);
     }
   }
-  body.set(chat && has_form(request, Form::newer_limit) ? "max_completion_tokens" : "max_tokens", request.max_tokens)
+  body.set(chat && has_form(request, Form::newer_limit) ? "max_completion_tokens" : "max_tokens",
+           request.max_tokens)
       .update(sampling_options(request, facts.openai_options));
   if (has_form(request, Form::stop_as_string) && body["stop"].items().size() == 1) {
     body.set("stop", body["stop"].at(0));

@@ -15,8 +15,8 @@ namespace assay::engine {
 namespace {
 
 constexpr Seconds k_health_timeout{5};
-constexpr std::array k_wire_actions{Action::generate, Action::tokenize, Action::detokenize, Action::render,
-                                    Action::embed, Action::operate};
+constexpr std::array k_wire_actions{Action::generate, Action::tokenize, Action::detokenize,
+                                    Action::render,   Action::embed,    Action::operate};
 
 /// A dying engine closes its sockets a little before its supervisor has exited.
 constexpr Seconds k_crash_latency{0.5};
@@ -133,10 +133,9 @@ void Server::note_hang_after_error(std::vector<Reply>& replies) {
 std::vector<Reply> Server::send(const std::vector<Request>& requests, Instant deadline,
                                 std::vector<Exchange>& exchanges) {
   const auto is_late = [&] { return Clock::now() > deadline; };
-  std::vector<Reply> replies =
-      requests.at(0).arguments.load
-          ? std::vector{send_load(requests[0], deadline)}
-          : exchange(requests, timeout_for(requests), is_late, exchanges);
+  std::vector<Reply> replies = requests.at(0).arguments.load
+                                   ? std::vector{send_load(requests[0], deadline)}
+                                   : exchange(requests, timeout_for(requests), is_late, exchanges);
   if (replies.size() == 1 && replies[0].ok()) {
     m_state.rates.learn(replies[0]);
   }

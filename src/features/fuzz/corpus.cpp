@@ -35,7 +35,8 @@ std::vector<Json> read_corpus(const fs::path& folder) {
   }
   std::set<fs::path> files;
   for (const auto& entry : fs::directory_iterator(folder)) {
-    if (lower(entry.path().extension().string()) == ".json" && !entry.path().filename().string().starts_with('.')) {
+    if (lower(entry.path().extension().string()) == ".json" &&
+        !entry.path().filename().string().starts_with('.')) {
       files.insert(entry.path());
     }
     if (files.size() > k_max_corpus_files) {

@@ -1,8 +1,8 @@
 #include "features/run/finish.hpp"
 
-#include "features/fuzz/corpus.hpp"
 #include "base/interrupt.hpp"
 #include "features/campaign/campaign_runner.hpp"
+#include "features/fuzz/corpus.hpp"
 #include "features/run/outcome.hpp"
 #include "features/run/reports.hpp"
 #include "report/issues.hpp"

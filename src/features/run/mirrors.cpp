@@ -7,15 +7,17 @@ namespace assay::features {
 namespace {
 
 bool can_use_mirror(const Item& item, const std::string& arm) {
-  return (item.arm == arm || item.base == arm) && !item.bench && !item.tuning && !item.preflight && !item.request;
+  return (item.arm == arm || item.base == arm) && !item.bench && !item.tuning && !item.preflight &&
+         !item.request;
 }
 
 } // namespace
 
 void assign_mirrors(Plan& plan) {
   for (ArmSpec& arm : plan.arms) {
-    const bool can_use = arm.launched() && arm.is_server() &&
-                         std::ranges::any_of(plan.items, [&](const Item& item) { return can_use_mirror(item, arm.name); });
+    const bool can_use =
+        arm.launched() && arm.is_server() &&
+        std::ranges::any_of(plan.items, [&](const Item& item) { return can_use_mirror(item, arm.name); });
     if (can_use && !arm.mirror) {
       arm.mirror = engine::lacks_model(arm) ? MirrorUse::only : MirrorUse::twin;
     }

@@ -1,9 +1,9 @@
 #include "features/run/run.hpp"
 
-#include "features/run/mirrors.hpp"
 #include "base/version.hpp"
 #include "config/printing.hpp"
 #include "config/withholder.hpp"
+#include "features/run/mirrors.hpp"
 #include "system/machine.hpp"
 
 #include <ranges>

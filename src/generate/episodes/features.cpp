@@ -45,7 +45,8 @@ public:
     std::ranges::for_each(request.forms, [&](Form form) { add(true, name_of(form)); });
     add(request.think.has_value(), request.think == true ? "thinking on" : "thinking off");
     add(request.choice != ToolChoice::unset, fmt::format("tool choice {}", name_of(request.choice)));
-    std::ranges::for_each(request.options.members(), [&](const Json::Member& option) { add(true, option.first); });
+    std::ranges::for_each(request.options.members(),
+                          [&](const Json::Member& option) { add(true, option.first); });
     add(request.limit > 0, "limit");
     std::ranges::for_each(request.stops, [&](const std::string& stop) { add_text("stop string", stop); });
     add(request.logprobs > 0, "logprobs");

@@ -1,6 +1,7 @@
 #include "generate/episodes/generator.hpp"
 
 #include "base/utf8.hpp"
+#include "generate/episodes/singles.hpp"
 #include "generate/episodes/text.hpp"
 #include "generate/episodes/values.hpp"
 
@@ -10,27 +11,49 @@ namespace assay {
 
 namespace {
 
-const std::vector<std::string> k_tool_names{"f",    "get_time",  "get_time_zone", "save",
+const std::vector<std::string> k_tool_names{"f",    "get_time",  "get_time_zone",  "save",
                                             "Bash", "read-file", "mcp__db__query", "x2"};
 
 /// The mirror's choice leads by so much that none of these may change what it says.
-const std::vector<Json::Member> k_harmless_options{
-    {"temperature", 0.7},      {"temperature", 1.5},       {"top_k", 1},           {"top_k", 40},
-    {"top_p", 0.5},            {"top_p", 1},               {"min_p", 0.2},         {"typical_p", 0.9},
-    {"seed", 0},               {"seed", 2'147'483'647},    {"repeat_penalty", 1.1}, {"repeat_last_n", 0},
-    {"presence_penalty", 1.5}, {"presence_penalty", -0.5}, {"frequency_penalty", 0.1}, {"top_n_sigma", 2},
-    {"xtc_probability", 0.5},  {"mirostat", 2},            {"dynatemp_range", 0.3}};
+const std::vector<Json::Member> k_harmless_options{{"temperature", 0.7},
+                                                   {"temperature", 1.5},
+                                                   {"top_k", 1},
+                                                   {"top_k", 40},
+                                                   {"top_p", 0.5},
+                                                   {"top_p", 1},
+                                                   {"min_p", 0.2},
+                                                   {"typical_p", 0.9},
+                                                   {"seed", 0},
+                                                   {"seed", 2'147'483'647},
+                                                   {"repeat_penalty", 1.1},
+                                                   {"repeat_last_n", 0},
+                                                   {"presence_penalty", 1.5},
+                                                   {"presence_penalty", -0.5},
+                                                   {"frequency_penalty", 0.1},
+                                                   {"top_n_sigma", 2},
+                                                   {"xtc_probability", 0.5},
+                                                   {"mirostat", 2},
+                                                   {"dynatemp_range", 0.3}};
 
 /// Each of these leaves a known set of a coin's faces.
-const std::vector<Json::Member> k_telling_options{
-    {"temperature", 0}, {"top_k", 1},   {"top_k", 2},  {"top_p", 0.4}, {"top_p", 0.7},         {"min_p", 0.5},
-    {"min_p", 0.8},     {"seed", 1234}, {"seed", 0},   {"logit_bias", true}, {"presence_penalty", 1.5},
-    {"frequency_penalty", 0.8}, {"repeat_penalty", 1.2}};
+const std::vector<Json::Member> k_telling_options{{"temperature", 0},
+                                                  {"top_k", 1},
+                                                  {"top_k", 2},
+                                                  {"top_p", 0.4},
+                                                  {"top_p", 0.7},
+                                                  {"min_p", 0.5},
+                                                  {"min_p", 0.8},
+                                                  {"seed", 1234},
+                                                  {"seed", 0},
+                                                  {"logit_bias", true},
+                                                  {"presence_penalty", 1.5},
+                                                  {"frequency_penalty", 0.8},
+                                                  {"repeat_penalty", 1.2}};
 
 class EpisodeGenerator {
 public:
   explicit EpisodeGenerator(stats::Random& random)
-      : m_random(random), m_percent(random.pick(std::array{15U, 30U, 30U, 50U})) {
+      : m_random(random), m_percent(random.pick(std::array{20U, 35U, 50U, 65U})) {
     for (std::size_t left = random.below(4); left > 0; --left) {
       m_text_kinds.push_back(random.below(text_kind_count()));
     }
@@ -38,10 +61,10 @@ public:
 
   EpisodeSpec episode() {
     const std::size_t kind = m_random.below(30);
-    if (kind < 23) {
-      return {{kind < 13 ? request() : lone_turn()}};
+    if (kind < 21) {
+      return {{kind < 16 ? request() : lone_turn()}};
     }
-    return kind < 28 ? several(kind >= 26) : cache_walk();
+    return kind < 27 ? several(kind >= 24) : cache_walk();
   }
 
 private:
@@ -82,7 +105,8 @@ private:
   TurnSpec turn(bool is_past) {
     TurnSpec turn;
     turn.reasoning = uses("reasoning", 1.3) ? text() : "";
-    for (int left = uses(is_past ? "past calls" : "calls", 1.8) ? (uses("several calls") ? number(2, 3) : 1) : 0;
+    for (int left = uses(is_past ? "past calls" : "calls", 1.8) ? (uses("several calls") ? number(2, 3) : 1)
+                                                                : 0;
          left > 0; --left) {
       turn.calls.push_back(call());
       turn.calls.back().result = is_past && !one_in(6) ? text() : "";
@@ -98,7 +122,8 @@ private:
     request.topic = number(0, 1);
     request.system = uses("system") ? text() : "";
     request.user = uses("user") ? text() : "";
-    for (int left = uses("history") ? (uses("long history", 0.3) ? number(4, 12) : number(1, 2)) : 0; left > 0; --left) {
+    for (int left = uses("history") ? (uses("long history", 0.3) ? number(4, 12) : number(1, 2)) : 0;
+         left > 0; --left) {
       request.history.push_back({text(), turn(true)});
     }
     request.ends_with_results = uses("results last");
@@ -145,6 +170,7 @@ private:
       request.turn = {.text = one_in(3) ? "No." : ""};
     } else if (uses("draws", 0.3)) {
       request.draws = true;
+      request.stops.assign(request.stops.empty() ? 0 : 1, "STOP");
       const auto& [name, value] = m_random.pick(k_telling_options);
       request.options = Json::object({{name, value}});
     } else if (uses("malformed", 0.3)) {
@@ -162,11 +188,12 @@ private:
   }
 
   RequestSpec request() {
-    RequestSpec request{.api = m_random.pick(std::array{Api::chat, Api::chat, Api::chat, Api::messages, Api::messages,
-                                                       Api::responses, Api::responses, Api::native_chat,
-                                                       Api::native_chat, Api::templated, Api::raw, Api::completions}),
-                        .stream = one_in(2),
-                        .turn = turn(false)};
+    RequestSpec request{
+        .api = m_random.pick(std::array{Api::chat, Api::chat, Api::chat, Api::messages, Api::messages,
+                                        Api::responses, Api::responses, Api::native_chat, Api::native_chat,
+                                        Api::templated, Api::raw, Api::completions}),
+        .stream = one_in(2),
+        .turn = turn(false)};
     add_prompt(request);
     add_options(request);
     add_behaviour(request);
@@ -177,7 +204,11 @@ private:
   RequestSpec lone_turn() {
     m_text_kinds = {m_random.below(text_kind_count()), m_random.below(text_kind_count())};
     m_features = {{"calls", !one_in(5)}, {"varied values", one_in(2)}};
-    return {.api = Api::native_chat, .stream = one_in(2), .styles = some_of<SchemaStyle>(0.4), .turn = turn(false), .in_pieces = one_in(2)};
+    return {.api = Api::native_chat,
+            .stream = one_in(2),
+            .styles = some_of<SchemaStyle>(0.4),
+            .turn = turn(false),
+            .in_pieces = one_in(2)};
   }
 
   /// A later request is often an earlier one again, or its next turn, since those meet the cache.
@@ -211,21 +242,24 @@ private:
     const Api api = one_in(3) ? Api::completions : Api::raw;
     const bool operates = !one_in(3);
     std::array<int, 3> lengths{};
-    bool has_saved = false;
-    for (int left = number(3, 12); left > 0; --left) {
-      if (operates && !episode.requests.empty() && !episode.requests.back().operation && one_in(2)) {
-        const bool restores = has_saved && !one_in(5);
-        has_saved = true;
-        const Operation rarer = one_in(4) ? Operation::unload : Operation::erase_slot;
-        episode.requests.push_back(
-            {.operation = one_in(10) ? rarer : (restores ? Operation::restore_slot : Operation::save_slot)});
-        continue;
-      }
-      const int topic = one_in(8) ? 2 : number(0, 1);
+    std::optional<int> saved;
+    int topic = 0;
+    for (int left = number(4, 14); left > 0; --left) {
       int& bytes = lengths.at(topic);
-      bytes = one_in(6) ? length() : bytes + (one_in(3) ? number(0, 2) : number(100, 600));
+      bytes = one_in(10) ? length() : bytes + (one_in(4) ? number(0, 2) : number(100, 400));
       episode.requests.push_back(
           {.api = api, .stream = one_in(4), .filler = std::max(bytes, 1), .topic = topic, .recites = true});
+      const int current = std::exchange(topic, one_in(2) ? topic : (one_in(8) ? 2 : (topic == 0 ? 1 : 0)));
+      // A slot is saved early, and restored once it holds something else. Its topic then usually goes on.
+      if (operates && one_in(12)) {
+        episode.requests.push_back({.operation = one_in(4) ? Operation::unload : Operation::erase_slot});
+      } else if (operates && (saved ? one_in(10) : !one_in(3))) {
+        episode.requests.push_back({.operation = Operation::save_slot});
+        saved = current;
+      } else if (saved && one_in(saved == current ? 8 : 2)) {
+        episode.requests.push_back({.operation = Operation::restore_slot});
+        topic = one_in(4) ? topic : *saved;
+      }
     }
     return episode;
   }
@@ -240,6 +274,14 @@ private:
 
 EpisodeSpec random_episode(stats::Random random) {
   return EpisodeGenerator(random).episode();
+}
+
+EpisodeSpec episode_at(std::uint64_t seed, std::size_t number) {
+  const std::vector<EpisodeSpec>& singles = single_feature_episodes();
+  const std::size_t single = number - (number / 3);
+  return number % 3 != 2 && single < singles.size()
+             ? singles[single]
+             : random_episode({seed, fmt::format("episode {}", number)});
 }
 
 } // namespace assay

@@ -5,8 +5,12 @@
 
 namespace assay {
 
-/// Returns an episode of one request, several in turn or at once, or a walk through an engine's cache. Features
-/// hide one another's bugs, so each episode first draws the subset of them that it may use.
+/// Returns an episode of one request, several in turn or at once, or a walk through an engine's cache.
+/// Features hide one another's bugs, so each episode first draws the subset of them that it may use.
 EpisodeSpec random_episode(stats::Random random);
+
+/// Returns the episode that a search sends at this place. Random ones alternate with those of a single
+/// feature, for as long as there are any.
+EpisodeSpec episode_at(std::uint64_t seed, std::size_t number);
 
 } // namespace assay

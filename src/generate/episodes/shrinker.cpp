@@ -18,8 +18,8 @@ constexpr std::size_t k_short_list = 8;
 
 /// Adds the steps that keep one item, drop half of them, and drop one. `build` makes the value of some items.
 template <typename Item, typename Build>
-void add_list_steps(const std::vector<Item>& items, const std::vector<std::string>& names, const std::string& path,
-                    Build build, Steps& steps) {
+void add_list_steps(const std::vector<Item>& items, const std::vector<std::string>& names,
+                    const std::string& path, Build build, Steps& steps) {
   const auto add = [&](const std::string& name, std::size_t begin, std::size_t end, bool keeps) {
     steps.push_back({path, name, [=] {
                        std::vector<Item> kept;
@@ -55,10 +55,12 @@ bool is_free(const std::string& path) {
 /// Returns the plainest text for a place. Two values of a call stay different, so that a swap still shows.
 std::string plain_text_at(const std::string& path) {
   constexpr int letters = 26;
-  return std::string(1, static_cast<char>('a' + (is_free(path) ? static_cast<unsigned char>(path.back()) % letters : 0)));
+  return std::string(
+      1, static_cast<char>('a' + (is_free(path) ? static_cast<unsigned char>(path.back()) % letters : 0)));
 }
 
-void add_string_steps(const std::string& text, const std::string& path, const Replace& replace, Steps& steps) {
+void add_string_steps(const std::string& text, const std::string& path, const Replace& replace,
+                      Steps& steps) {
   if (text.size() == 1 && std::islower(static_cast<unsigned char>(text[0])) != 0) {
     return;
   }
@@ -71,8 +73,9 @@ void add_string_steps(const std::string& text, const std::string& path, const Re
     parts.emplace_back(character.bytes);
   }
   if (parts.size() > 1) {
-    add_list_steps(parts, names, path, [=](const std::vector<std::string>& kept) { return replace(join(kept, "")); },
-                   steps);
+    add_list_steps(
+        parts, names, path, [=](const std::vector<std::string>& kept) { return replace(join(kept, "")); },
+        steps);
   }
 }
 
@@ -96,7 +99,8 @@ void add_steps(const Json& value, const std::string& path, const Replace& replac
 void add_object_steps(const Json& object, const std::string& path, const Replace& replace, Steps& steps) {
   const auto build = [=](const std::vector<Json::Member>& members) {
     Json json = Json::object();
-    std::ranges::for_each(members, [&](const Json::Member& member) { json.set(member.first, member.second); });
+    std::ranges::for_each(members,
+                          [&](const Json::Member& member) { json.set(member.first, member.second); });
     return replace(json);
   };
   const std::vector<Json::Member> members = object.members();
@@ -112,7 +116,8 @@ void add_object_steps(const Json& object, const std::string& path, const Replace
   };
   add_list_steps(members, names, path, build_on_route, steps);
   if (has_route) {
-    steps.push_back({path, "chat route", [=] { return replace(Json(object).set("api", name_of(Api::chat))); }});
+    steps.push_back(
+        {path, "chat route", [=] { return replace(Json(object).set("api", name_of(Api::chat))); }});
   }
   for (std::size_t i = 0; i < members.size(); ++i) {
     const std::string key = members[i].first;
@@ -121,8 +126,9 @@ void add_object_steps(const Json& object, const std::string& path, const Replace
       renamed[i].first = std::string(1, static_cast<char>('b' + i));
       steps.push_back({path, "rename " + key, [=] { return build(renamed); }});
     }
-    add_steps(members[i].second, fmt::format("{}/{}", path, key),
-              [=](const Json& inner) { return replace(Json(object).set(key, inner)); }, steps);
+    add_steps(
+        members[i].second, fmt::format("{}/{}", path, key),
+        [=](const Json& inner) { return replace(Json(object).set(key, inner)); }, steps);
   }
 }
 
@@ -158,7 +164,8 @@ void add_steps(const Json& value, const std::string& path, const Replace& replac
     add_object_steps(value, path, replace, steps);
   } else if (value.is_array()) {
     add_array_steps(value, path, replace, steps);
-  } else if (std::ranges::none_of(std::array{"/api", "/forms", "/styles", "/choice", "/operation", "/options"}, is_under)) {
+  } else if (std::ranges::none_of(
+                 std::array{"/api", "/forms", "/styles", "/choice", "/operation", "/options"}, is_under)) {
     if (value.is_string()) {
       add_string_steps(value.text(), path, replace, steps);
     } else if (value.number()) {
@@ -200,7 +207,8 @@ void Shrinker::accept() {
   const bool names_a_key = std::isalpha(step.name.back()) != 0 && contains(step.name, " ");
   if (!names_a_key) {
     std::erase_if(m_tried, [&](const auto& tried) {
-      const bool keeps_one = tried.first == step.path && tried.second.starts_with("keep") && step.name.starts_with("drop");
+      const bool keeps_one =
+          tried.first == step.path && tried.second.starts_with("keep") && step.name.starts_with("drop");
       return (tried.first + "/").starts_with(step.path + "/") && !keeps_one;
     });
   }

@@ -19,7 +19,18 @@ constexpr bool is_raw(Api api) {
 }
 
 /// A schema is made from a value that meets it. A style is one way to write that schema.
-enum class SchemaStyle { optional, last_required, reversed, enums, nullable, any_of, references, patterns, bounds, closed };
+enum class SchemaStyle {
+  optional,
+  last_required,
+  reversed,
+  enums,
+  nullable,
+  any_of,
+  references,
+  patterns,
+  bounds,
+  closed
+};
 ASSAY_NAMES(SchemaStyle, "optional", "last_required", "reversed", "enums", "nullable", "any_of", "references",
             "patterns", "bounds", "closed")
 
@@ -74,14 +85,14 @@ struct RequestSpec {
 
   // These fields say what the model does. It says `turn`, unless one of the next three is set.
   TurnSpec turn;
-  bool recites = false;    ///< It repeats a little of the filler.
-  bool reads_back = false; ///< It repeats the end of the prompt, or with `recites` a whole window of it.
-  bool draws = false;      ///< It draws among tokens with known chances.
+  bool recites = false;      ///< It repeats a little of the filler.
+  bool reads_back = false;   ///< It repeats the end of the prompt, or with `recites` a whole window of it.
+  bool draws = false;        ///< It draws among tokens with known chances.
   bool says_nothing = false; ///< Without this, a turn that has neither text nor calls has one letter.
-  bool in_pieces = false;  ///< It says tokens of several bytes where it can.
-  bool unoffered = false;  ///< It calls tools, though none was offered.
-  int omits = 0;           ///< It leaves out a few bytes of its calls, from this byte on.
-  bool goes_on = false;    ///< The reply is sent back as history.
+  bool in_pieces = false;    ///< It says tokens of several bytes where it can.
+  bool unoffered = false;    ///< It calls tools, though none was offered.
+  int omits = 0;             ///< It leaves out a few bytes of its calls, from this byte on.
+  bool goes_on = false;      ///< The reply is sent back as history.
 
   // These fields place it in time, and among the engine's states.
   bool together = false; ///< It is sent with the request before it.
@@ -90,9 +101,10 @@ struct RequestSpec {
   std::optional<int> slot;
   std::optional<Operation> operation; ///< This is sent in place of a generation.
 };
-ASSAY_RECORD(RequestSpec, api, stream, forms, filler, topic, system, history, user, ends_with_results, other_tools,
-             styles, think, choice, options, limit, stops, logprobs, format, turn, recites, reads_back, draws,
-             says_nothing, in_pieces, unoffered, omits, goes_on, together, delay_ms, cancel_after, slot, operation)
+ASSAY_RECORD(RequestSpec, api, stream, forms, filler, topic, system, history, user, ends_with_results,
+             other_tools, styles, think, choice, options, limit, stops, logprobs, format, turn, recites,
+             reads_back, draws, says_nothing, in_pieces, unoffered, omits, goes_on, together, delay_ms,
+             cancel_after, slot, operation)
 
 struct EpisodeSpec {
   std::vector<RequestSpec> requests;
@@ -105,8 +117,8 @@ Json brief_json(const EpisodeSpec& episode);
 /// Returns why the JSON is not an episode that may be sent, if it is not.
 std::optional<std::string> why_invalid(const Json& episode);
 
-/// Names what the episode uses, in sorted order. A bug shows in the episodes that have all the features of its
-/// smallest one.
+/// Names what the episode uses, in sorted order. A bug shows in the episodes that have all the features of
+/// its smallest one.
 std::vector<std::string> features_of(const EpisodeSpec& episode);
 
 } // namespace assay

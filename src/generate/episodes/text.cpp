@@ -15,7 +15,8 @@ using namespace std::string_literals;
 /// The character this far above a byte of 0x80 or more stands for it.
 constexpr char32_t k_byte_offset = 0xf700;
 
-const std::vector<std::string> k_plain_words{"a", "plum", "Oslo", "weigh it", "Yes.", "one, two", "x1", "see the sea"};
+const std::vector<std::string> k_plain_words{"a",    "plum",     "Oslo", "weigh it",
+                                             "Yes.", "one, two", "x1",   "see the sea"};
 
 const std::vector<std::vector<std::string>> k_text_kinds{
     {" ", "  ", "    ", "\t", " \t "},
@@ -41,7 +42,8 @@ bool stands_for_a_byte(char32_t code) {
 }
 
 std::string any_character(stats::Random& random) {
-  const auto code = static_cast<char32_t>(0xa1 + random.below(random.pick(std::array{0x700U, 0xff00U, 0x10ff00U})));
+  const auto code =
+      static_cast<char32_t>(0xa1 + random.below(random.pick(std::array{0x700U, 0xff00U, 0x10ff00U})));
   const bool is_surrogate = code >= 0xd800 && code <= 0xdfff;
   return utf8_of(is_surrogate || stands_for_a_byte(code) ? U'\uffff' : code);
 }
@@ -92,6 +94,10 @@ std::string awkward_text(stats::Random& random, const std::vector<std::size_t>& 
   return text;
 }
 
+std::string all_text_of_kind(std::size_t kind) {
+  return k_text_kinds.at(kind).empty() ? "\U0010ffff" : join(k_text_kinds[kind], "x");
+}
+
 std::vector<std::string> text_features(std::string_view text) {
   constexpr std::size_t long_run = 16;
   std::set<std::string> features;
@@ -122,7 +128,8 @@ std::string invalid_byte(stats::Random& random) {
 std::string with_invalid_bytes(std::string_view text) {
   std::string result;
   for (const auto& [bytes, code] : characters(text)) {
-    result += code && stands_for_a_byte(*code) ? std::string(1, static_cast<char>(*code - k_byte_offset)) : bytes;
+    result +=
+        code && stands_for_a_byte(*code) ? std::string(1, static_cast<char>(*code - k_byte_offset)) : bytes;
   }
   return result;
 }

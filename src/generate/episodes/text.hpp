@@ -15,6 +15,9 @@ std::size_t text_kind_count();
 /// Returns a few words, mixed with text of these kinds.
 std::string awkward_text(stats::Random& random, const std::vector<std::size_t>& kinds);
 
+/// Returns every example of one kind, with a letter between each two.
+std::string all_text_of_kind(std::size_t kind);
+
 /// Names what is awkward about a text, such as "leading space" or "control character".
 std::vector<std::string> text_features(std::string_view text);
 
@@ -24,7 +27,8 @@ std::string invalid_byte(stats::Random& random);
 /// Replaces those characters with their bytes.
 std::string with_invalid_bytes(std::string_view text);
 
-/// Returns exactly this many bytes of words. A shorter text from the same stream is the start of a longer one.
+/// Returns exactly this many bytes of words. A shorter text from the same stream is the start of a longer
+/// one.
 std::string filler_text(stats::Random random, int bytes);
 
 } // namespace assay

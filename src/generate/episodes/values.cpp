@@ -4,6 +4,7 @@
 #include "generate/episodes/text.hpp"
 
 #include <cmath>
+#include <ranges>
 
 namespace assay {
 
@@ -11,8 +12,8 @@ namespace {
 
 const std::vector<std::string> k_plain_keys{"a", "city", "query", "file_path", "count", "a_b", "Limit"};
 
-const std::vector<std::string> k_reserved_keys{"name", "arguments", "type", "properties", "required",
-                                               "description", "items", "parameters", "function"};
+const std::vector<std::string> k_reserved_keys{
+    "name", "arguments", "type", "properties", "required", "description", "items", "parameters", "function"};
 const std::vector<std::string> k_unusual_keys{"max-count", "a.b", "two words", "größe", "-i", "2nd"};
 
 constexpr int k_deepest_value = 3;
@@ -26,7 +27,8 @@ public:
     Json json = Json::object();
     for (auto left = m_random.pick(std::array{0, 1, 1, 2, 2, 2, 3, 4}); left > 0; --left) {
       const std::size_t kind = m_is_varied ? m_random.below(8) : 2;
-      const std::string key = m_random.pick(kind == 0 ? k_reserved_keys : (kind == 1 ? k_unusual_keys : k_plain_keys));
+      const std::string key =
+          m_random.pick(kind == 0 ? k_reserved_keys : (kind == 1 ? k_unusual_keys : k_plain_keys));
       json.set(key, value(depth + 1));
     }
     return json;
@@ -38,7 +40,8 @@ private:
     case 3:
       return m_random.below(100);
     case 4:
-      return m_random.pick(std::array<std::int64_t, 5>{0, -7, 1'000'000, 4'294'967'296, 9'007'199'254'740'993});
+      return m_random.pick(
+          std::array<std::int64_t, 5>{0, -7, 1'000'000, 4'294'967'296, 9'007'199'254'740'993});
     case 5:
       return number();
     case 6:
@@ -121,8 +124,9 @@ private:
     if (uses(SchemaStyle::any_of) && may_be_null) {
       return Json::object({{"anyOf", Json::array({schema, Json::object({{"type", "null"}})})}});
     }
-    return uses(SchemaStyle::nullable) && may_be_null ? schema.set("type", Json::array({schema["type"], "null"}))
-                                                      : schema;
+    return uses(SchemaStyle::nullable) && may_be_null
+               ? schema.set("type", Json::array({schema["type"], "null"}))
+               : schema;
   }
 
   Json of_value(const Json& value) {
@@ -198,6 +202,21 @@ void add_value_features(const Json& value, bool is_nested, std::vector<std::stri
 
 Json random_object(stats::Random& random, const std::vector<std::size_t>& text_kinds, bool is_varied) {
   return ValueGenerator(random, text_kinds, is_varied).object(0);
+}
+
+std::vector<Json> example_objects() {
+  std::vector<Json> objects;
+  const Json values =
+      *Json::parse(R"([false, 1.5e-7, null, "", -7, 9007199254740993, 3.14159265, 2.5e22, [], ["a", 1],
+                                       {}, {"b": [{"c": true}]}])");
+  for (const Json& value : values.items()) {
+    objects.push_back(Json::object({{"a", value}}));
+  }
+  for (const auto* keys : {&k_reserved_keys, &k_unusual_keys}) {
+    Json& object = objects.emplace_back();
+    std::ranges::for_each(*keys | std::views::take(4), [&](const std::string& key) { object.set(key, "a"); });
+  }
+  return objects;
 }
 
 Json schema_for(const Json& object, const std::vector<SchemaStyle>& styles) {

@@ -11,6 +11,9 @@ namespace assay {
 /// only strings and small integers, under plain keys.
 Json random_object(stats::Random& random, const std::vector<std::size_t>& text_kinds, bool is_varied);
 
+/// Returns an object for each kind of value and of key, which has nothing else.
+std::vector<Json> example_objects();
+
 /// Returns a schema that the object meets, written in these styles.
 Json schema_for(const Json& object, const std::vector<SchemaStyle>& styles);
 

@@ -23,9 +23,9 @@ constexpr std::size_t k_longest_piece = 8;
 
 /// These tokens span the places where parsers change state.
 const std::vector<std::string> k_common_pieces{
-    "\n\n", ">\n", "><", "</", "\">",  "=\"", "{\"", "\":", "\",", " \"",  "\"}", "\"}}", "}}",  "}\n",
-    "\"}}\n", "\\\"", "\\n", "\\\\", "[\"", "\"]", "},",  " {\"", ".\n",  ".\n\n", " <",  " </", "  ",  "\r\n",
-    "é",    "東",  "🙂", " 🙂"};
+    "\n\n", ">\n",   "><",  "</",     "\">",  "=\"",  "{\"",  "\":", "\",", " \"", "\"}",
+    "\"}}", "}}",    "}\n", "\"}}\n", "\\\"", "\\n",  "\\\\", "[\"", "\"]", "},",  " {\"",
+    ".\n",  ".\n\n", " <",  " </",    "  ",   "\r\n", "é",    "東",  "🙂",  " 🙂"};
 
 /// Holds what the mirror takes from another model's tokenizer.
 struct Source {

@@ -17,7 +17,8 @@ const std::vector<std::string> k_added_markers{
     // MiniMax
     "<minimax:tool_call>", "</minimax:tool_call>",
     // DeepSeek
-    "<｜tool▁calls▁begin｜>", "<｜tool▁calls▁end｜>", "<｜tool▁call▁begin｜>", "<｜tool▁call▁end｜>", "<｜tool▁sep｜>", "｜DSML｜",
+    "<｜tool▁calls▁begin｜>", "<｜tool▁calls▁end｜>", "<｜tool▁call▁begin｜>", "<｜tool▁call▁end｜>",
+    "<｜tool▁sep｜>", "｜DSML｜",
     // Kimi
     "<|tool_calls_section_begin|>", "<|tool_calls_section_end|>", "<|tool_call_begin|>", "<|tool_call_end|>",
     "<|tool_call_argument_begin|>"};
@@ -52,9 +53,9 @@ std::vector<Marker> markers_in(std::string_view chat_template) {
 
 const std::vector<std::string>& known_turn_ends() {
   static const std::vector<std::string> ends{
-      "<|im_end|>",      "<|return|>",   "<|call|>",   "<turn|>",  "<|tool_response>",     "<end_of_turn>",
-      "<|eot_id|>",      "<|eom_id|>",   "[e~[",       "<|end|>",  "<｜end▁of▁sentence｜>", "<|end_of_text|>",
-      "<|observation|>", "<|user|>",     "<|endoftext|>", "</s>"};
+      "<|im_end|>",      "<|return|>", "<|call|>",      "<turn|>", "<|tool_response>",      "<end_of_turn>",
+      "<|eot_id|>",      "<|eom_id|>", "[e~[",          "<|end|>", "<｜end▁of▁sentence｜>", "<|end_of_text|>",
+      "<|observation|>", "<|user|>",   "<|endoftext|>", "</s>"};
   return ends;
 }
 

@@ -41,7 +41,8 @@ std::vector<std::uint64_t> distant_codes(std::size_t count) {
 }
 
 MirrorTensor zeros(const char* gguf_name, const char* folder_name, int rows, int columns) {
-  return {gguf_name, folder_name, rows, columns, std::vector<float>(static_cast<std::size_t>(rows) * columns)};
+  return {gguf_name, folder_name, rows, columns,
+          std::vector<float>(static_cast<std::size_t>(rows) * columns)};
 }
 
 MirrorTensor ones(const char* gguf_name, const char* folder_name) {
@@ -77,9 +78,11 @@ std::vector<MirrorTensor> token_tables(const MirrorTokens& tokens) {
 }
 
 std::vector<MirrorTensor> attention(RopePairs pairs) {
-  MirrorTensor query = zeros("blk.0.attn_q", "model.layers.0.self_attn.q_proj", k_mirror_head, k_mirror_width);
+  MirrorTensor query =
+      zeros("blk.0.attn_q", "model.layers.0.self_attn.q_proj", k_mirror_head, k_mirror_width);
   MirrorTensor key = zeros("blk.0.attn_k", "model.layers.0.self_attn.k_proj", k_mirror_head, k_mirror_width);
-  MirrorTensor value = zeros("blk.0.attn_v", "model.layers.0.self_attn.v_proj", k_mirror_head, k_mirror_width);
+  MirrorTensor value =
+      zeros("blk.0.attn_v", "model.layers.0.self_attn.v_proj", k_mirror_head, k_mirror_width);
   MirrorTensor output =
       zeros("blk.0.attn_output", "model.layers.0.self_attn.o_proj", k_mirror_width, k_mirror_head);
   // Half of an embedding is zero, so the norm scales the other half by this much.
@@ -89,7 +92,8 @@ std::vector<MirrorTensor> attention(RopePairs pairs) {
   for (int pair = 0; pair < half; ++pair) {
     const int first = pairs == RopePairs::neighbours ? 2 * pair : pair;
     const int second = pairs == RopePairs::neighbours ? first + 1 : first + half;
-    const double angle = (1 - k_mirror_window) * std::pow(k_mirror_rope_base, -static_cast<double>(pair) / half);
+    const double angle =
+        (1 - k_mirror_window) * std::pow(k_mirror_rope_base, -static_cast<double>(pair) / half);
     set(query, first, 0, gain * std::cos(angle));
     set(query, second, 0, gain * std::sin(angle));
     set(key, first, 0, gain);

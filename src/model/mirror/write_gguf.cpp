@@ -79,7 +79,8 @@ void add_tokenizer(const Mirror& mirror, const MirrorTokens& tokens, GgufWriter&
   std::vector<std::string> spellings;
   std::vector<std::int32_t> types;
   for (const MirrorTokens::Token& token : tokens.all()) {
-    spellings.push_back(token.kind == MirrorTokens::Kind::plain ? byte_level_spelling(token.bytes) : token.bytes);
+    spellings.push_back(token.kind == MirrorTokens::Kind::plain ? byte_level_spelling(token.bytes)
+                                                                : token.bytes);
     types.push_back(std::array{1, 3, 4}.at(static_cast<std::size_t>(token.kind)));
   }
   const std::string_view merged = MirrorTokens::k_merged_bytes;
@@ -87,11 +88,12 @@ void add_tokenizer(const Mirror& mirror, const MirrorTokens& tokens, GgufWriter&
   writer.add("tokenizer.ggml.pre", std::string("gpt-2"));
   writer.add("tokenizer.ggml.tokens", spellings);
   writer.add("tokenizer.ggml.token_type", types);
-  writer.add("tokenizer.ggml.merges",
-             std::vector{byte_level_spelling(merged.substr(0, 1)) + " " + byte_level_spelling(merged.substr(1))});
+  writer.add("tokenizer.ggml.merges", std::vector{byte_level_spelling(merged.substr(0, 1)) + " " +
+                                                  byte_level_spelling(merged.substr(1))});
   writer.add("tokenizer.ggml.add_bos_token", mirror.adds_bos);
   const auto add_id = [&](const char* name, const std::string& text) {
-    writer.add(fmt::format("tokenizer.ggml.{}_token_id", name), static_cast<std::uint32_t>(tokens.id_of(text)));
+    writer.add(fmt::format("tokenizer.ggml.{}_token_id", name),
+               static_cast<std::uint32_t>(tokens.id_of(text)));
   };
   add_id("bos", mirror.bos);
   add_id("eos", mirror.eos);

@@ -29,9 +29,16 @@ Finding CacheModel::generate(const std::string& prompt, std::optional<int> cache
   for (const std::string& earlier : m_all) {
     most = std::max(most, shared_tokens(earlier, prompt));
   }
-  const auto is_related = [&](const std::string& other) { return shared_tokens(other, prompt) > k_slack_tokens; };
+  const auto is_related = [&](const std::string& other) {
+    return shared_tokens(other, prompt) > k_slack_tokens;
+  };
   std::erase_if(m_displaced, is_related);
-  if (m_keeps_displaced && is_fresh && !is_related(m_current) && m_count(prompt) > 2 * k_slack_tokens) {
+  // An engine may keep only the longer of two prompts, and then find too little of it worth loading.
+  const bool is_longest = std::ranges::none_of(m_all, [&](const std::string& other) {
+    return other.size() > m_current.size() && shared_tokens(other, m_current) > k_slack_tokens;
+  });
+  if (m_keeps_displaced && is_longest && is_fresh && !is_related(m_current) &&
+      m_count(prompt) > 2 * k_slack_tokens) {
     m_displaced.push_back(m_current);
   }
   m_all.push_back(m_current = prompt);
@@ -41,7 +48,8 @@ Finding CacheModel::generate(const std::string& prompt, std::optional<int> cache
                   "The engine drops, or does not find, a prompt that it holds.");
   }
   if (cached && is_fresh && *cached > most + k_slack_tokens) {
-    return failed("reuse_invented", fmt::format("at most {} tokens from the cache", most), std::to_string(*cached),
+    return failed("reuse_invented", fmt::format("at most {} tokens from the cache", most),
+                  std::to_string(*cached),
                   "The engine reuses, or counts, tokens that no earlier prompt had.");
   }
   return {};

@@ -15,7 +15,8 @@ public:
   using Counter = std::function<int(std::string_view)>;
 
   /// With `keeps_displaced`, the engine has one slot, and keeps a prompt that an unrelated one displaces.
-  CacheModel(Counter count, bool keeps_displaced) : m_count(std::move(count)), m_keeps_displaced(keeps_displaced) {}
+  CacheModel(Counter count, bool keeps_displaced)
+      : m_count(std::move(count)), m_keeps_displaced(keeps_displaced) {}
 
   /// Judges the tokens that the engine says it reused for this prompt, and notes the prompt. A prompt that
   /// `is_fresh` shares nothing with any before the first that this model saw.

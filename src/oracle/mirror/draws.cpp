@@ -32,7 +32,8 @@ std::string draws_script() {
   constexpr int draws_in_a_row = 8;
   std::string script;
   for (int i = 0; i < k_draws; ++i) {
-    script += (i % draws_in_a_row == 0 ? std::to_string(i / draws_in_a_row) : "") + std::string(model::k_coin);
+    script +=
+        (i % draws_in_a_row == 0 ? std::to_string(i / draws_in_a_row) : "") + std::string(model::k_coin);
   }
   return script;
 }
@@ -51,16 +52,17 @@ Finding drew_as_told(const Json& options, const Reply& reply) {
                   "The sampler chooses a token that has no chance, or the text is changed.");
   }
   // A penalty is tried on greedy draws, where it must unseat the likeliest face.
-  const bool is_penalised =
-      std::ranges::any_of(options.members(), [](const Json::Member& option) { return option.first.ends_with("_penalty"); });
+  const bool is_penalised = std::ranges::any_of(
+      options.members(), [](const Json::Member& option) { return option.first.ends_with("_penalty"); });
   const Faces expected = faces_left_by(options);
   if (is_penalised ? seen.size() > 1 : seen == expected) {
     return {};
   }
-  return failed(is_penalised || seen.size() > expected.size() ? "option_ignored" : "draws_too_narrow",
-                fmt::format("{} with {}", is_penalised ? "more than one token" : "draws of " + join(expected, ", "),
-                            options.dump()),
-                "draws of " + join(seen, ", "), "The option is dropped on this route, or is applied wrongly.");
+  return failed(
+      is_penalised || seen.size() > expected.size() ? "option_ignored" : "draws_too_narrow",
+      fmt::format("{} with {}", is_penalised ? "more than one token" : "draws of " + join(expected, ", "),
+                  options.dump()),
+      "draws of " + join(seen, ", "), "The option is dropped on this route, or is applied wrongly.");
 }
 
 } // namespace assay::oracle

@@ -8,7 +8,8 @@ namespace assay::oracle {
 /// The mirror draws this many times. A face that can come up then fails to in under one reply in a million.
 constexpr int k_draws = 64;
 
-/// Returns the script for those draws. Some engines end a reply that repeats one token, so digits break it up.
+/// Returns the script for those draws. Some engines end a reply that repeats one token, so digits break it
+/// up.
 std::string draws_script();
 
 /// Judges a reply of `k_draws` coin faces by the options that it was drawn with. At most one of them is not

@@ -27,14 +27,16 @@ std::string unescaped(const std::string& prompt) {
 
 /// Some templates write today's date.
 std::string without_dates(const std::string& prompt) {
-  static const Pattern date(R"(\b20\d\d-\d\d-\d\d\b|\b\d\d? [A-Z][a-z]{2,8} 20\d\d\b|\b[A-Z][a-z]{2,8} \d\d?, 20\d\d\b)");
+  static const Pattern date(
+      R"(\b20\d\d-\d\d-\d\d\b|\b\d\d? [A-Z][a-z]{2,8} 20\d\d\b|\b[A-Z][a-z]{2,8} \d\d?, 20\d\d\b)");
   return with_matches_replaced(prompt, date, [](const std::string&) { return "DATE"; });
 }
 
 bool holds_number(const std::string& prompt, const Json& number) {
   static const Pattern digits(R"(-?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?)");
   return std::ranges::any_of(digits.find_all(prompt), [&](const Pattern::Match& match) {
-    return number.integer() ? match.captured == number.dump() : parse_number(match.captured) == number.number();
+    return number.integer() ? match.captured == number.dump()
+                            : parse_number(match.captured) == number.number();
   });
 }
 
@@ -86,13 +88,15 @@ Finding parts_arrived(const std::vector<PromptPart>& parts, const std::string& p
   return {};
 }
 
-Finding same_prompt(const std::string& expected, const std::string& seen, std::string reason, std::string cause) {
+Finding same_prompt(const std::string& expected, const std::string& seen, std::string reason,
+                    std::string cause) {
   constexpr std::size_t shown = 160;
   if (expected == seen || without_dates(expected) == without_dates(seen)) {
     return {};
   }
   const auto [before, after] = differing_parts(expected, seen);
-  return failed(std::move(reason), "a prompt with " + in_quotes(before, shown), in_quotes(after, shown), std::move(cause))
+  return failed(std::move(reason), "a prompt with " + in_quotes(before, shown), in_quotes(after, shown),
+                std::move(cause))
       .with_data(Json::object({{"diff", prompt_diff(expected, seen)}}));
 }
 
@@ -105,9 +109,11 @@ std::vector<std::string> prompt_diff(const std::string& before, const std::strin
     old_lines.pop_back();
     new_lines.pop_back();
   }
-  const auto first = static_cast<std::size_t>(std::ranges::mismatch(old_lines, new_lines).in1 - old_lines.begin());
+  const auto first =
+      static_cast<std::size_t>(std::ranges::mismatch(old_lines, new_lines).in1 - old_lines.begin());
   std::vector<std::string> diff;
-  for (const auto& [mark, lines, others] : {std::tuple("- ", &old_lines, &new_lines), {"+ ", &new_lines, &old_lines}}) {
+  for (const auto& [mark, lines, others] :
+       {std::tuple("- ", &old_lines, &new_lines), {"+ ", &new_lines, &old_lines}}) {
     for (std::size_t i = first, shown = 0; i < lines->size() && shown < most_lines; ++i) {
       if (!has(*others, (*lines)[i])) {
         diff.push_back(mark + printable(head((*lines)[i], longest_line)));

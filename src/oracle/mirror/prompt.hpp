@@ -21,7 +21,8 @@ bool holds_part(const std::string& prompt, const PromptPart& part);
 Finding parts_arrived(const std::vector<PromptPart>& parts, const std::string& prompt);
 
 /// Fails if two prompts differ in more than a date, and shows where.
-Finding same_prompt(const std::string& expected, const std::string& seen, std::string reason, std::string cause);
+Finding same_prompt(const std::string& expected, const std::string& seen, std::string reason,
+                    std::string cause);
 
 /// Returns the lines in which two prompts differ, marked as a diff marks them.
 std::vector<std::string> prompt_diff(const std::string& before, const std::string& after);

@@ -14,8 +14,10 @@ constexpr std::size_t k_shown_bytes = 120;
 
 bool is_space(const Character& character) {
   const char32_t code = character.code.value_or(U'?');
-  return (code >= U'\t' && code <= U'\r') || (code >= 0x1c && code <= U' ') || (code >= 0x2000 && code <= 0x200a) ||
-         std::u32string_view(U"\u0085\u00a0\u1680\u2028\u2029\u202f\u205f\u3000").find(code) != std::u32string_view::npos;
+  return (code >= U'\t' && code <= U'\r') || (code >= 0x1c && code <= U' ') ||
+         (code >= 0x2000 && code <= 0x200a) ||
+         std::u32string_view(U"\u0085\u00a0\u1680\u2028\u2029\u202f\u205f\u3000").find(code) !=
+             std::u32string_view::npos;
 }
 
 /// An engine may drop or replace bytes that are not UTF-8, so both texts lose them where there are any.
@@ -49,8 +51,9 @@ Finding channel_came_out(const char* name, const std::string& said, const std::s
   if (wanted.starts_with(seen) || seen.starts_with(wanted)) {
     how = seen.size() < wanted.size() ? "lost" : "added";
   }
-  return failed(fmt::format("{}_{}", name, how), fmt::format("the {} {}", name, from_difference(wanted, seen)),
-                from_difference(seen, wanted), cause);
+  return failed(fmt::format("{}_{}", name, how),
+                fmt::format("the {} {}", name, from_difference(wanted, seen)), from_difference(seen, wanted),
+                cause);
 }
 
 std::string describe_calls(const std::vector<ToolCall>& calls) {
@@ -67,7 +70,8 @@ bool same_value(const Json& a, const Json& b) {
   const std::vector<Json::Member> members = a.members();
   const std::vector<Json> items = a.items();
   return a == b && (a.integer() <= largest_exact || a.integer() == b.integer()) &&
-         std::ranges::all_of(members, [&](const auto& member) { return same_value(member.second, b[member.first]); }) &&
+         std::ranges::all_of(
+             members, [&](const auto& member) { return same_value(member.second, b[member.first]); }) &&
          std::ranges::equal(items, b.items(), same_value);
 }
 
@@ -97,7 +101,8 @@ Finding calls_came_out(const ExpectedTurn& expected, const Reply& reply) {
   }
   if (wrong.in1 != expected.calls.end() || wrong.in2 != calls.end()) {
     return failed("wrong_call", describe_calls(expected.calls),
-                  describe_calls(calls) + (calls.empty() ? ", and the text " + in_quotes(reply.output()) : ""),
+                  describe_calls(calls) +
+                      (calls.empty() ? ", and the text " + in_quotes(reply.output()) : ""),
                   "The tool-call parser misreads what the template writes.");
   }
   std::set<std::string> ids;
@@ -111,8 +116,9 @@ Finding calls_came_out(const ExpectedTurn& expected, const Reply& reply) {
 }
 
 Finding reasoning_came_out(const ExpectedTurn& expected, const Reply& reply) {
-  return channel_came_out("reasoning", expected.reasoning, reply.reasoning, expected,
-                          "The reasoning parser is off or misreads the template's markers, or the route drops it.");
+  return channel_came_out(
+      "reasoning", expected.reasoning, reply.reasoning, expected,
+      "The reasoning parser is off or misreads the template's markers, or the route drops it.");
 }
 
 Finding text_came_out(const ExpectedTurn& expected, const Reply& reply) {
@@ -123,12 +129,14 @@ Finding text_came_out(const ExpectedTurn& expected, const Reply& reply) {
 Finding ended_rightly(const ExpectedTurn& expected, const Reply& reply) {
   std::string finish = expected.calls.empty() ? "stop" : "tool_calls";
   if (expected.ending == Ending::limit) {
-    const bool are_whole = !reply.tool_calls.empty() &&
-                           std::ranges::mismatch(expected.calls, reply.tool_calls, same_call).in2 == reply.tool_calls.end();
+    const bool are_whole =
+        !reply.tool_calls.empty() &&
+        std::ranges::mismatch(expected.calls, reply.tool_calls, same_call).in2 == reply.tool_calls.end();
     finish = are_whole && reply.finish == "tool_calls" ? "tool_calls" : "length";
   }
   // Ollama's own routes have no finish reason for calls.
-  const bool is_plain_stop = finish == "tool_calls" && reply.finish == "stop" && reply.wire.path.starts_with("/api/");
+  const bool is_plain_stop =
+      finish == "tool_calls" && reply.finish == "stop" && reply.wire.path.starts_with("/api/");
   if (reply.finish != finish && !is_plain_stop) {
     return failed(expected.ending == Ending::limit ? "limit_not_reported" : "wrong_finish",
                   "a finish reason that means " + finish, "one that means " + printable(reply.finish),
@@ -136,7 +144,8 @@ Finding ended_rightly(const ExpectedTurn& expected, const Reply& reply) {
   }
   if (reply.stop_string && *reply.stop_string != expected.stop_string) {
     return failed("stop_string_not_named", "the stop sequence " + in_quotes(expected.stop_string),
-                  in_quotes(*reply.stop_string), "The route does not say which stop sequence ended the reply.");
+                  in_quotes(*reply.stop_string),
+                  "The route does not say which stop sequence ended the reply.");
   }
   return {};
 }

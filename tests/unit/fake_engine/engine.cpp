@@ -88,7 +88,8 @@ Reply Engine::act(const Request& request, Seconds sent) {
   constexpr std::int64_t mebibyte = 1 << 20;
   switch (request.action) {
   case Action::generate:
-    return request.route > Route::openai ? Reply{.outcome = Outcome::unsupported} : m_server.serve(request, sent);
+    return request.route > Route::openai ? Reply{.outcome = Outcome::unsupported}
+                                         : m_server.serve(request, sent);
   case Action::load:
     return carry_load(request);
   case Action::embed:
