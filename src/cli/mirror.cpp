@@ -12,7 +12,7 @@ constexpr std::size_t k_max_template_bytes = std::size_t{1} << 20U;
 int run_mirror(const Arguments& arguments) {
   const fs::path out = *arguments.get("OUT");
   const bool is_gguf = lower(out.extension().string()) == ".gguf";
-  if (fs::exists(out) && !(fs::is_directory(out) && !is_gguf && fs::is_empty(out))) {
+  if (fs::exists(out) && (is_gguf || !fs::is_directory(out) || !fs::is_empty(out))) {
     throw UsageError("{}: it exists already; remove it, or choose another name", out.string());
   }
   std::string chat_template;

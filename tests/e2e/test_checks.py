@@ -326,7 +326,7 @@ def test_a_format_holds_with_reasoning_on(assay):
 def test_a_failure_is_shrunk_and_its_script_reproduces_it(assay):
     faulty = arms.tampered("CrashOnLongInput", embedder())
     run = assay("check", faulty, "--only", "embeddings")
-    row = run.row("embeddings.long")
+    row = run.row("embeddings.long", case="")
     assert row["data"]["shrunk_to"] < 200
     assert "pass" in statuses(run, "embeddings.distinct"), "the run goes on after the crash"
     assert row["expected"] in (run.folder / row["issue"]).read_text()

@@ -11,6 +11,7 @@ import httpx2
 import ollama
 import openai
 import pytest
+from openai.lib.streaming.chat import ChatCompletionStreamState
 from fixtures import arms
 
 
@@ -22,7 +23,7 @@ def transport(path, body, module):
 
 
 def of_chat(client):
-    state = openai.lib.streaming.chat.ChatCompletionStreamState()
+    state = ChatCompletionStreamState()
     for chunk in client.chat.completions.create(model="m", messages=[], stream=True):
         state.handle_chunk(chunk)
     message = state.current_completion_snapshot.choices[0].message

@@ -72,7 +72,7 @@ def test_a_corpus_is_sent_first_and_a_bad_file_of_it_is_named(assay, tmp_path):
 
 
 def test_old_bugs_do_not_fail_a_comparison_nor_hide_a_new_one(assay):
-    healthy = assay("compare", arms.mirrored(), arms.mirrored("-ub 64"), *QUICK)
+    healthy = assay("compare", arms.mirrored(), "nice -n 1 " + arms.mirrored("-ub 64 -c 512"), *QUICK)
     assert healthy.code == 0
     assert failures(healthy, "api.events")[0]["change"] == "preexisting"
 

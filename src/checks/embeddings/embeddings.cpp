@@ -88,8 +88,11 @@ Task<Finding> long_awkward_input(Trial& trial) {
     probe.disruptive = true;
     return trial.observe(std::move(probe));
   };
-  if (const Reply plain = (co_await ask(prose(trial.random, trial.size))).at(0); !plain.ok()) {
-    co_return skipped("not_applicable", "a long input of plain words is refused: " + plain.trouble());
+  // The other case reports what goes wrong with plain words, so this is not an episode of the trial.
+  Probe first = Probe::in_turn(trial.arm.name, {embedding({prose(trial.random, trial.size)})});
+  first.disruptive = true;
+  if (const Reply plain = (co_await trial.context.observe(first)).replies.at(0); !plain.ok()) {
+    co_return skipped("not_applicable", "a long input of plain words is not embedded: " + plain.trouble());
   }
   const bool truncates = trial.arm.facts.trained_context.value_or(trial.size) < trial.size;
   for (std::size_t kind = 0; kind < text_kind_count(); ++kind) {

@@ -134,7 +134,7 @@ Task<Examiner::Tally> Examiner::compare_rates(EpisodeSpec episode) {
   while (tally.tries < most && tally.other_failures == 0 &&
          stats::excess_rate_p_value(tally.failures, std::max(1, tally.tries), 0,
                                     std::max(1, tally.other_tries)) >
-             (is_costly() ? k_costly_significance : k_significance)) {
+             (is_costly() && tally.failures == tally.tries ? k_costly_significance : k_significance)) {
     tally = co_await try_episode(episode, is_costly() ? 1 : (tally.tries == 0 ? 6 : 2 * k_repeats_at_once),
                                  true, tally);
   }

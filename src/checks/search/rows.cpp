@@ -161,11 +161,12 @@ private:
     const bool is_excess = base_sightings <= episodes &&
                            stats::excess_rate_p_value(bug.sightings, episodes, base_sightings, episodes) <
                                k_unrepeated_significance;
-    const bool is_proof = bug.broken.stage == FailureStage::life ||
-                          (m_target.tokens && bug.broken.stage == FailureStage::output);
-    if (m_item.records() ||
-        !(m_item.compares() ? is_excess || (bug.broken.stage == FailureStage::life && base_sightings == 0)
-                            : is_excess || is_proof)) {
+    // One hang can be a rare race that the baseline has too, or a stalled host.
+    const bool is_proof = m_item.compares()
+                              ? bug.broken.finding.reason == "crashed" && base_sightings == 0
+                              : bug.broken.stage == FailureStage::life ||
+                                    (m_target.tokens && bug.broken.stage == FailureStage::output);
+    if (m_item.records() || !(is_excess || is_proof)) {
       row = left_open(row, "; sending it again did not show it");
       const bool worries = m_base != nullptr && base_sightings == 0 && bug.sightings >= k_worrying_sightings;
       row.change = worries ? Change::unknown : Change::none;

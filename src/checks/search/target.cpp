@@ -128,7 +128,7 @@ private:
   Task<int> measure_end(Request question, int counted) {
     question.input.messages.back().content =
         std::string(k_ruler) +
-        padding(model::k_mirror_window - counted - std::ssize(k_ruler) + k_ruler_middle);
+        padding(model::k_mirror_window - counted - static_cast<int>(k_ruler.size()) + k_ruler_middle);
     question.max_tokens = k_ruler_tokens;
     const std::string said = (co_await ask(question)).output();
     const std::size_t at = std::ssize(said) == k_ruler_tokens ? k_ruler.find(said) : std::string::npos;

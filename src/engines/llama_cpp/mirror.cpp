@@ -31,9 +31,12 @@ const std::vector<std::string> k_unsuited_flags{"--mmproj",
                                                 "--slot-save-path",
                                                 "--log-file"};
 
+bool is_the_server(const std::string& word) {
+  return fs::path(word).filename() == "llama-server";
+}
+
 bool starts_the_server(const ArmSpec& arm) {
-  return std::ranges::any_of(
-      arm.command, [](const std::string& word) { return fs::path(word).filename() == "llama-server"; });
+  return std::ranges::any_of(arm.command, is_the_server);
 }
 
 /// True if words that are added to the command reach the server, and not a wrapper's script.
@@ -65,16 +68,23 @@ void load_mirror(ArmSpec& arm, const MirrorPlace& place) {
 }
 
 void adapt_to_mirror(ArmSpec& arm, const MirrorPlace& place) {
-  remove_flags(arm, k_unsuited_flags);
+  remove_sampling_flags(arm);
+  if (!starts_the_server(arm) && !contains(join(arm.command, " "), ".gguf")) {
+    return;
+  }
+  // The words before the server's own are a wrapper's, such as `taskset -c 0`. A shell's `-c` has no number.
+  const auto own =
+      starts_the_server(arm) ? std::ranges::find_if(arm.command, is_the_server) : arm.command.begin();
+  ArmSpec server{.command = {own, arm.command.end()}};
+  remove_flags(server, k_unsuited_flags);
+  remove_flags(server, {"-c", "--ctx-size", "-t", "--threads", "-tb", "--threads-batch"}, true);
+  arm.command.erase(own, arm.command.end());
+  arm.command.insert(arm.command.end(), server.command.begin(), server.command.end());
   for (const char* name :
        {"MMPROJ", "ROPE_SCALING_TYPE", "ROPE_SCALE", "ROPE_FREQ_BASE", "ROPE_FREQ_SCALE", "N_PREDICT"}) {
     arm.unset.push_back(k_variable_prefix + std::string(name));
   }
-  remove_sampling_flags(arm);
-  // A shell's `-c` has no number after it.
-  remove_flags(arm, {"-c", "--ctx-size"}, true);
   // Threads only slow so small a model.
-  remove_flags(arm, {"-t", "--threads", "-tb", "--threads-batch"}, true);
   arm.env["LLAMA_ARG_THREADS"] = "1";
   constexpr int usual_slots = 4;
   constexpr int most_slots = 64;

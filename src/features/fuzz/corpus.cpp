@@ -52,10 +52,12 @@ void add_to_corpus(const report::Result& result) {
   constexpr std::size_t digits = 8;
   const Plan& plan = result.header.plan;
   for (const Row& row : result.rows) {
-    const auto& fuzzing = plan.items.at(row.step_index).fuzzing;
     const Json episode = row.data["episode"];
-    if (fuzzing && !fuzzing->corpus.empty() && row.status == Status::fail && !episode.is_null() &&
-        !has(fuzzing->episodes, episode)) {
+    if (row.status != Status::fail || episode.is_null()) {
+      continue;
+    }
+    if (const auto& fuzzing = plan.items.at(row.step_index).fuzzing;
+        fuzzing && !fuzzing->corpus.empty() && !has(fuzzing->episodes, episode)) {
       const std::string name = fmt::format("{}-{}.json", row.id, sha256(episode.dump()).substr(0, digits));
       const Json entry = Json::object({{"check", row.id}, {"case", row.case_name}, {"episode", episode}});
       write_file(fs::path(plan.directory) / fuzzing->corpus / name, entry.dump(2) + "\n");

@@ -58,6 +58,7 @@ Finding channel_came_out(const char* name, const std::string& said, const std::s
 
 std::string describe_calls(const std::vector<ToolCall>& calls) {
   std::vector<std::string> shown;
+  shown.reserve(calls.size());
   for (const ToolCall& call : calls) {
     shown.push_back(printable(head(call.name + " " + call.arguments, k_shown_bytes)));
   }
@@ -86,7 +87,7 @@ std::string strip(std::string_view text) {
   const std::vector<Character> all = characters(text);
   const auto first = std::ranges::find_if_not(all, is_space);
   const auto last = std::find_if_not(all.rbegin(), all.rend(), is_space);
-  return first == all.end() ? "" : std::string(first->bytes.data(), last->bytes.data() + last->bytes.size());
+  return first == all.end() ? "" : std::string(first->bytes.begin(), last->bytes.end());
 }
 
 Finding calls_came_out(const ExpectedTurn& expected, const Reply& reply) {
