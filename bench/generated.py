@@ -51,6 +51,9 @@ def main() -> None:
     )
     parser.add_argument("--faults", type=int, default=200)
     parser.add_argument("--healthy", type=int, default=100)
+    parser.add_argument(
+        "--standard", type=int, default=11, help="how many of the healthy ones are not at quick depth"
+    )
     parser.add_argument("--jobs", type=int, default=2)
     options = parser.parse_args()
     FOLDER.mkdir(parents=True, exist_ok=True)
@@ -64,7 +67,14 @@ def main() -> None:
         "Caught by:", dict(Counter(blockers(result) for _, result in faults if result["verdict"] == "fail"))
     )
 
-    pairs = run_all([healthy(n) for n in range(options.healthy)], ["--only", "fuzz"], options.jobs)
+    pairs = [
+        row
+        for depth, numbers in (
+            ("quick", range(options.standard, options.healthy)),
+            ("standard", range(min(options.standard, options.healthy))),
+        )
+        for row in run_all([healthy(n) for n in numbers], ["--only", "fuzz", "--depth", depth], options.jobs)
+    ]
     alarms = [(pair, result) for pair, result in pairs if result["verdict"] != "pass"]
     print(f"{len(pairs) - len(alarms)} of {len(pairs)} healthy comparisons passed.")
     for pair, result in alarms:

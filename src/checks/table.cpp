@@ -130,6 +130,7 @@ std::span<const Question> all_questions() {
     {"api.events", "Does each reply and stream of every route obey its protocol?", {}, generated},
     {"api.text", "Does the text come out as it was said, up to its limit or stop string, and end for the right reason?", {}, generated},
     {"api.history", "Does a reply go back in as the next turn's history?", {}, generated},
+    {"api.latency", "Is the new arm free of long stalls that only some requests meet?", {}, generated_in_comparison},
     {"template.content", "Does every message, call, result and tool reach the model whole, once and in order?", {}, generated},
     {"template.routes", "Does a conversation give the same prompt on every route, however it is written?", {}, generated},
     {"template.changes", "Do both arms make the same prompt of each conversation?", {}, generated_in_comparison},

@@ -10,10 +10,22 @@ struct WalkStep {
   std::string prompt;
   bool together = false; ///< It is sent with the step before it.
   RequestTiming timing;
+  std::size_t endpoint = 0; ///< The caller takes this modulo the number of its endpoints.
+  bool text_only = false;   ///< It asks for no log-probabilities.
+  bool stream = false;
+  int tokens = 0;
+};
+
+struct WalkLimits {
+  int steps = 0;
+  int longest = 0; ///< No prompt has more words.
+  int room = 0;    ///< Prompts that go together have no more words in all, as they may share the context.
+  bool may_cancel = false;
 };
 
 /// Returns prompts that extend, cut, edit and displace one another, some of them sent at once or cancelled.
-/// None has more than `longest` words. A shorter walk from the same stream is the start of a longer one.
-std::vector<WalkStep> random_walk(stats::Random random, int steps, int longest, bool may_cancel);
+/// `words` decides their text and `shape` all else, so that a failure can be confirmed on fresh text. A
+/// shorter walk from the same streams is the start of a longer one.
+std::vector<WalkStep> random_walk(stats::Random shape, stats::Random words, WalkLimits limits);
 
 } // namespace assay

@@ -100,7 +100,13 @@ def streams_of(run):
     ],
 )
 def test_the_official_clients_agree(assay, arm, paths):
-    run = assay("fuzz", arm(), "--only", "api.history", "--budget", "12s")
+    (assay.folder / "corpus").mkdir()
+    call = {"name": "save", "arguments": {"a": 'é "b"\n', "n": [1, None]}}
+    turns = [{"text": "Größe 🙂"}, {"calls": [call, call]}, {"reasoning": "hm", "text": "a"}]
+    apis = ("chat", "messages", "responses", "native chat")
+    requests = [{"api": api, "stream": True, "turn": turn} for api in apis for turn in turns]
+    (assay.folder / "corpus" / "streams.json").write_text(json.dumps({"episode": {"requests": requests}}))
+    run = assay("check", arm(), "--only", "api.history", "--depth", "quick", "--corpus", "corpus")
     compared = Counter()
     for reply, body in streams_of(run):
         if not reply.get("violations") and (reply["finish"] != "length" or "tool_calls" not in reply):

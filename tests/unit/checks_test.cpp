@@ -165,6 +165,7 @@ const std::map<std::string, std::string> k_end_to_end{
     {"api.events", "test_each_generated_check_finds_a_fault"},
     {"api.text", "test_each_generated_check_finds_a_fault"},
     {"api.history", "test_each_generated_check_finds_a_fault"},
+    {"api.latency", "test_each_generated_check_finds_a_fault"},
     {"template.content", "test_each_generated_check_finds_a_fault"},
     {"template.routes", "test_each_generated_check_finds_a_fault"},
     {"template.changes", "test_each_generated_check_finds_a_fault"},

@@ -3,68 +3,91 @@
 
 #include "generate/walks.hpp"
 #include "checks/common/agreement.hpp"
-#include "checks/common/cases.hpp"
+#include "checks/common/endpoint.hpp"
 
 namespace assay::checks {
 
 namespace {
 
-constexpr int k_walk_steps = 6;
+constexpr int k_walk_steps = 8;
 
-/// A cold reply costs its whole prompt, so only the last few steps, which meet the most state, are judged.
-constexpr int k_judged_steps = 3;
+/// A walk and its cold replies take about as long as decoding this many tokens.
+constexpr int k_tokens_of_a_walk = 300;
 
-Task<Finding> walk_against_cold(Trial& trial, int longest) {
+/// A chat's template and a reply need this much of the context.
+constexpr int k_spare_tokens = 90;
+
+Request request_of(const Arm& arm, const WalkStep& step) {
+  const std::vector<Endpoint> endpoints = endpoints_of(arm);
+  Request request = endpoints.at(step.endpoint % endpoints.size()).request(step.prompt, step.tokens);
+  request.top_logprobs = step.text_only ? 0 : arm.mode(request.input).top_logprobs;
+  request.stream = step.stream;
+  request.timing = step.timing;
+  return request;
+}
+
+/// `colds` keeps the cold replies of a walk, by their requests.
+Task<Finding> against_cold(Trial& trial, Request request, Reply reply, std::map<std::string, Reply>& colds) {
+  const Paths paths{"cold and alone", "after the other requests",
+                    "State from a cache or a batch leaks into the reply."};
+  const bool is_traced = request.top_logprobs > 0;
+  request.timing = {};
+  request.stream = false;
+  request.top_logprobs = trial.arm.mode(request.input).top_logprobs;
+  const std::string key = to_json(request).dump();
+  if (!colds.contains(key)) {
+    Reply fresh = co_await trial.answer_uncached(request);
+    colds[key] = std::move(fresh);
+  }
+  const Reply& cold = colds.at(key);
+  Trial::require_answer(reply);
+  if (is_traced) {
+    co_return co_await agree(trial, trace_of(request.input, cold, reply), paths);
+  }
+  co_return oracle::same_wording(cold, reply, paths, oracle::parts_at_near_tie(cold, reply));
+}
+
+Task<Finding> walk_against_cold(Trial& trial, int number) {
   const Arm& arm = trial.arm;
+  const WalkLimits limits{trial.size, longest_prompt(arm, trial.context.depth()) - k_spare_tokens,
+                          room_in(arm) - (k_walk_steps * k_spare_tokens),
+                          trial.context.may_disrupt(arm.name)};
   Probe probe;
   std::vector<Request> requests;
   for (const WalkStep& step :
-       random_walk(trial.random, trial.size, longest, trial.context.may_disrupt(arm.name))) {
-    Request& request = requests.emplace_back(agreement_request(arm, arm.prompt(step.prompt)));
-    request.cold = false;
-    request.timing = step.timing;
-    request.stream = request.stream || step.timing.hang_up_after_events;
+       random_walk(trial.context.random(fmt::format("walk {}", number)), trial.random, limits)) {
     probe.waves.resize(probe.waves.size() + (step.together ? 0 : 1), {arm.name});
-    probe.waves.back().requests.push_back(request);
+    probe.waves.back().requests.push_back(requests.emplace_back(request_of(arm, step)));
   }
   const std::vector<Reply> replies = co_await trial.observe(probe);
-  const Paths paths{"cold and alone", "after the other requests",
-                    "State from a cache or a batch leaks into the reply."};
   int judged = 0;
-  for (std::size_t i = replies.size(); i > 0 && judged < k_judged_steps; --i) {
-    const Reply& reply = replies[i - 1];
-    if (reply.outcome == Outcome::abandoned || reply.overflowed()) {
-      continue;
+  std::map<std::string, Reply> colds;
+  for (std::size_t i = 0; i < replies.size(); ++i) {
+    if (replies[i].outcome != Outcome::abandoned && !replies[i].overflowed()) {
+      const Finding finding = co_await against_cold(trial, requests[i], replies[i], colds);
+      require(finding);
+      judged += finding.status == Status::pass ? 1 : 0;
     }
-    Request request = requests[i - 1];
-    request.timing = {};
-    trial.forget_after(1);
-    const Reply cold = co_await trial.answer_uncached(request);
-    Trial::require_answer(reply);
-    const Finding finding = co_await agree(trial, trace_of(request.input, cold, reply), paths);
-    require(finding);
-    judged += finding.status == Status::pass ? 1 : 0;
   }
-  co_return judged == 0
-      ? skipped("nothing_compared", "no reply of the walk could be compared")
-      : passed(fmt::format("{} of a walk with prompts of up to {} words agree with cold ones",
-                           count_of(judged, "step"), longest));
+  co_return judged == 0 ? skipped("nothing_compared", "no reply of the walk could be compared")
+                        : passed(count_of(judged, "step") + " of a walk agree with cold ones");
 }
 
 } // namespace
 
 Cases walk_cases(const Arm& arm, const Context& context) {
-  // Requests that go together share the context on some engines. The lengths of the walks differ.
-  const int longest = std::min(longest_prompt(arm, context.depth()) / 2, room_in(arm) / (2 * k_walk_steps));
+  constexpr Seconds budget{30};
+  const double affordable = budget / (k_tokens_of_a_walk * std::max(arm.per_token, Seconds(1e-4)));
+  const int count = by_depth(context.depth(), 1, static_cast<int>(std::clamp(affordable, 3.0, 16.0)), 48);
   Cases cases;
-  for (int number = 1; number <= by_depth(context.depth(), 1, 3, 24); ++number) {
+  for (int number = 1; number <= count; ++number) {
     cases.push_back({.name = fmt::format("walk {}", number),
-                     .run = with(walk_against_cold, longest / (1 + (number - 1) % 3)),
+                     .run = with(walk_against_cold, number),
                      .size = k_walk_steps,
                      .least_size = 1,
                      .is_costly = true});
   }
-  return cases;
+  return only_if(!endpoints_of(arm).empty(), cases);
 }
 
 } // namespace assay::checks

@@ -1,6 +1,7 @@
 #include "checks/common/cases.hpp"
 
 #include "checks/common/confirmation.hpp"
+#include "checks/common/rare_failure.hpp"
 
 namespace assay::checks {
 
@@ -184,6 +185,10 @@ Task<Row> compare_case(Context& context, const Arm& base_arm, const Arm& arm, co
   }
   if (candidate.fails()) {
     co_return row_against(context.check(), subject, base, co_await shrink(context, arm, subject, candidate));
+  }
+  if (breaks_a_rule_sometimes(candidate) && base.status == Status::pass) {
+    const Finding rated = co_await confirm_by_rate(context, base_arm, arm, subject, candidate);
+    co_return row_against(context.check(), subject, base, rated);
   }
   // The comparison needs both arms, and the budget ended before the baseline answered.
   if (subject.compare_with_base && base.reason == "budget" && candidate.status == Status::pass) {

@@ -19,6 +19,12 @@ bool died(const Finding& finding) {
   return has(finding.signature, "died");
 }
 
+/// Noise passes its limit now and then, but hardly ever by this much.
+bool is_gross(const Finding& finding) {
+  constexpr double times_the_limit = 10;
+  return finding.data["kl"].number() > times_the_limit * finding.data["limit"].number().value_or(0);
+}
+
 } // namespace
 
 bool is_repeat(const Finding& first, const Finding& again) {
@@ -29,8 +35,8 @@ bool is_repeat(const Finding& first, const Finding& again) {
 }
 
 bool breaks_a_rule_sometimes(const Finding& finding) {
-  return finding.reason == "unconfirmed" && finding.confirmation == Confirmation::once &&
-         finding.data.has("trials");
+  return finding.reason == "unconfirmed" && finding.data.has("trials") &&
+         (finding.confirmation == Confirmation::once || is_gross(finding));
 }
 
 Finding left_unconfirmed(Finding failure) {
@@ -90,7 +96,7 @@ Task<Finding> confirm(Context& context, const Arm& arm, const Case& subject, int
   if (repeats >= needed || died(finding)) {
     co_return finding;
   }
-  if (finding.confirmation != Confirmation::once && again.status == Status::pass) {
+  if (finding.confirmation != Confirmation::once && !is_gross(finding) && again.status == Status::pass) {
     co_return again;
   }
   finding.status = Status::unresolved;

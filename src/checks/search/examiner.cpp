@@ -1,6 +1,7 @@
 #include "checks/search/examiner.hpp"
 
 #include "base/stats/summary.hpp"
+#include "checks/search/differences.hpp"
 #include "generate/episodes/shrinker.hpp"
 
 namespace assay::checks {
@@ -14,7 +15,7 @@ constexpr int k_repeats_at_once = 8;
 /// A smaller episode is tried until this many failures would be expected of it.
 constexpr int k_expected_failures = 3;
 constexpr int k_most_shrinking_tries = 1200;
-constexpr int k_most_tries_of_a_real_model = 32;
+constexpr int k_most_slow_tries = 32;
 constexpr int k_most_deaths = 8;
 
 /// The rates are compared after each batch, so each comparison must be strict.
@@ -45,7 +46,7 @@ bool Examiner::is_costly() const {
 }
 
 Task<Examiner::Tally> Examiner::try_episode(EpisodeSpec episode, int tries, bool asks_other, Tally tally) {
-  const bool is_difference = m_rule.check == "template.changes";
+  const bool is_difference = m_rule.check == k_prompt_changes || m_rule.check == k_latency;
   const std::vector<EpisodeSpec> copies(tries, episode);
   const int first = std::exchange(m_number, m_number - tries) - tries;
   std::vector<JudgedEpisode> own = co_await m_arm.send(copies, first, m_rule.check);
@@ -55,7 +56,8 @@ Task<Examiner::Tally> Examiner::try_episode(EpisodeSpec episode, int tries, bool
     const std::vector<JudgedEpisode> others = co_await m_other->send(copies, first, m_rule.check);
     for (std::size_t i = 0; i < others.size(); ++i) {
       if (is_difference) {
-        judge_against(others[i], own[i]);
+        compare_prompts(others[i], own[i]);
+        compare_times(m_other->target(), others[i], m_arm.target(), own[i]);
       }
       tally.other_failures += others[i].excuses(shows(own[i]) ? *own[i].find(m_rule) : m_rule) ? 1 : 0;
     }
@@ -99,7 +101,8 @@ Task<JudgedEpisode> Examiner::shrink(Tally tally, bool is_suspect) {
   const int tries = tally.failures == tally.tries
                         ? 1
                         : std::min(k_most_repeats, k_expected_failures * tally.tries / tally.failures);
-  const int most_tries = m_arm.target().tokens ? k_most_shrinking_tries : k_most_tries_of_a_real_model;
+  const int most_tries =
+      m_arm.target().tokens && m_rule.check != k_latency && !m_is_brief ? k_most_shrinking_tries : k_most_slow_tries;
   Shrinker shrinker(smallest.spec);
   std::set<std::string> sent{brief_json(smallest.spec).dump()};
   for (int spent = 0; spent < most_tries && m_deaths < k_most_deaths;) {
@@ -144,7 +147,7 @@ Task<Examiner::Tally> Examiner::compare_rates(EpisodeSpec episode) {
 /// Only the tokens that were generated tell a grammar's refusal from a parser's mistake.
 Task<Finding> Examiner::with_cause(JudgedEpisode example) {
   Finding finding = example.find(m_rule)->finding;
-  if (m_rule.check == "tools.calls" || m_rule.check == "structured.values") {
+  if (has(std::array<std::string_view, 3>{"tools.calls", "structured.values", "reasoning.turns"}, m_rule.check)) {
     for (RequestSpec& spec : example.spec.requests) {
       spec.logprobs = 1;
       spec.stream = false;
@@ -158,9 +161,33 @@ Task<Finding> Examiner::with_cause(JudgedEpisode example) {
   co_return finding;
 }
 
+/// A busy host stalls now and then, so only a stall that comes every time is the engine's.
+Task<std::vector<Bug>> Examiner::examine_stall(EpisodeSpec episode) {
+  constexpr int needed_tries = 6;
+  const auto always_stalls = [](const Tally& tally) { return tally.failures == tally.tries; };
+  Tally tally;
+  while (tally.tries < needed_tries && always_stalls(tally)) {
+    tally = co_await try_episode(episode, 1, false, tally);
+  }
+  if (!always_stalls(tally)) {
+    co_return std::vector<Bug>();
+  }
+  // One chance stall can mislead the shrinking, so its result must stall again.
+  const JudgedEpisode smallest = co_await shrink(tally, true);
+  const Tally again = co_await try_episode(smallest.spec, 2, false, Tally());
+  const JudgedEpisode& example = always_stalls(again) ? *again.example : *tally.example;
+  Bug bug = bug_in(example, *example.find(m_rule));
+  bug.other = Bug::Other::passes;
+  bug.tries = bug.failures = needed_tries;
+  co_return std::vector{bug};
+}
+
 Task<std::vector<Bug>> Examiner::examine(JudgedEpisode seen, BrokenRule rule,
                                          std::vector<EpisodeSpec> earlier, bool is_suspect) {
   m_rule = std::move(rule);
+  if (m_rule.check == k_latency) {
+    co_return co_await examine_stall(seen.spec);
+  }
   Tally rate = co_await reproduce(seen.spec, std::move(earlier));
   if (rate.failures == 0) {
     co_return std::vector<Bug>();

@@ -27,9 +27,9 @@ struct Bug {
 
 class Examiner {
 public:
-  /// `other` may be null.
-  Examiner(EpisodeSender& arm, EpisodeSender* other, int& next_number)
-      : m_arm(arm), m_other(other), m_number(next_number) {}
+  /// `other` may be null. With `is_brief`, shrinking gets few tries.
+  Examiner(EpisodeSender& arm, EpisodeSender* other, int& next_number, bool is_brief)
+      : m_arm(arm), m_other(other), m_number(next_number), m_is_brief(is_brief) {}
 
   /// `earlier` holds the episodes that came before. With `is_suspect` the other arm did not show the failure,
   /// and the episode is shrunk only so far as that stays true. Returns no bug if the failure does not come
@@ -52,11 +52,13 @@ private:
   Task<JudgedEpisode> shrink(Tally tally, bool is_suspect);
   Task<Tally> compare_rates(EpisodeSpec episode);
   Task<Finding> with_cause(JudgedEpisode example);
+  Task<std::vector<Bug>> examine_stall(EpisodeSpec episode);
   bool is_costly() const;
 
   EpisodeSender& m_arm;
   EpisodeSender* m_other;
   int& m_number;
+  bool m_is_brief;
   BrokenRule m_rule;
   int m_deaths = 0;
 };

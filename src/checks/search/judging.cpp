@@ -32,8 +32,10 @@ Finding same_prompt_length(const RequestSpec& spec, const Reply& reply, const st
                            std::optional<int> rendered = std::nullopt) {
   const auto own = reply.usage.prompt_tokens;
   const auto plain = control && control->ok() ? control->usage.prompt_tokens : std::nullopt;
+  // A template may trim the parts of a text, which loses the space between them.
+  const int trimmed = has(spec.forms, Form::split_parts) ? 2 + (4 * static_cast<int>(spec.history.size())) : 0;
   if (own <= 0 || !plain || *own == *plain ||
-      (may_add_to_prompt(spec) && *own >= std::min(*plain, rendered.value_or(*plain)))) {
+      (may_add_to_prompt(spec) && *own + trimmed >= std::min(*plain, rendered.value_or(*plain)))) {
     return {};
   }
   return failed(*own < *plain ? "prompt_shorter" : "prompt_longer",
@@ -250,7 +252,7 @@ private:
       return true;
     }
     const Finding calls = blaming_grammar(oracle::calls_came_out(*expected, m_reply));
-    const Finding reasoning = oracle::reasoning_came_out(*expected, m_reply);
+    const Finding reasoning = blaming_grammar(oracle::reasoning_came_out(*expected, m_reply));
     return ((expected->calls.empty() && !calls.fails()) ||
             holds("tools.calls", FailureStage::output, calls)) &&
            ((expected->reasoning.empty() && !reasoning.fails()) ||
@@ -267,6 +269,8 @@ private:
         m_spec.stops.empty()) {
       const std::vector tokens(scripted.tokens.begin(), scripted.tokens.begin() + expected.tokens);
       holds("api.text", FailureStage::ending, oracle::lists_its_tokens(tokens, m_spec.logprobs, m_reply));
+    } else if (m_spec.logprobs > 0 && m_spec.format.is_null() && m_spec.choice == ToolChoice::unset) {
+      holds("api.text", FailureStage::ending, oracle::lists_certain_tokens(expected, m_reply));
     }
   }
 
@@ -374,37 +378,6 @@ void judge_episode(const Target& target, JudgedEpisode& episode) {
   }
   if (target.tokens) {
     judge_cache(target, episode);
-  }
-}
-
-void judge_against(const JudgedEpisode& base, JudgedEpisode& episode) {
-  constexpr const char* cause = "The template, or how the engine applies it, has changed.";
-  if (to_json(base.spec) != to_json(episode.spec) || base.requests.size() != episode.requests.size()) {
-    return;
-  }
-  for (std::size_t i = 0; i < episode.requests.size(); ++i) {
-    const ObservedRequest& before = base.requests[i];
-    const ObservedRequest& after = episode.requests[i];
-    Finding finding;
-    if (before.rendering && after.rendering && before.rendering->ok() && after.rendering->ok()) {
-      finding = oracle::same_prompt(before.rendering->text, after.rendering->text, "prompt_changed", cause);
-    }
-    const auto old_count = before.reply.ok() ? before.reply.usage.prompt_tokens : std::nullopt;
-    const auto count = after.reply.ok() ? after.reply.usage.prompt_tokens : std::nullopt;
-    const auto is_explained = [&](const BrokenRule& own) {
-      return own.request == i && own.stage == FailureStage::prompt;
-    };
-    if (!finding.fails() && old_count && count && count != old_count &&
-        std::ranges::none_of(episode.broken, is_explained)) {
-      finding =
-          failed("prompt_length_changed", fmt::format("{} prompt tokens, as the baseline counts", *old_count),
-                 std::to_string(*count), cause);
-    }
-    episode.judged["template.changes"] += old_count && count ? 1 : 0;
-    if (finding.fails()) {
-      const std::string rule = replace_all(finding.reason, "_", " ");
-      episode.broken.push_back({"template.changes", rule, FailureStage::prompt, i, std::move(finding)});
-    }
   }
 }
 

@@ -54,7 +54,4 @@ struct JudgedEpisode {
 /// Fills in `broken` and `judged`. It may be called again once sequels have been observed.
 void judge_episode(const Target& target, JudgedEpisode& episode);
 
-/// Adds the ways in which the new arm's prompts differ from the baseline's.
-void judge_against(const JudgedEpisode& base, JudgedEpisode& episode);
-
 } // namespace assay::checks

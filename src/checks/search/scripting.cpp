@@ -1,5 +1,6 @@
 #include "checks/search/scripting.hpp"
 
+#include "base/utf8.hpp"
 #include "checks/search/fitting.hpp"
 #include "generate/episodes/text.hpp"
 #include "generate/episodes/values.hpp"
@@ -55,7 +56,8 @@ public:
     const model::Script script = m_target.tokens->script_for(m_result.said, m_spec.in_pieces);
     m_result.tokens = script.tokens;
     request.max_tokens = static_cast<int>(script.tokens.size()) + (is_contrary ? 64 : k_spare_tokens);
-    const bool is_open = is_contrary || m_spec.unoffered || m_spec.omits > 0 ||
+    // The grammar for calls may rightly keep the model from saying bytes that are not UTF-8.
+    const bool is_open = is_contrary || (offers_tools(m_spec) && find_invalid_utf8(text)) || m_spec.unoffered || m_spec.omits > 0 ||
                          m_spec.choice == ToolChoice::none || m_spec.choice == ToolChoice::other;
     if (!is_open) {
       expect(choose_stops(m_spec.turn.calls.empty() && m_spec.format.is_null()));

@@ -1,5 +1,6 @@
 #include "checks/search/search.hpp"
 
+#include "checks/search/differences.hpp"
 #include "generate/episodes/generator.hpp"
 
 namespace assay::checks {
@@ -23,6 +24,12 @@ struct Allowance {
   Seconds examining; ///< This is for bugs that are not regressions.
 };
 
+/// A recording answers only what it was asked, so both sides of one search alike, whatever checks are wanted.
+bool involves_a_recording(const Context& context) {
+  const Item& item = context.item();
+  return item.records() || (item.compares() && !context.plan().arm(item.base).recording.empty());
+}
+
 Allowance allowance_of(const Context& context, const EpisodeSender& arm) {
   const auto by_its_depth = [&](Allowance quick, Allowance standard, Allowance deep) {
     return by_depth(context.depth(), quick, standard, deep);
@@ -33,19 +40,14 @@ Allowance allowance_of(const Context& context, const EpisodeSender& arm) {
                         {96, deep.searching, deep.examining});
   }
   // A comparison spends its time on finding a regression, and little on the bugs that both arms have.
+  const Seconds for_old_bugs(context.plan().fail_fast && !involves_a_recording(context) ? 0 : 10);
   return context.item().compares()
-             ? by_its_depth({96, Seconds(5), Seconds(2)}, {1000, Seconds(75), Seconds(10)}, deep)
+             ? by_its_depth({96, Seconds(5), for_old_bugs / 5}, {1000, Seconds(75), for_old_bugs}, deep)
              : by_its_depth({64, Seconds(5), Seconds(5)}, {300, Seconds(75), Seconds(60)}, deep);
 }
 
 bool runs_until_budget(const Context& context) {
   return context.plan().budget && context.item().fuzzing && context.item().fuzzing->until_budget;
-}
-
-/// A recording answers only what it was asked, so both sides of one search alike, whatever checks are wanted.
-bool involves_a_recording(const Context& context) {
-  const Item& item = context.item();
-  return item.records() || (item.compares() && !context.plan().arm(item.base).recording.empty());
 }
 
 bool has_enough_regressions(const Context& context, const ArmFindings& findings) {
@@ -158,7 +160,7 @@ Task<bool> Search::examine(const JudgedEpisode& episode, BrokenRule rule, bool i
                         (may_regress ? !has_enough_regressions(m_context, m_own)
                                      : m_examining < allowance_of(m_context, arm).examining);
   // A difference from a recording cannot be tried again on other episodes.
-  const bool is_fixed_data = m_recorded != nullptr && rule.check == "template.changes";
+  const bool is_fixed_data = m_recorded != nullptr && rule.check == k_prompt_changes;
   if (!has_time || is_fixed_data) {
     if (!is_base && (is_fixed_data || !is_suspect) && std::ranges::none_of(findings.bugs, is_alike)) {
       findings.bugs.push_back(bug_in(episode, rule));
@@ -170,12 +172,15 @@ Task<bool> Search::examine(const JudgedEpisode& episode, BrokenRule rule, bool i
   m_context.activity = {
       fmt::format("shrinking a failure of {}, after {}", rule.check, count_of(m_sent, "episode"))};
   findings.cut_short = bug_in(episode, rule);
-  findings.cut_short->other = is_suspect ? Bug::Other::passes : Bug::Other::not_asked;
+  findings.cut_short->other =
+      is_suspect && rule.check != k_latency ? Bug::Other::passes : Bug::Other::not_asked;
   const Seconds before = arm.work();
-  Examiner examiner(arm, is_base ? &m_arm : m_base, m_next_number);
+  Examiner examiner(arm, is_base ? &m_arm : m_base, m_next_number, m_context.plan().fail_fast);
   std::vector<Bug> bugs = co_await examiner.examine(episode, rule, m_recent, is_suspect);
   m_examining += may_regress ? Seconds() : arm.work() - before;
-  if (bugs.empty() && unrepeated != findings.unrepeated.end()) {
+  if (bugs.empty() && rule.check == k_latency) {
+    // A stall that does not come back was the host's.
+  } else if (bugs.empty() && unrepeated != findings.unrepeated.end()) {
     ++unrepeated->sightings;
   } else if (bugs.empty()) {
     findings.unrepeated.push_back(*findings.cut_short);
@@ -233,7 +238,10 @@ Task<bool> Search::run_batch(Recorded* kept) {
         m_recorded != nullptr ? &m_recorded->at(m_sent) : (m_base != nullptr ? &of_base[i] : nullptr);
     if (base != nullptr &&
         (m_base == nullptr || m_base->target().arm.facts.engine == m_arm.target().arm.facts.engine)) {
-      judge_against(*base, own[i]);
+      compare_prompts(*base, own[i]);
+      if (m_base != nullptr) {
+        compare_times(m_base->target(), *base, m_arm.target(), own[i]);
+      }
     }
     // An arm that lacks a feature was sent another episode, which says nothing of this one.
     const bool are_alike = base != nullptr && to_json(base->spec) == to_json(own[i].spec);

@@ -13,6 +13,7 @@ const std::array<std::optional<bool>, 3> k_think_switches{std::nullopt, true, fa
 constexpr std::string_view k_ruler = "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789";
 constexpr int k_ruler_middle = 16;
 constexpr int k_ruler_tokens = 4;
+constexpr int k_timed_tokens = 48;
 
 /// A longer end of the prompt leaves a script too little of the window.
 constexpr int k_longest_prompt_end = 300;
@@ -104,6 +105,7 @@ private:
     std::vector<Request> requests{recital(0), recital(0), recital(1), recital(0), recital(0), recital(0)};
     requests[4].top_logprobs = requests[5].top_logprobs = 1;
     requests[5].stream = true;
+    requests[1].max_tokens = requests[3].max_tokens = k_timed_tokens;
     for (const Operation operation : {Operation::save_slot, Operation::unload}) {
       if (m_context.may_disrupt(m_target.arm.name)) {
         requests.push_back({.action = Action::operate, .arguments = {.operation = operation}});
@@ -114,6 +116,8 @@ private:
     const auto reuses = [&](std::size_t i) {
       return replies[i].usage.cached_tokens > model::k_mirror_window / 2;
     };
+    m_target.prefill_time = std::min(replies[0].elapsed, replies[2].elapsed);
+    m_target.decode_time = std::min(replies[1].elapsed, replies[3].elapsed);
     grant(Ability::mirror, replies[0].text == requests[0].input.prompt.substr(0, k_ruler_tokens));
     grant(Ability::reuse, reuses(1));
     grant(Ability::keeping_displaced_prompts, reuses(3) && m_target.arm.facts.slots == 1);

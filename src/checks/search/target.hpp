@@ -54,6 +54,8 @@ struct Target {
   std::map<std::pair<std::optional<bool>, bool>, PromptEnd> prompt_ends;
   int template_tokens = 0;            ///< The template adds about this many to a chat with tools.
   std::set<std::string> hidden_kinds; ///< The template leaves these kinds of `PromptPart` out.
+  Seconds prefill_time{};             ///< It takes this long to read a window of the mirror.
+  Seconds decode_time{};              ///< It takes this long to say a few tokens after a cached prompt.
 
   bool can(Ability ability) const { return abilities.contains(ability); }
 

@@ -50,6 +50,8 @@ const std::vector<Json::Member> k_telling_options{{"temperature", 0},
                                                   {"frequency_penalty", 0.8},
                                                   {"repeat_penalty", 1.2}};
 
+constexpr std::size_t k_scanned_tiles = 64;
+
 class EpisodeGenerator {
 public:
   explicit EpisodeGenerator(stats::Random& random)
@@ -61,16 +63,24 @@ public:
 
   EpisodeSpec episode() {
     const std::size_t kind = m_random.below(30);
-    if (kind < 21) {
-      return {{kind < 16 ? request() : lone_turn()}};
+    if (kind < 12) {
+      return {{kind < 8 ? request() : lone_turn()}};
     }
-    return kind < 27 ? several(kind >= 24) : cache_walk();
+    if (kind < 22) {
+      return variations();
+    }
+    return kind < 28 ? several(kind >= 24) : cache_walk();
   }
 
 private:
   bool one_in(std::size_t count) { return m_random.below(count) == 0; }
   int number(int least, int most) { return least + static_cast<int>(m_random.below(most - least + 1)); }
   std::string text() { return awkward_text(m_random, m_text_kinds); }
+
+  std::string paragraph() {
+    return fmt::format(" {}\n{}é{}.", filler_text(m_random, number(4, 20)), number(10, 99),
+                       filler_text(m_random, number(16, 48)));
+  }
 
   /// True in most requests of an episode that has this feature. `weight` scales how many episodes have it.
   bool uses(std::string_view feature, double weight = 1) {
@@ -113,6 +123,8 @@ private:
     }
     if (turn.calls.empty() ? !one_in(20) : uses("text beside calls")) {
       turn.text = text() + (one_in(2) ? text() : "");
+      // A longer text costs little beside the prompt, and shows more of what can befall it.
+      turn.text += is_past || one_in(2) ? "" : paragraph();
     }
     return turn;
   }
@@ -155,20 +167,28 @@ private:
       request.options.set(name, value);
     }
     request.limit = uses("limit", 0.7) ? number(1, one_in(2) ? 12 : 90) : 0;
-    for (int left = uses("stops", 0.8) ? number(1, 3) : 0; left > 0; --left) {
-      request.stops.push_back(stop_for(request.turn.text));
+    if (uses("stops", 0.9)) {
+      // Only a turn of text can meet a stop string.
+      if (!request.turn.calls.empty() && !one_in(4)) {
+        request.other_tools = std::exchange(request.turn.calls, {});
+        request.turn.text += paragraph();
+      }
+      request.stops.assign(number(0, 1), "NEVER");
+      for (int left = number(1, 3); left > 0; --left) {
+        request.stops.push_back(stop_for(request.turn.text));
+      }
     }
-    request.logprobs = uses("logprobs", 0.7) ? number(1, 5) : 0;
+    request.logprobs = uses("logprobs", 0.9) ? number(1, 5) : 0;
   }
 
   void add_behaviour(RequestSpec& request) {
     request.says_nothing = request.turn.text.empty();
     request.in_pieces = uses("pieces", 1.5);
     request.goes_on = uses("goes on", 0.8);
-    if (uses("format", 0.3)) {
+    if (uses("format", 0.4)) {
       request.format = random_object(m_random, m_text_kinds, uses("varied values", 2));
-      request.turn = {.text = one_in(3) ? "No." : ""};
-    } else if (uses("draws", 0.3)) {
+      request.turn = {.text = one_in(2) ? "No." : ""};
+    } else if (uses("draws", 0.4)) {
       request.draws = true;
       request.stops.assign(request.stops.empty() ? 0 : 1, "STOP");
       const auto& [name, value] = m_random.pick(k_telling_options);
@@ -187,13 +207,14 @@ private:
     }
   }
 
+  Api api() {
+    return m_random.pick(std::array{Api::chat, Api::chat, Api::chat, Api::messages, Api::messages,
+                                    Api::responses, Api::responses, Api::native_chat, Api::templated, Api::raw,
+                                    Api::raw, Api::completions, Api::completions});
+  }
+
   RequestSpec request() {
-    RequestSpec request{
-        .api = m_random.pick(std::array{Api::chat, Api::chat, Api::chat, Api::messages, Api::messages,
-                                        Api::responses, Api::responses, Api::native_chat, Api::native_chat,
-                                        Api::templated, Api::raw, Api::completions}),
-        .stream = one_in(2),
-        .turn = turn(false)};
+    RequestSpec request{.api = api(), .stream = one_in(2), .turn = turn(false)};
     add_prompt(request);
     add_options(request);
     add_behaviour(request);
@@ -209,6 +230,25 @@ private:
             .styles = some_of<SchemaStyle>(0.4),
             .turn = turn(false),
             .in_pieces = one_in(2)};
+  }
+
+  /// One conversation is sent again with other options, and on other routes. The cache makes that cheap.
+  EpisodeSpec variations() {
+    RequestSpec plain{.api = api(), .turn = turn(false)};
+    add_prompt(plain);
+    const bool is_concurrent = one_in(3);
+    EpisodeSpec episode;
+    for (int left = number(3, 5); left > 0; --left) {
+      m_features.clear();
+      RequestSpec& next = episode.requests.emplace_back(plain);
+      const Api other = api();
+      next.api = is_raw(other) == is_raw(plain.api) ? other : plain.api;
+      next.stream = one_in(2);
+      next.together = is_concurrent;
+      add_options(next);
+      add_behaviour(next);
+    }
+    return episode;
   }
 
   /// A later request is often an earlier one again, or its next turn, since those meet the cache.
@@ -270,6 +310,22 @@ private:
   std::map<std::string, bool> m_features;
 };
 
+/// Reads back a raw prompt. The first 64 have a length in each tile of 8 tokens that the mirror's window has,
+/// and the first 1,024 have every length of two windows.
+EpisodeSpec length_scan(std::uint64_t seed, std::size_t number) {
+  constexpr std::size_t tile = 8;
+  constexpr std::size_t tiles = k_scanned_tiles;
+  constexpr std::size_t scatter = 39;
+  const std::size_t round = number / tiles;
+  const std::size_t length =
+      (tile * ((number * scatter % tiles) + (tiles * (round % 2)))) + ((seed + number + (round / 2)) % tile);
+  return {{{.api = number % 3 == 0 ? Api::completions : Api::raw,
+            .stream = number % 4 == 1,
+            .filler = static_cast<int>(length + 1),
+            .recites = true,
+            .reads_back = true}}};
+}
+
 } // namespace
 
 EpisodeSpec random_episode(stats::Random random) {
@@ -277,6 +333,15 @@ EpisodeSpec random_episode(stats::Random random) {
 }
 
 EpisodeSpec episode_at(std::uint64_t seed, std::size_t number) {
+  // The scan's first round comes early, and its later ones are spread thinly.
+  static constexpr std::size_t early = 4 * k_scanned_tiles;
+  const auto scans_before = [](std::size_t count) {
+    return (std::min(count, early) / 4) + ((std::max(count, early) - early) / 16);
+  };
+  if (scans_before(number + 1) > scans_before(number)) {
+    return length_scan(seed, scans_before(number));
+  }
+  number -= scans_before(number);
   const std::vector<EpisodeSpec>& singles = single_feature_episodes();
   const std::size_t single = number - (number / 3);
   return number % 3 != 2 && single < singles.size()

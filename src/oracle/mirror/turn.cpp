@@ -11,6 +11,7 @@ namespace {
 using Ending = ExpectedTurn::Ending;
 
 constexpr std::size_t k_shown_bytes = 120;
+constexpr double k_certain_nats = 0.05;
 
 bool is_space(const Character& character) {
   const char32_t code = character.code.value_or(U'?');
@@ -165,7 +166,6 @@ Finding counted_rightly(const ExpectedTurn& expected, const Reply& reply) {
 }
 
 Finding lists_its_tokens(const std::vector<std::string>& tokens, int top_logprobs, const Reply& reply) {
-  constexpr double rounding = 0.05;
   constexpr const char* cause = "Entries are dropped, or belong to other positions.";
   if (reply.steps.size() < tokens.size() || reply.steps.size() > tokens.size() + 1) {
     return failed("logprobs_miscounted", "an entry for each of " + count_of(tokens.size(), "token"),
@@ -173,7 +173,7 @@ Finding lists_its_tokens(const std::vector<std::string>& tokens, int top_logprob
   }
   for (std::size_t i = 0; i < tokens.size(); ++i) {
     const auto& [chosen, top, named] = reply.steps[i];
-    if (chosen.text != tokens[i] || std::abs(chosen.logprob) > rounding) {
+    if (chosen.text != tokens[i] || std::abs(chosen.logprob) > k_certain_nats) {
       return failed("logprobs_wrong", fmt::format("{} at 0.00 as token {}", in_quotes(tokens[i]), i + 1),
                     fmt::format("{} at {:.2f}", in_quotes(chosen.text), chosen.logprob), cause);
     }
@@ -183,6 +183,17 @@ Finding lists_its_tokens(const std::vector<std::string>& tokens, int top_logprob
     }
   }
   return {};
+}
+
+Finding lists_certain_tokens(const ExpectedTurn& expected, const Reply& reply) {
+  // A grammar may force one token, such as a space, so only the first must be certain.
+  if (expected.tokens == 0 || reply.steps.empty() || reply.steps[0].chosen.opaque ||
+      std::abs(reply.steps[0].chosen.logprob) <= k_certain_nats) {
+    return {};
+  }
+  return failed("logprobs_wrong", "a log-probability of 0.00 for a token that was certain",
+                fmt::format("{:.2f}", reply.steps[0].chosen.logprob),
+                "The values are scaled or shifted, or belong to other tokens.");
 }
 
 } // namespace assay::oracle

@@ -34,6 +34,9 @@ Finding counted_rightly(const ExpectedTurn& expected, const Reply& reply);
 /// Judges a reply's log-probabilities against the tokens that the mirror said, each of which was certain.
 Finding lists_its_tokens(const std::vector<std::string>& tokens, int top_logprobs, const Reply& reply);
 
+/// Judges the log-probabilities of a reply whose entries need not match its tokens.
+Finding lists_certain_tokens(const ExpectedTurn& expected, const Reply& reply);
+
 /// Removes the white space at both ends, as any of Python, Go and C++ defines it.
 std::string strip(std::string_view text);
 

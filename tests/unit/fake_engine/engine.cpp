@@ -70,6 +70,9 @@ Reply Engine::carry_load(const Request& request) {
     one.stream = true;
     Seconds& client = *std::ranges::min_element(clients);
     const Reply reply = m_server.serve(one, client);
+    if (reply.pieces.empty()) {
+      return reply;
+    }
     client += reply.elapsed;
     result.timings.push_back({.first = reply.pieces.at(0).at,
                               .last = reply.pieces.back().at,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/text.hpp"
+#include "generated_fault.hpp"
 
 #include <initializer_list>
 #include <vector>
@@ -140,6 +141,8 @@ public:
   Faults(std::initializer_list<Fault> faults = {}) : m_faults(faults) {}
 
   bool operator[](Fault fault) const { return has(m_faults, fault); }
+
+  std::optional<GeneratedFault> generated;
 
 private:
   std::vector<Fault> m_faults;

@@ -118,6 +118,28 @@ void Server::join_batch(const Batch& others, Generation& generation) const {
   generation.limit += m_faults[Fault::one_token_too_many_in_a_batch] ? 1 : 0;
 }
 
+/// Returns the effect of the generated fault, if it strikes, and applies what comes before the reply.
+std::optional<GeneratedFault::Effect> Server::strike(const Circumstances& now, Generation& generation) const {
+  using enum GeneratedFault::Effect;
+  constexpr std::ptrdiff_t misread_tokens = 8;
+  const std::optional<GeneratedFault>& fault = m_faults.generated;
+  if (!fault || !std::ranges::all_of(fault->conditions, [&](const auto& holds) { return holds(now); }) ||
+      mix(generation.entropy, 1) % fault->one_in != 0) {
+    return std::nullopt;
+  }
+  if (fault->effect == error) {
+    throw Refusal{500, "something went wrong"};
+  }
+  std::vector<int>& prompt = generation.prompt;
+  const std::ptrdiff_t count = std::min(misread_tokens, std::ssize(prompt));
+  if (fault->effect == misread_end || fault->effect == misread_start) {
+    std::fill_n(fault->effect == misread_end ? prompt.end() - count : prompt.begin(), count, k_bos);
+  }
+  generation.error = fault->effect == wrong_logits ? k_gross_error : generation.error;
+  generation.limit += fault->effect == token_too_many ? 1 : 0;
+  return fault->effect;
+}
+
 Reply Server::serve(const Request& request, Seconds sent) {
   Generation generation = admit(request);
   if (m_faults[Fault::crashes_near_the_context] && std::ssize(generation.prompt) > context() - 48) {
@@ -142,6 +164,12 @@ Reply Server::serve(const Request& request, Seconds sent) {
   if (!others.empty()) {
     join_batch(others, generation);
   }
+  const auto effect = strike({request, static_cast<int>(prompt.size()), generation.cached,
+                              static_cast<int>(others.size()), start > arrival, m_served},
+                             generation);
+  if (effect == GeneratedFault::Effect::crash) {
+    return {.outcome = Outcome::crashed, .error = "it ended with exit status 70"};
+  }
 
   generation.path = mix(mix(m_faults[Fault::other_rounding] ? 1 : 0, generation.cached), others.size());
   const double slowness =
@@ -151,6 +179,9 @@ Reply Server::serve(const Request& request, Seconds sent) {
   generation.per_token = k_decode_per_token * slowness * (m_faults[Fault::slow_decode] ? 1.1 : 1);
   Reply reply = generate(request, generation, m_faults);
   m_cache.store(prompt, reply.ids);
+  if (effect == GeneratedFault::Effect::text_lost && reply.text.size() > 4 && is_ascii(reply.text)) {
+    reply.text.erase(2, 2);
+  }
 
   if (m_faults[Fault::piece_sent_to_wrong_stream] && others.size() >= 2 && !reply.pieces.empty() &&
       !others[0]->pieces.empty()) {

@@ -39,6 +39,7 @@ private:
   Generation admit(const Request& request);
   void read_prompt(const Request& request, Generation& generation) const;
   void join_batch(const Batch& others, Generation& generation) const;
+  std::optional<GeneratedFault::Effect> strike(const Circumstances& now, Generation& generation) const;
 
   Faults m_faults;
   std::uint64_t m_seed;
