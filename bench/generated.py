@@ -4,11 +4,13 @@ Finished comparisons are kept for this build of assay, so the same command resum
 """
 
 import argparse
+import subprocess
+import zlib
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
-from accuracy import FOLDER, Result, blockers, compare
+from accuracy import ASSAY, FOLDER, Result, blockers, compare
 from accuracy_rows import Arm, Pair
 from fixtures import arms, engines
 from fixtures.faults.generated import draw
@@ -55,8 +57,12 @@ def main() -> None:
         "--standard", type=int, default=11, help="how many of the healthy ones are not at quick depth"
     )
     parser.add_argument("--jobs", type=int, default=2)
+    parser.add_argument("--fake", type=int, default=200, help="how many faults the fake engine gets")
     options = parser.parse_args()
     FOLDER.mkdir(parents=True, exist_ok=True)
+    if options.fake:
+        numbers = (zlib.crc32(options.seed.encode()) // 4, options.fake, options.fake // 2)
+        subprocess.run([ASSAY.with_name("fake_faults"), *map(str, numbers)], check=True)
 
     faults = run_all([faulty(options.seed, n) for n in range(options.faults)], ["--fail-fast"], options.jobs)
     missed = [(pair, result) for pair, result in faults if result["verdict"] != "fail"]

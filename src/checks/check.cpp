@@ -144,7 +144,8 @@ bool asks(const Item& item, const Check& check, std::string_view id) {
   const bool has_base = item.compares() || (item.bench && selects({"speed"}, id));
   return !item.command && !item.request && item.wants(id) &&
          (has_base || (check.policy().needs != Need::baseline && policy_of(id).needs != Need::baseline)) &&
-         (item.preflight || check.policy().needs != Need::profile);
+         (item.preflight || check.policy().needs != Need::profile) &&
+         (item.traffic || check.policy().needs != Need::traffic);
 }
 
 std::vector<const Check*> checks_of(const Item& item) {

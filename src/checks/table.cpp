@@ -7,7 +7,8 @@ namespace assay::checks {
 // Each is defined in its group's folder.
 Procedure check_start, check_exclusive, check_stable, check_abilities, check_pins, check_parity, check_speed,
     check_tuning, check_counts, check_image_tokens, check_invariants, check_search, check_reference,
-    check_vision_parity, check_vision_score, check_command, check_request, check_log;
+    check_vision_parity, check_vision_score, check_command, check_request, check_log, check_traffic_prompts,
+    check_traffic_replies, check_traffic_answers;
 CaseList survival_cases, bos_cases, special_cases, prompt_cases, id_cases, added_cases, format_cases,
     status_cases, usage_cases, timing_cases, logprob_cases, stream_cases, utf8_cases, stop_cases, flush_cases,
     route_cases, variant_cases, effect_cases, neutral_cases, seed_cases, draw_cases, isolation_cases,
@@ -71,6 +72,14 @@ std::span<const Question> all_questions() {
     {"parity.output", "Is the new arm free of errors, loops and empty output that the baseline lacks?",
      {}, {.required = Required::always}},
     {"reference.nearer", "Where the arms differ, is the new one no farther from the reference?"},
+
+    {"traffic.prompts", "Is each of your own requests taken, and do both arms make the same prompt of it?",
+     check_traffic_prompts, {.needs = Need::traffic, .on_mirror = OnMirror::preferred, .stage = Stage::parity, .priority = -1, .required = Required::always}},
+    {"traffic.replies", "Do your own requests get well-formed replies, with their calls parsed and their schemas met?",
+     check_traffic_replies, {.needs = Need::traffic, .stage = Stage::parity, .priority = 1, .required = Required::always}},
+    {"traffic.cache", "Does each turn of your own conversations reuse as much of the last as on the baseline?"},
+    {"traffic.answers", "Do both arms give the same distributions after your own requests?",
+     check_traffic_answers, {.needs = Need::traffic, .stage = Stage::parity, .priority = 2}},
 
     {"speed.prefill", "Does the new arm read a prompt as fast?",
      check_speed, {.needs = Need::baseline, .stage = Stage::speed, .judge_version = 4}},

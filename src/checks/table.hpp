@@ -29,7 +29,7 @@ struct Method {
 };
 
 /// Describes what a check needs besides an arm.
-enum class Need { nothing, baseline, profile };
+enum class Need { nothing, baseline, profile, traffic };
 
 /// Describes the kind of model that a check applies to.
 enum class Model { text, any, vision };

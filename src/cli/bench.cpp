@@ -59,6 +59,16 @@ int run_bench(const Arguments& arguments) {
   if (plan.items[0].only.empty()) {
     plan.items[0].only = {"speed"};
   }
+  if (auto& traffic = plan.items[0].traffic; arguments.has("--keep-times") && traffic) {
+    keep_times(*traffic);
+  } else if (arguments.has("--keep-times")) {
+    throw UsageError("--keep-times goes with --requests FILE");
+  }
+  for (const char* flag : {"--prompt-tokens", "--context-depth", "--benchmark"}) {
+    if (plan.items[0].traffic && arguments.has(flag)) {
+      throw UsageError("{} does not go with a log of requests, which have their own prompts", flag);
+    }
+  }
   const std::string only_model = plan.arm(item.arm).model;
   plan = for_each_model(std::move(plan), arguments);
   if (arguments.has("--recorded")) {
@@ -80,6 +90,7 @@ Verb bench_verb() {
           {{Kind::positionals, "ARM", "ARM",
             "The arms, which are named base, new, new2 and so on; one alone is main"},
            {Kind::values, "--rate", "R,...", "Requests a second, at Poisson times, whatever the server does"},
+           {Kind::flag, "--keep-times", "", "Send the requests of a log at the times at which they arrived"},
            {Kind::value, "--recorded", "CSV", "Also give ratios against the speeds in this file"},
            {Kind::values, "--recorded-column", "ROLE=NAME",
             "Its column for key (model), decode (decode_tok_s) or prefill, or the row to read"}}),

@@ -35,6 +35,7 @@ void take_from_run(const std::string& folder, Symptom& symptom, Plan& plan, cons
   plan.depth = arguments.has("--depth") ? plan.depth : then.depth;
   Item& item = plan.items[0];
   item.prompts = arguments.has("--prompts") ? item.prompts : step.prompts;
+  item.traffic = item.traffic ? item.traffic : step.traffic;
   item.asking = step.asking;
   item.parity = step.parity;
   item.margin = step.margin;
@@ -59,7 +60,7 @@ int run_bisect(const Arguments& arguments) {
   if (symptom.check.empty()) {
     throw UsageError("name the check with --check, or the run in which it failed with --from");
   }
-  Item tried{.arm = "new", .base = "base", .only = {symptom.check}};
+  Item tried{.arm = "new", .base = "base", .only = {symptom.check}, .traffic = settings.items[0].traffic};
   checks::validate_selection(tried, {.arms = {parse_arm("base", arms[0]), parse_arm("new", arms[0])}});
   if (symptom.is_speed() && symptom.figure.empty()) {
     symptom.figure = by_git ? "new" : "ratio";
@@ -87,6 +88,7 @@ int run_bisect(const Arguments& arguments) {
 
 Verb bisect_verb() {
   std::vector<Parameter> parameters = with_plan_flags({
+      requests_flag(),
       {Kind::positionals, "ARM", "ARM",
        "The builds, from the oldest; or with --git, the one that each commit makes"},
       {Kind::value, "--from", "RUN", "A run whose failure is to be found, by its shrunk request"},

@@ -15,11 +15,13 @@ int run_check(const Arguments& arguments) {
 } // namespace
 
 Verb check_verb() {
-  return {"check", "Is one engine right, and consistent with itself?",
-          "An arm is a command in quotes, or the URL of a running server:\n"
-          "  assay check 'llama-server -m model.gguf -c 2048'\n"
-          "  assay check http://localhost:11434 --model smollm2",
-          with_plan_flags({{Kind::positional, "ARM", "ARM", "The engine"}, reference_flag()}), run_check};
+  return {
+      "check", "Is one engine right, and consistent with itself?",
+      "An arm is a command in quotes, or the URL of a running server:\n"
+      "  assay check 'llama-server -m model.gguf -c 2048'\n"
+      "  assay check http://localhost:11434 --model smollm2",
+      with_plan_flags({{Kind::positional, "ARM", "ARM", "The engine"}, reference_flag(), requests_flag()}),
+      run_check};
 }
 
 } // namespace assay::cli

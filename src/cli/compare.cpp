@@ -26,6 +26,9 @@ void follow_recording(const fs::path& folder, const Arguments& arguments, Plan& 
   if (!arguments.has("--prompts")) {
     plan.items[0].prompts = then.items[0].prompts;
   }
+  if (!plan.items[0].traffic) {
+    plan.items[0].traffic = then.items[0].traffic;
+  }
 }
 
 int run_compare(const Arguments& arguments) {
@@ -61,6 +64,7 @@ Verb compare_verb() {
               {Kind::value, "--parity", "noise|ties|exact", "What counts as the same answer (noise)"},
               {Kind::value, "--control", "ARM", "An arm that you trust to differ from BASE only by noise"},
               reference_flag(),
+              requests_flag(),
               {Kind::value, "--margin", "PERCENT", "The loss of speed that is tolerated (5%)"},
           }),
           run_compare};

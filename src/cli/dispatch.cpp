@@ -122,14 +122,17 @@ int report_error(const Verb* verb, const Words& words, const std::exception& err
 } // namespace
 
 std::vector<Verb> all_verbs() {
-  return {compare_verb(),      check_verb(),        fuzz_verb(),      mirror_verb(),
-          record_verb(),       run_verb(),          preflight_verb(), profile_measure_verb(),
-          profile_diff_verb(), profile_lint_verb(), bench_verb(),     tune_verb(),
-          exec_verb(),         campaign_verb(),     judge_verb(),     annotate_verb(),
-          replay_verb(),       import_verb(),       derive_verb(),    score_verb(),
-          bisect_verb(),       report_verb(),       resume_verb(),    merge_verb(),
-          publish_verb(),      verify_verb(),       checks_verb(),    host_verb(),
-          selftest_verb(),     completions_verb()};
+  return {compare_verb(),      check_verb(),        fuzz_verb(),
+          mirror_verb(),       capture_verb(),      record_verb(),
+          run_verb(),          preflight_verb(),    profile_measure_verb(),
+          profile_diff_verb(), profile_lint_verb(), bench_verb(),
+          tune_verb(),         exec_verb(),         campaign_verb(),
+          judge_verb(),        annotate_verb(),     replay_verb(),
+          import_verb(),       derive_verb(),       score_verb(),
+          bisect_verb(),       report_verb(),       resume_verb(),
+          merge_verb(),        publish_verb(),      verify_verb(),
+          checks_verb(),       host_verb(),         selftest_verb(),
+          completions_verb()};
 }
 
 int dispatch(const std::vector<std::string>& words) {

@@ -20,6 +20,9 @@ int run_fuzz(const Arguments& arguments) {
   Plan plan = plan_from_flags(std::move(arms), std::move(item), arguments);
   if (plan.items[0].only.empty()) {
     plan.items[0].only = {checks::k_generated_selector};
+    if (plan.items[0].traffic) {
+      plan.items[0].only.emplace_back("traffic.prompts");
+    }
   }
   plan.budget = plan.budget.value_or(k_default_fuzz_budget);
   read_flag(arguments, "--shard", plan.shard, parse_shard);
@@ -35,6 +38,7 @@ Verb fuzz_verb() {
           "  assay fuzz 'old/llama-server -m model.gguf' 'new/llama-server -m model.gguf' --corpus findings",
           with_plan_flags({{Kind::positional, "ARM", "ARM", "The engine, or the baseline if NEW is given"},
                            {Kind::optional, "NEW", "ARM", "The arm in question; only its regressions fail"},
+                           requests_flag(),
                            {Kind::value, "--shard", "I/N",
                             "Send only this part of the episodes; `merge` joins the parts"}}),
           run_fuzz};

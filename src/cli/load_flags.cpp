@@ -13,8 +13,8 @@ std::vector<Parameter> with_load_flags(std::vector<Parameter> own) {
           {Kind::values, "--context-depth", "N,...", "Tokens before it that the cache already holds (0)"},
           {Kind::values, "--concurrency", "N,...", "Streams at once, each sending as its last reply ends"},
           {Kind::value, "--tokens", "N", "The length of each reply (128; 32 at quick depth)"},
-          {Kind::value, "--requests", "N",
-           "For each arm, shape and round (two a stream, or five seconds' worth)"},
+          {Kind::values, "--requests", "N|FILE",
+           "How many for each arm, shape and round; or for `bench` a log of your own"},
           {Kind::value, "--rounds", "N", "The most rounds"},
           {Kind::flag, "--chat", "", "Send chats, and not raw prompts"},
           {Kind::value, "--margin", "PERCENT", "The loss of speed that is tolerated (5%)"},
@@ -55,13 +55,19 @@ Item timing_step(const Arguments& arguments) {
     }
     return counts.empty() ? std::nullopt : std::optional(counts[0]);
   };
+  std::vector<std::string> numbers = arguments.all("--requests");
+  std::erase_if(numbers, std::not_fn(is_count));
+  const std::vector<int> requests = counts_in(Arguments({{"--requests", numbers}}), "--requests", 0, most);
+  if (requests.size() > 1) {
+    throw UsageError("--requests: give one number, with no separator in it");
+  }
   Item item{.rounds = count("--rounds", 1, 1000),
             .asking = {.chat = arguments.has("--chat") ? std::optional(true) : std::nullopt},
             .bench = Bench{.prompts = counts_in(arguments, "--prompt-tokens", 0, most),
                            .depths = counts_in(arguments, "--context-depth", 0, most),
                            .concurrencies = counts_in(arguments, "--concurrency", 0, most),
                            .tokens = count("--tokens", 0, most),
-                           .requests = count("--requests", 0, most)}};
+                           .requests = requests.empty() ? std::nullopt : std::optional(requests[0])}};
   for (const std::string& text : split_selectors(arguments.all("--rate"))) {
     const auto rate = parse_number(text);
     if (!rate) {

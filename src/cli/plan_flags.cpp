@@ -59,6 +59,10 @@ std::optional<std::string> arm_prefix(const std::string& text) {
                                                                            : std::optional(lower(prefix));
 }
 
+bool is_count(const std::string& text) {
+  return text.find_first_not_of("0123456789,.-_ ") == std::string::npos;
+}
+
 std::vector<std::string> check_names_in(const Arguments& arguments, const std::string& flag) {
   std::vector<std::string> names = split_selectors(arguments.all(flag));
   if (arguments.has(flag) && names.empty()) {
@@ -91,6 +95,11 @@ std::vector<Parameter> with_run_flags(std::vector<Parameter> own) {
           {Kind::flag, "--markdown", "", "Print the result as report.md"},
       });
   return own;
+}
+
+Parameter requests_flag() {
+  return {Kind::value, "--requests", "FILE",
+          "Your own requests: JSON Lines, a batch file, HAR, or from `capture`"};
 }
 
 std::vector<Parameter> with_plan_flags(std::vector<Parameter> own) {
@@ -142,7 +151,16 @@ Plan plan_from_flags(std::vector<ArmSpec> arms, Item item, const Arguments& argu
   item.only = check_names_in(arguments, "--only");
   item.skip = check_names_in(arguments, "--skip");
   item.require = check_names_in(arguments, "--require");
-  if (const auto file = arguments.get("--prompts")) {
+  for (const std::string& file : arguments.all("--requests")) {
+    // A benchmark also takes a number of requests.
+    if (!item.bench || !is_count(file)) {
+      item.traffic = read_traffic(file);
+    }
+  }
+  if (const auto file = arguments.get("--prompts");
+      file && !item.traffic && !item.preflight && holds_more_than_prompts(*file)) {
+    item.traffic = read_traffic(*file);
+  } else if (file) {
     item.prompts = read_prompts(*file);
   }
   Plan plan{.directory = fs::current_path().string(), .arms = std::move(arms), .items = {std::move(item)}};

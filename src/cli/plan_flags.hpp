@@ -44,6 +44,12 @@ std::vector<std::pair<std::string, std::string>> pairs_in(const Arguments& argum
 /// Returns the whole numbers that a flag lists. Throws UsageError.
 std::vector<int> counts_in(const Arguments& arguments, const std::string& flag, int least, int most);
 
+/// Returns the flag with which a verb takes a log of requests.
+Parameter requests_flag();
+
+/// True if the value of `--requests` is meant as a number, and not as a file.
+bool is_count(const std::string& text);
+
 /// Returns the check ids and groups that a flag lists.
 std::vector<std::string> check_names_in(const Arguments& arguments, const std::string& flag);
 

@@ -19,7 +19,7 @@ Verb record_verb() {
   return {"record", "Keep what a build does, as the baseline of later comparisons",
           "  assay record 'old/llama-server -m model.gguf' --out baseline\n"
           "  assay compare baseline 'new/llama-server -m model.gguf'",
-          with_plan_flags({{Kind::positional, "ARM", "ARM", "The engine"}}), run_record};
+          with_plan_flags({{Kind::positional, "ARM", "ARM", "The engine"}, requests_flag()}), run_record};
 }
 
 } // namespace assay::cli

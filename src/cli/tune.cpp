@@ -62,6 +62,9 @@ int run_tune(const Arguments& arguments) {
     throw UsageError(
         "tuning takes one prompt length, one depth and at least two rounds, and has no plan to print");
   }
+  if (!std::ranges::all_of(arguments.all("--requests"), is_count)) {
+    throw UsageError("--requests: tuning takes a number, and not a log");
+  }
   Tuning tuning = tuning_of(arm, arguments);
   item.arm = arm.name;
   Plan plan = for_each_model(plan_from_flags({arm}, item, arguments), arguments);

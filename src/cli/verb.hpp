@@ -51,6 +51,7 @@ Verb compare_verb();
 Verb check_verb();
 Verb fuzz_verb();
 Verb mirror_verb();
+Verb capture_verb();
 Verb record_verb();
 Verb run_verb();
 Verb preflight_verb();

@@ -5,6 +5,9 @@ namespace assay {
 std::string Cell::label() const {
   const std::string load = rate ? fmt::format(", {:g} a second", *rate)
                                 : (concurrency > 1 ? fmt::format(", {} at once", concurrency) : "");
+  if (is_logged) {
+    return "your requests" + (rate == 0 ? ", at their own times" : load);
+  }
   return prompt == 0 ? ""
                      : fmt::format("{} tokens{}{}", prompt,
                                    depth > 0 ? fmt::format(" at depth {}", depth) : "", load);

@@ -13,12 +13,13 @@ struct Cell {
   int concurrency = 1;
   /// If set, requests arrive at Poisson times at this rate per second, and `concurrency` is not used.
   std::optional<double> rate;
+  bool is_logged = false; ///< The requests are those of the step's log, and `prompt` is their typical length.
 
   bool is_alone() const { return concurrency == 1 && !rate; }
   /// Returns text such as "512 tokens at depth 4096, 4 at once".
   std::string label() const;
 };
-ASSAY_RECORD(Cell, prompt, depth, concurrency, rate)
+ASSAY_RECORD(Cell, prompt, depth, concurrency, rate, is_logged)
 
 /// Another tool's measurements of one metric for an arm and its baseline, with one value for each round.
 struct ImportedSeries {

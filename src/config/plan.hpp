@@ -6,6 +6,7 @@
 #include "config/profiles.hpp"
 #include "config/prompts.hpp"
 #include "config/steps.hpp"
+#include "config/traffic/traffic.hpp"
 #include "protocol/parity_rule.hpp"
 #include "reference/question.hpp"
 
@@ -76,6 +77,7 @@ struct Item {
   std::optional<Tuning> tuning;
   std::optional<Focus> focus;
   std::optional<Fuzzing> fuzzing;
+  std::optional<Traffic> traffic;
   bool fresh = false;
   bool diagnostic = false;
 
@@ -92,7 +94,7 @@ struct Item {
 };
 ASSAY_RECORD(Item, name, step, arm, base, control, reference, checks, only, skip, require, parity, margin,
              rounds, recorded, prompts, asking, command, request, log, preflight, bench, tuning, focus, fresh,
-             diagnostic, fuzzing)
+             diagnostic, fuzzing, traffic)
 
 /// Holds everything that decides which requests a run sends.
 struct Plan {

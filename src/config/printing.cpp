@@ -32,7 +32,9 @@ Json arm_table(const ArmSpec& arm) {
 }
 
 Json item_table(const Item& item) {
-  const Json all = to_json(item);
+  Item brief = item;
+  brief.traffic.reset();
+  const Json all = to_json(brief);
   Json table = Json::object();
   for (const char* key :
        {"arm", "base", "control", "reference", "only", "skip", "require", "parity", "margin", "prompts"}) {
@@ -54,6 +56,10 @@ Json item_table(const Item& item) {
   if (item.preflight) {
     table.set("profiles", escape_variables(item.preflight->file.path))
         .set("platform", all["preflight"]["platform"]);
+  }
+  if (item.traffic) {
+    table.set("requests", escape_variables(item.traffic->path))
+        .set("keep_times", item.traffic->keeps_times ? Json(true) : Json());
   }
   table.set("until_budget", item.fuzzing && item.fuzzing->until_budget ? Json(true) : Json());
   return table.set("fresh", item.fresh ? Json(true) : Json());

@@ -23,6 +23,9 @@ Json member(const Json& object, std::string_view name) {
 Message parse_message(const Json& json) {
   const Json content = member(json, "content");
   Message message{lower(trim(member(json, "role").text())), content.text()};
+  if (!member(json, "tool_calls").is_null()) {
+    throw UsageError("a prompt cannot hold calls; give whole requests with --requests");
+  }
   bool is_text = content.is_string() || content.is_array();
   for (const Json& part : content.items()) {
     is_text = is_text && part["text"].is_string();
@@ -79,6 +82,9 @@ bool is_json_lines(const std::vector<std::string>& lines, const fs::path& path) 
 } // namespace
 
 Prompt parse_prompt(const Json& json) {
+  if (!member(json, "tools").is_null() || !member(json, "response_format").is_null()) {
+    throw UsageError("a prompt cannot hold tools or a format; give whole requests with --requests");
+  }
   Prompt prompt{.prompt = (json.is_string() ? json : member(json, "prompt")).text()};
   for (const Json& message : (json.is_array() ? json : member(json, "messages")).items()) {
     prompt.messages.push_back(parse_message(message));

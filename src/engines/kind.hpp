@@ -78,6 +78,12 @@ struct EngineKind {
   /// Returns nothing if the engine has no such request.
   std::optional<WireRequest> (*encode)(const Request& request, const Facts& facts) = nullptr;
 
+  /// It speaks these protocols, besides those of OpenAI and Anthropic.
+  std::vector<Protocol> own_protocols;
+
+  /// Returns the request that shows the prompt of a client's whole request, if the engine has one for it.
+  std::optional<WireRequest> (*render_whole)(Protocol protocol, Json body) = nullptr;
+
   /// Fills in `reply` from the events of an answer whose status was 200.
   void (*decode)(const Request& request, const std::vector<Event>& events, Reply& reply) = nullptr;
 

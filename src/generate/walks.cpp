@@ -11,8 +11,8 @@ std::vector<WalkStep> random_walk(stats::Random shape, stats::Random words, Walk
   const std::size_t concurrency_in_four = shape.pick(std::array{0, 2, 4, 4});
   const int longest = std::min(limits.longest, limits.room / (concurrency_in_four == 0 ? 1 : most_at_once));
   // Most walks are short, as they cost less.
-  const auto most = static_cast<std::size_t>(
-      std::max<int>(longest / shape.pick(std::array{1, 2, 4, 8}), 2 * least_words));
+  const auto most =
+      static_cast<std::size_t>(std::max<int>(longest / shape.pick(std::array{1, 2, 4, 8}), 2 * least_words));
   std::vector<std::vector<std::string>> texts;
   std::vector<WalkStep> walk;
   std::size_t endpoint = shape.below(4);

@@ -165,7 +165,7 @@ std::span<const Invariant> invariants() {
 }
 
 bool is_judged_by_invariants(const Request& request, const Reply& reply) {
-  return request.action == Action::generate && request.overrides.is_null() && reply.ok();
+  return request.action == Action::generate && request.overrides.is_null() && !request.client && reply.ok();
 }
 
 Finding judge(const Invariant& invariant, const Episode& episode) {

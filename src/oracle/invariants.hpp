@@ -34,7 +34,8 @@ struct Invariant {
 /// Returns the invariants that can judge any generation that was answered.
 std::span<const Invariant> invariants();
 
-/// True if the invariants apply to this reply. They do not if the request was malformed on purpose.
+/// True if the invariants apply to this reply. They do not if the request was malformed on purpose, or is the
+/// user's own.
 bool is_judged_by_invariants(const Request& request, const Reply& reply);
 
 /// Returns the first failure of the invariant in the episode, with the signatures of all its failures.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/measures.hpp"
+#include "protocol/client_request.hpp"
 
 namespace assay {
 
@@ -10,8 +11,9 @@ struct Load {
   std::string shared;
   int concurrency = 1;          ///< Each request follows the end of another, unless there is a schedule.
   std::vector<double> schedule; ///< When each is due, in seconds, whatever the server does.
+  std::vector<ClientRequest> clients; ///< These are sent too, as streams.
 };
-ASSAY_RECORD(Load, shared, concurrency, schedule)
+ASSAY_RECORD(Load, shared, concurrency, schedule, clients)
 
 /// Holds the times of one answered request of a Load, counted from when it was due.
 struct Timing {

@@ -29,9 +29,10 @@ enum class Action {
   consult,    ///< `question`, put to the reference in a wave for no arm.
   review,     ///< What the arm's stored replies show of the invariants. Nothing is sent.
   operate,    ///< `operation`, on the engine's state.
+  recall,     ///< The body of `client`, read from the request log in a wave for no arm.
 };
 ASSAY_NAMES(Action, "generate", "tokenize", "detokenize", "render", "embed", "describe", "memory", "execute",
-            "benchmark", "log", "pin", "inspect", "watch", "load", "consult", "review", "operate")
+            "benchmark", "log", "pin", "inspect", "watch", "load", "consult", "review", "operate", "recall")
 
 /// Selects one of an engine's interfaces. An engine that has no native one uses OpenAI's for it.
 enum class Route {
@@ -119,13 +120,16 @@ struct Request {
   ActionArguments arguments;
   std::vector<Form> forms;
   std::optional<int> slot; ///< The slot that is to serve it, on an engine that lets a client choose.
+  /// This is sent whole, but for its model's name, its seed and its limit. The runner fills in the prompt,
+  /// the route and the constraints from it.
+  std::optional<ClientRequest> client;
 };
 // A probe's key is a hash of these fields in this order, and a recorded baseline is looked up by that key.
 ASSAY_RECORD(Request, action, route, input, ids, texts, max_tokens, top_logprobs, stream, stream_usage, cold,
              bare, options, constraints.forced_ids, constraints.schema, constraints.grammar,
              constraints.tools, constraints.tool_choice, overrides, timing.delay, timing.hang_up_after,
              timing.hang_up_after_events, timing.stall, arguments.command, arguments.timeout, arguments.pin,
-             arguments.load, arguments.question, arguments.operation, forms, slot)
+             arguments.load, arguments.question, arguments.operation, forms, slot, client)
 
 /// Returns the options that the engine, or the route's protocol, documents for a route.
 const std::vector<std::string>& documented_options(const Facts& facts, Route route);

@@ -1,6 +1,7 @@
 #include "report/figures.hpp"
 
 #include "base/units.hpp"
+#include "checks/blocking.hpp"
 #include "report/lines.hpp"
 
 #include <cmath>
@@ -86,11 +87,36 @@ Table curve_table(const Json& points) {
   return table;
 }
 
+/// Returns a line for each model of a command that was given several.
+Table models_table(const Result& result) {
+  Table table{{"model", "verdict", "cases that hold", "blocked by"}};
+  const Plan& plan = result.header.plan;
+  for (std::size_t step = 0; plan.sections.empty() && plan.items.size() > 1 && step < plan.items.size(); ++step) {
+    std::vector<std::string> blockers;
+    bool fails = false;
+    int passes = 0;
+    for (const Row& row : result.rows) {
+      if (row.step_index == step && row.blocking && !has(blockers, row.id)) {
+        blockers.push_back(row.id);
+      }
+      fails = fails || (row.step_index == step && checks::fails_the_run(row));
+      passes += row.step_index == step && row.status == Status::pass && checks::is_answer(row) ? 1 : 0;
+    }
+    if (!plan.items[step].step.empty()) {
+      const bool is_open = !blockers.empty() || passes == 0 || !result.complete;
+      table.push_back({plan.items[step].step, fails ? "FAIL" : (is_open ? "no verdict" : "pass"),
+                       std::to_string(passes), join(blockers, ", ")});
+    }
+  }
+  return table;
+}
+
 } // namespace
 
 Blocks tables_of(const Result& result) {
   std::vector<std::pair<std::string, Json>> loads;
   Blocks tables;
+  add_table(tables, "Models", models_table(result));
   for (const Row& row : result.rows) {
     if (row.data["points"].is_array()) {
       add_table(tables, "Screening", curve_table(row.data["points"]));

@@ -31,6 +31,10 @@ constexpr const char* k_script_of_private_requests = R"sh(#!/bin/sh
 exec sh "$(dirname "$0")/../private/{}" "$@"
 )sh";
 
+constexpr const char* k_private_notice =
+    "**The request that shows this still holds private text.** It is left out here, and is in the run's "
+    "`private` folder. Read it before you share it.\n\n";
+
 std::string command_for(const SentRequest& request, bool in_background) {
   std::string command = fmt::format("post {} {}", shell_quote(request.path), shell_quote(request.body));
   if (request.hung_up_after) {
@@ -73,7 +77,8 @@ std::string reproduction_script(const Row& row) {
 
 std::string issue_text(const Row& row, const Result& result) {
   const Failure& failure = *row.failure;
-  std::string text =
+  std::string text = row.data["private"].is_true() ? k_private_notice : "";
+  text +=
       fmt::format("# {}: {}\n\n**Expected:** {}\n\n**Seen:** {}\n\n**Likely cause:** {}\n",
                   markdown_text(row_label(row)), markdown_text(replace_all(row.reason, "_", " ")),
                   markdown_text(failure.expected), markdown_text(failure.seen), markdown_text(failure.cause));

@@ -27,6 +27,31 @@ void hide_errors(Row& row) {
   }
 }
 
+/// The requests of a log are too many to search for, so a row says itself whether it holds their text.
+void hide_traffic(Row& row) {
+  const bool is_private = row.data["private"].is_true();
+  const auto cut = [](std::string& text) {
+    if (const std::size_t quote = text.find('"'); quote != std::string::npos) {
+      text = text.substr(0, quote) + k_private;
+    }
+  };
+  if (is_private || selects({"speed"}, row.id)) {
+    cut(row.summary);
+    row.details.resize(is_private ? 0 : row.details.size());
+  }
+  if (!row.failure) {
+    return;
+  }
+  row.failure->log.clear();
+  if (is_private || selects({"speed"}, row.id)) {
+    cut(row.failure->expected);
+    cut(row.failure->seen);
+  }
+  if (is_private && !std::exchange(row.failure->waves, {}).empty()) {
+    row.failure->command = fmt::format("sh {}.sh URL", issue_stem(row));
+  }
+}
+
 class Filter {
 public:
   Filter(const RunData& run, const std::vector<std::string>& private_texts) {
@@ -66,7 +91,11 @@ public:
     }
   }
 
-  void row(Row& row, bool has_prompts) const {
+  void row(Row& row, const Item& item) const {
+    const bool has_prompts = !item.prompts.empty();
+    if (item.traffic) {
+      hide_traffic(row);
+    }
     const bool has_private_requests = row.failure && hold_prompts(row.failure->waves, has_prompts);
     const bool has_requests = row.failure && !row.failure->waves.empty();
     if (has_private_requests || (has_prompts && !has_requests)) {
@@ -122,9 +151,10 @@ Result fit_to_paste(Result result) {
   for (ArmSpec& spec : result.header.plan.arms) {
     spec = filter.arm(spec);
   }
+  const Item no_item;
   for (Row& row : result.rows) {
     const std::vector<Item>& items = result.header.plan.items;
-    filter.row(row, row.step_index < items.size() && !items[row.step_index].prompts.empty());
+    filter.row(row, row.step_index < items.size() ? items[row.step_index] : no_item);
   }
   filter.sentence(result.headline);
   std::ranges::for_each(result.notes, [&](std::string& note) { filter.sentence(note); });

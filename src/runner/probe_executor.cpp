@@ -26,13 +26,13 @@ ProbeExecutor::ProbeExecutor(const Plan& plan, ArmPool& pool, Seconds spent, Pro
     : m_plan(plan), m_pool(pool), m_progress(progress),
       m_deadline(Clock::now() +
                  (plan.budget ? *plan.budget - reserve_of(*plan.budget) - spent : k_no_budget)),
-      m_timing(plan.idle_wait) {}
+      m_timing(plan.idle_wait), m_logs(plan) {}
 
 bool ProbeExecutor::needs_no_engine(const Probe& probe) const {
   const Wave& wave = probe.waves.at(0);
   const Action action = wave.requests.at(0).action;
   return action == Action::execute || action == Action::log || action == Action::consult ||
-         (action == Action::inspect && !m_pool.is_attached(wave.arm));
+         action == Action::recall || (action == Action::inspect && !m_pool.is_attached(wave.arm));
 }
 
 bool ProbeExecutor::needs_no_launch(const Probe& probe) {
@@ -166,7 +166,9 @@ Observation ProbeExecutor::run_without_engine(const Probe& probe) {
     m_timing.release();
   }
   Observation observation;
-  if (start < deadline) {
+  if (request.action == Action::recall) {
+    observation.replies = {Reply{.turn = m_logs.read(*request.client).body}};
+  } else if (start < deadline) {
     observation.replies = {request.arguments.question
                                ? m_scorer.consult(*request.arguments.question, deadline)
                                : m_pool.run_without_engine(probe.waves[0].arm, request, deadline)};
@@ -183,6 +185,17 @@ Observation ProbeExecutor::carry_out(const Probe& probe, std::vector<Exchange>& 
   if (needs_no_engine(probe)) {
     return run_without_engine(probe);
   }
+  const auto& client = probe.waves[0].requests[0].client;
+  if (!client || !client->is_brief) {
+    return send_all(m_logs.filled_in(probe), exchanges);
+  }
+  std::vector<Exchange> unkept;
+  Observation observation = send_all(m_logs.filled_in(probe), unkept);
+  std::ranges::for_each(observation.replies, shorten);
+  return observation;
+}
+
+Observation ProbeExecutor::send_all(const Probe& probe, std::vector<Exchange>& exchanges) {
   const Instant start = Clock::now();
   const std::vector<std::string> arms = probe.arms();
   Observation observation{.together = m_pool.fit_together(arms)};

@@ -3,6 +3,7 @@
 #include "runner/arm_pool.hpp"
 #include "runner/progress.hpp"
 #include "runner/reference_scorer.hpp"
+#include "runner/request_logs.hpp"
 #include "runner/timing_lock.hpp"
 
 namespace assay::runner {
@@ -24,6 +25,7 @@ public:
 
 private:
   bool needs_no_engine(const Probe& probe) const;
+  Observation send_all(const Probe& probe, std::vector<Exchange>& exchanges);
   Observation run_without_engine(const Probe& probe);
   std::vector<Reply> send(const Probe& probe, const Wave& wave, std::vector<Exchange>& exchanges);
   Instant deadline_for(const Probe& probe) const;
@@ -39,6 +41,7 @@ private:
   Instant m_deadline;
   TimingLock m_timing;
   ReferenceScorer m_scorer;
+  RequestLogs m_logs;
   bool m_left_work = false; ///< A request was hung up on, and may still be running.
   std::optional<Seconds> m_last_timed_probe;
   std::optional<Unanswered> m_overdue; ///< It is set if the deadline cut a reply that was already late.

@@ -11,8 +11,8 @@ import httpx2
 import ollama
 import openai
 import pytest
-from openai.lib.streaming.chat import ChatCompletionStreamState
 from fixtures import arms
+from openai.lib.streaming.chat import ChatCompletionStreamState
 
 
 def transport(path, body, module):

@@ -31,8 +31,8 @@ Task<Finding> confirm_by_rate(Context& context, const Arm& base, const Arm& arm,
   Finding latest;
   int trials = 0;
   int failures = 0;
-  for (int gap = 0; has_fresh_data && failures < k_needed_failures && gap < k_longest_gap &&
-                    context.time_used() < end;) {
+  for (int gap = 0;
+       has_fresh_data && failures < k_needed_failures && gap < k_longest_gap && context.time_used() < end;) {
     context.activity = {"measuring the rate of a rare failure"};
     Finding again = co_await attempt(context, arm, subject, k_first_trial + trials++, subject.size);
     if (is_out_of_time(again)) {
@@ -62,7 +62,8 @@ Task<Finding> confirm_by_rate(Context& context, const Arm& base, const Arm& arm,
     co_return latest;
   }
   if (first.confirmation != Confirmation::once && (failures < 2 || base_fails)) {
-    co_return passed(fmt::format("one outlier, and {} in {} more", base_fails ? "others on both arms" : "no pattern",
+    co_return passed(fmt::format("one outlier, and {} in {} more",
+                                 base_fails ? "others on both arms" : "no pattern",
                                  count_of(trials + base_trials, "trial")));
   }
   co_return first;

@@ -101,8 +101,9 @@ Task<JudgedEpisode> Examiner::shrink(Tally tally, bool is_suspect) {
   const int tries = tally.failures == tally.tries
                         ? 1
                         : std::min(k_most_repeats, k_expected_failures * tally.tries / tally.failures);
-  const int most_tries =
-      m_arm.target().tokens && m_rule.check != k_latency && !m_is_brief ? k_most_shrinking_tries : k_most_slow_tries;
+  const int most_tries = m_arm.target().tokens && m_rule.check != k_latency && !m_is_brief
+                             ? k_most_shrinking_tries
+                             : k_most_slow_tries;
   Shrinker shrinker(smallest.spec);
   std::set<std::string> sent{brief_json(smallest.spec).dump()};
   for (int spent = 0; spent < most_tries && m_deaths < k_most_deaths;) {
@@ -147,7 +148,8 @@ Task<Examiner::Tally> Examiner::compare_rates(EpisodeSpec episode) {
 /// Only the tokens that were generated tell a grammar's refusal from a parser's mistake.
 Task<Finding> Examiner::with_cause(JudgedEpisode example) {
   Finding finding = example.find(m_rule)->finding;
-  if (has(std::array<std::string_view, 3>{"tools.calls", "structured.values", "reasoning.turns"}, m_rule.check)) {
+  if (has(std::array<std::string_view, 3>{"tools.calls", "structured.values", "reasoning.turns"},
+          m_rule.check)) {
     for (RequestSpec& spec : example.spec.requests) {
       spec.logprobs = 1;
       spec.stream = false;

@@ -111,6 +111,10 @@ void fit_turn(const Target& target, RequestSpec& spec) {
 }
 
 void fit_options(const Target& target, RequestSpec& spec) {
+  // Only its limit ends such a reply, so an engine that ignored the field would seem to hang.
+  if (spec.reads_back || spec.ends_with_results || spec.goes_on) {
+    std::erase(spec.forms, Form::newer_limit);
+  }
   const std::vector<std::string>& documented =
       documented_options(target.arm.facts, conversation_of({.api = spec.api}, 0).request.route);
   Json options;

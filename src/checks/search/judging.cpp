@@ -33,7 +33,8 @@ Finding same_prompt_length(const RequestSpec& spec, const Reply& reply, const st
   const auto own = reply.usage.prompt_tokens;
   const auto plain = control && control->ok() ? control->usage.prompt_tokens : std::nullopt;
   // A template may trim the parts of a text, which loses the space between them.
-  const int trimmed = has(spec.forms, Form::split_parts) ? 2 + (4 * static_cast<int>(spec.history.size())) : 0;
+  const int trimmed =
+      has(spec.forms, Form::split_parts) ? 2 + (4 * static_cast<int>(spec.history.size())) : 0;
   if (own <= 0 || !plain || *own == *plain ||
       (may_add_to_prompt(spec) && *own + trimmed >= std::min(*plain, rendered.value_or(*plain)))) {
     return {};

@@ -57,8 +57,9 @@ public:
     m_result.tokens = script.tokens;
     request.max_tokens = static_cast<int>(script.tokens.size()) + (is_contrary ? 64 : k_spare_tokens);
     // The grammar for calls may rightly keep the model from saying bytes that are not UTF-8.
-    const bool is_open = is_contrary || (offers_tools(m_spec) && find_invalid_utf8(text)) || m_spec.unoffered || m_spec.omits > 0 ||
-                         m_spec.choice == ToolChoice::none || m_spec.choice == ToolChoice::other;
+    const bool is_open = is_contrary || (offers_tools(m_spec) && find_invalid_utf8(text)) ||
+                         m_spec.unoffered || m_spec.omits > 0 || m_spec.choice == ToolChoice::none ||
+                         m_spec.choice == ToolChoice::other;
     if (!is_open) {
       expect(choose_stops(m_spec.turn.calls.empty() && m_spec.format.is_null()));
     }

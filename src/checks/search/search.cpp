@@ -218,8 +218,8 @@ Task<bool> Search::review(const JudgedEpisode& episode, const JudgedEpisode* oth
   co_return true;
 }
 
-Task<bool> Search::run_batch(Recorded* kept) {
-  std::vector<EpisodeSpec> batch = next_batch();
+/// A scan's replies are exact, so the baseline gets it only if the new arm fails.
+Task<bool> Search::run_batch(std::vector<EpisodeSpec> batch, bool is_scan, Recorded* kept) {
   // Both arms get only what both can do.
   for (EpisodeSpec& episode : batch) {
     episode = m_base == nullptr ? episode : m_arm.fit(m_base->fit(episode));
@@ -230,12 +230,16 @@ Task<bool> Search::run_batch(Recorded* kept) {
   std::vector<JudgedEpisode> own = co_await m_arm.send(batch, m_sent);
   m_searching += m_arm.work() - before;
   std::vector<JudgedEpisode> of_base;
-  if (m_base != nullptr) {
+  const bool asks_base =
+      m_base != nullptr && (!is_scan || std::ranges::any_of(own, [](const JudgedEpisode& judged) {
+        return !judged.broken.empty();
+      }));
+  if (asks_base) {
     of_base = co_await m_base->send(batch, m_sent);
   }
   for (std::size_t i = 0; i < own.size(); ++i, ++m_sent) {
     const JudgedEpisode* base =
-        m_recorded != nullptr ? &m_recorded->at(m_sent) : (m_base != nullptr ? &of_base[i] : nullptr);
+        m_recorded != nullptr ? &m_recorded->at(m_sent) : (asks_base ? &of_base[i] : nullptr);
     if (base != nullptr &&
         (m_base == nullptr || m_base->target().arm.facts.engine == m_arm.target().arm.facts.engine)) {
       compare_prompts(*base, own[i]);
@@ -246,7 +250,7 @@ Task<bool> Search::run_batch(Recorded* kept) {
     // An arm that lacks a feature was sent another episode, which says nothing of this one.
     const bool are_alike = base != nullptr && to_json(base->spec) == to_json(own[i].spec);
     co_await review(own[i], are_alike ? base : nullptr, false);
-    if (m_base != nullptr) {
+    if (asks_base) {
       co_await review(*base, are_alike ? &own[i] : nullptr, true);
     }
     m_recent.erase(m_recent.begin(), m_recent.begin() + (m_recent.size() < k_recent_episodes ? 0 : 1));
@@ -262,7 +266,18 @@ Task<bool> Search::run_batch(Recorded* kept) {
 Task<std::optional<Unanswered>> Search::run(Recorded* kept) {
   try {
     for (bool goes_on = true; goes_on && !is_done();) {
-      goes_on = co_await run_batch(kept);
+      goes_on = co_await run_batch(next_batch(), false, kept);
+    }
+    const bool scans = m_context.item().compares() && m_context.depth() != Depth::quick &&
+                       m_recorded == nullptr && m_arm.target().tokens && !runs_until_budget(m_context) &&
+                       is_examined("template.content");
+    for (std::size_t next = 0;
+         scans && next < k_scanned_tiles && !has_enough_regressions(m_context, m_own);) {
+      std::vector<EpisodeSpec> batch;
+      while (batch.size() < k_batch_episodes) {
+        batch.push_back(length_scan(static_cast<std::uint64_t>(m_context.plan().seed), next++));
+      }
+      co_await run_batch(std::move(batch), true, kept);
     }
   } catch (const Unanswered& unanswered) {
     co_return unanswered;

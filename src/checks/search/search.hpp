@@ -35,7 +35,7 @@ private:
   bool is_wanted(const EpisodeSpec& episode) const;
   bool is_examined(const std::string& check) const;
   std::vector<EpisodeSpec> next_batch();
-  Task<bool> run_batch(Recorded* kept);
+  Task<bool> run_batch(std::vector<EpisodeSpec> batch, bool is_scan, Recorded* kept);
   Task<bool> review(const JudgedEpisode& episode, const JudgedEpisode* other, bool is_base);
   Task<bool> examine(const JudgedEpisode& episode, BrokenRule rule, bool is_suspect, bool is_base);
 

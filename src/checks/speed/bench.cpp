@@ -212,7 +212,8 @@ Task<Rows> run_bench(Context& context) {
     others.insert(others.begin(), item.arm);
   }
   const Arm base = co_await probe_capabilities(context, item.compares() ? item.base : item.arm);
-  Rounds rounds(context, base, others, cells_of(bench, context.depth()), "bench");
+  Rounds rounds(context, base, others,
+                item.traffic ? cells_of(bench, *item.traffic) : cells_of(bench, context.depth()), "bench");
   // One arm has nothing to decide, so it gets a fixed number of rounds.
   const int fixed = item.rounds.value_or(looks_of(context.plan(), item).front());
   const Timer timer{[&] { return add_round(item, rounds); }, [&] { return judge_bench(context, rounds); },

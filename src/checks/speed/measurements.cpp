@@ -86,7 +86,7 @@ void Measurements::add(int round, const Cell& cell, int length, const Reply& rep
     if (timing.events == 0 || timing.first <= Seconds()) {
       continue;
     }
-    if (!has_intended_caching(timing, cell, priming)) {
+    if (!cell.is_logged && !has_intended_caching(timing, cell, priming)) {
       ++mixed;
       continue;
     }

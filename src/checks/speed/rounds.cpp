@@ -12,6 +12,9 @@ constexpr int k_opening_words = 6;
 constexpr int k_warm_up_tokens = 4;
 constexpr Seconds k_open_loop_time{5};
 
+/// A longer pause between logged requests is cut to this.
+constexpr Seconds k_longest_pause{10};
+
 int requests_for(const Cell& cell, const Bench& bench) {
   if (cell.rate) {
     return bench.requests.value_or(std::max(8, static_cast<int>(*cell.rate * k_open_loop_time.count())));
@@ -49,6 +52,19 @@ std::vector<Cell> cells_of(const Bench& bench, Depth depth) {
   return cells;
 }
 
+std::vector<Cell> cells_of(const Bench& bench, const Traffic& traffic) {
+  constexpr int bytes_a_token = 4;
+  std::vector<Cell> cells = cells_of({.prompts = {1 + (traffic.typical_bytes / bytes_a_token)},
+                                      .concurrencies = bench.concurrencies,
+                                      .rates = bench.rates},
+                                     Depth::standard);
+  if (traffic.keeps_times) {
+    cells = {{.prompt = cells[0].prompt, .rate = 0}};
+  }
+  std::ranges::for_each(cells, [](Cell& cell) { cell.is_logged = true; });
+  return cells;
+}
+
 Rounds::Rounds(Context& context, const Arm& base, const std::vector<std::string>& others,
                std::vector<Cell> cells, std::string_view purpose)
     : m_context(context), m_is_program(base.is_program()),
@@ -74,6 +90,28 @@ Request Rounds::load_for(const Cell& cell, const std::string& shared, const std:
   return request;
 }
 
+/// Each round takes the next stretch of the log, and all arms of a round get the same one.
+Request Rounds::logged_load(const Cell& cell, int tokens) {
+  const Traffic& traffic = *m_context.item().traffic;
+  const std::size_t size = traffic.entries.size();
+  const int usual = traffic.keeps_times ? by_depth(m_context.depth(), 8, 16, 64) : 4 * cell.concurrency;
+  const std::size_t count = std::min<std::size_t>(size, m_context.item().bench->requests.value_or(usual));
+  const std::size_t first = count * (m_count % (size / count));
+  Load load{.concurrency = cell.concurrency};
+  // An attached server keeps its cache from round to round.
+  const std::string opening = random_words(m_random, k_opening_words) + " ";
+  for (std::size_t i = first; i < first + count; ++i) {
+    load.clients.push_back(traffic.request(i));
+    load.clients.back().opening = opening;
+    if (traffic.keeps_times) {
+      const double gap = i == first ? 0 : *traffic.entries[i].time - *traffic.entries[i - 1].time;
+      load.schedule.push_back((i == first ? 0 : load.schedule.back()) +
+                              std::clamp(gap, 0.0, k_longest_pause.count()));
+    }
+  }
+  return {.action = Action::load, .max_tokens = tokens, .arguments = {.load = load}};
+}
+
 Task<std::optional<ArmDeath>> Rounds::add_round() {
   const Bench bench = m_context.item().bench.value_or(Bench());
   const int tokens = bench.tokens.value_or(by_depth(m_context.depth(), 32, 128, 128));
@@ -86,11 +124,13 @@ Task<std::optional<ArmDeath>> Rounds::add_round() {
   for (std::size_t c = 0; c < m_cells.size(); ++c) {
     const Cell& cell = m_cells[c];
     const std::vector<std::size_t> order = stats::williams_order(m_names.size(), m_count + c);
-    const int requests = requests_for(cell, bench);
+    const int requests = cell.is_logged
+                             ? static_cast<int>(logged_load(cell, tokens).arguments.load->clients.size())
+                             : requests_for(cell, bench);
     const std::string body =
         m_is_program ? "" : " " + prose(m_random, std::max(1, cell.prompt - k_opening_words));
     const std::vector<double> schedule =
-        cell.rate ? poisson_times(m_random, *cell.rate, requests) : std::vector<double>();
+        cell.rate > 0 ? poisson_times(m_random, *cell.rate, requests) : std::vector<double>();
     // A benchmark warms itself up, but its first run also reads the model from disk and compiles kernels.
     for (const std::size_t arm : m_is_program&& m_count == 0 ? order : std::vector<std::size_t>()) {
       add({arm, c, false}, {.action = Action::benchmark});
@@ -107,8 +147,11 @@ Task<std::optional<ArmDeath>> Rounds::add_round() {
                                      : "";
       add({arm, c, false}, load_for(cell, shared, cell.depth > 0 ? "." : std::string(head(body, 400)),
                                     cell.concurrency, k_warm_up_tokens));
-      Request timed = load_for(cell, shared, body, requests, tokens);
-      timed.arguments.load->schedule = schedule;
+      Request timed =
+          cell.is_logged ? logged_load(cell, tokens) : load_for(cell, shared, body, requests, tokens);
+      if (timed.arguments.load->schedule.empty()) {
+        timed.arguments.load->schedule = schedule;
+      }
       add({arm, c, true}, std::move(timed));
     }
   }

@@ -9,6 +9,9 @@ namespace assay::checks {
 /// Returns the shapes of load that a step asks for.
 std::vector<Cell> cells_of(const Bench& bench, Depth depth);
 
+/// Returns the shapes in which a step sends the requests of its log.
+std::vector<Cell> cells_of(const Bench& bench, const Traffic& traffic);
+
 /// Holds everything measured of one arm under one shape of load.
 struct Measurements {
   std::map<std::string, std::map<int, double>> speeds; ///< Keyed by metric and round; higher is faster.
@@ -57,6 +60,7 @@ public:
 private:
   Request load_for(const Cell& cell, const std::string& shared, const std::string& body, int requests,
                    int tokens);
+  Request logged_load(const Cell& cell, int tokens);
 
   Context& m_context;
   bool m_is_program;

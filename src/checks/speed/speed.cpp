@@ -21,6 +21,7 @@ constexpr Seconds k_request_time{0.22};
 
 constexpr int k_pilot_words = 48;
 constexpr int k_pilot_tokens = 12;
+constexpr int k_bytes_a_word = 4;
 
 /// Where loading is slow, a round measures for about this share of it.
 constexpr double k_share_of_load_time = 0.2;
@@ -96,6 +97,12 @@ private:
     Workload workload{scaled(replies[0], k_pilot_words, 24,
                              std::clamp(std::min(context_size / 2, 1024) / tokens_a_word, 24, 1024)),
                       scaled(replies[1], k_pilot_tokens, k_pilot_tokens, 64)};
+    if (const auto& traffic = m_context.item().traffic; traffic && !is_brief) {
+      // The user's typical prompt is timed, as far as ten times the usual length of a request allows.
+      workload.prompt_words =
+          std::clamp(traffic->typical_bytes / k_bytes_a_word, 24,
+                     std::max(24, std::min(10 * workload.prompt_words, context_size / 2 / tokens_a_word)));
+    }
     const Seconds block =
         3 * (std::max(replies[0].elapsed, k_request_time) + std::max(replies[1].elapsed, k_request_time));
     const double cycles =

@@ -77,15 +77,17 @@ std::vector<Prompt> read_prompts_of(Fields& step, const std::string& key, std::o
   for (const TomlValue& entry : step.raw(key).items()) {
     prompts.push_back(entry.placed([&] { return parse_prompt(entry.json()); }));
   }
-  if (const TomlValue file = step["prompts_file"]) {
+  const TomlValue file = step["prompts_file"];
+  if (file &&
+      (key == "ask" || !files || step.has("requests") || !holds_more_than_prompts(*files / file.text()))) {
     const std::vector<Prompt> more =
         files ? file.parsed([&](const std::string& name) { return read_prompts(*files / name); })
               : std::vector<Prompt>(1);
     prompts.insert(prompts.end(), more.begin(), more.end());
   }
   std::vector<image::Picture> images;
-  for (const TomlValue& file : step["images"].items()) {
-    images.push_back(file.parsed([&](const std::string& name) {
+  for (const TomlValue& picture : step["images"].items()) {
+    images.push_back(picture.parsed([&](const std::string& name) {
       return files ? image::picture_in((*files / name).string()) : image::Picture();
     }));
   }
@@ -181,7 +183,14 @@ void read_checks(Fields& step, const Files& files, Item& item) {
     item.only = item.only.empty() && item.checks.empty() ? preflight_checks() : item.only;
     item.require.emplace_back(check_id::k_profile);
   }
+  const TomlValue log = step.has("requests") ? step["requests"] : step["prompts_file"];
+  if (log && files && (step.has("requests") || holds_more_than_prompts(*files / log.text()))) {
+    item.traffic = log.parsed([&](const std::string& name) { return read_traffic(*files / name); });
+  }
   item.prompts = read_prompts_of(step, "prompts", item.asking.chat, files);
+  if (const TomlValue times = step["keep_times"]; times.flag() && item.traffic) {
+    times.placed([&] { keep_times(*item.traffic); });
+  }
 }
 
 Bench read_bench(const TomlValue& table) {

@@ -47,6 +47,10 @@ Seconds RateEstimator::estimate(const std::vector<Request>& requests) const {
   Seconds total{};
   for (const Request& request : requests) {
     if (request.arguments.load) {
+      for (const ClientRequest& client : request.arguments.load->clients) {
+        total += (prompt_tokens_of({.input = {client.body.dump()}}) * per_prompt_token) +
+                 (request.max_tokens * per_token);
+      }
       const double prompt =
           prompt_tokens_of({.input = {request.arguments.load->shared + request.input.text()}});
       total +=

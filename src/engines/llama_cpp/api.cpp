@@ -180,6 +180,11 @@ std::optional<WireRequest> encode(const Request& request, const Facts& facts) {
   return wire;
 }
 
+std::optional<WireRequest> render_whole(Protocol protocol, Json body) {
+  return protocol == Protocol::chat ? std::optional(WireRequest{"/apply-template", std::move(body)})
+                                    : std::nullopt;
+}
+
 /// A token that ends inside a character gets no entry, and the one that completes the character gets all its
 /// text. So the entries are laid over the ids, to have one step a token.
 std::vector<Step> steps_by_id(const std::vector<int>& ids, const std::vector<Step>& entries) {
@@ -263,6 +268,8 @@ extern const EngineKind k_llama_cpp{.name = "llama-server",
                                     .recognises = recognises,
                                     .describe = describe,
                                     .encode = encode,
+                                    .own_protocols = {Protocol::llama_completion},
+                                    .render_whole = render_whole,
                                     .decode = decode,
                                     .workload = workload,
                                     .reports_slots = true,

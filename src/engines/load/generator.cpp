@@ -2,6 +2,8 @@
 
 #include "base/interrupt.hpp"
 #include "base/units.hpp"
+#include "config/traffic/conversation.hpp"
+#include "engines/common/client.hpp"
 #include "engines/common/reply_limits.hpp"
 #include "engines/common/wire.hpp"
 #include "engines/load/connection.hpp"
@@ -225,23 +227,34 @@ std::string message_for(const LoadTarget& target, const ServerAddress& server, c
 Reply generate_load(const LoadTarget& target, const Request& request, Instant deadline) {
   allow_many_sockets();
   const ServerAddress server(target.url);
+  std::vector<Request> all;
+  std::ranges::transform(request.texts, std::back_inserter(all),
+                         [&](const std::string& opening) { return one_of(request, opening); });
+  for (const ClientRequest& client : request.arguments.load->clients) {
+    Request& own = all.emplace_back(conversation_in(client));
+    own.client = client;
+    own.max_tokens = request.max_tokens;
+    own.stream = true;
+  }
   std::vector<std::string> messages;
-  for (const std::string& opening : request.texts) {
-    const auto wire = target.kind.encode(one_of(request, opening), target.facts);
+  std::size_t most_bytes = 0;
+  for (const Request& own : all) {
+    most_bytes = std::max(most_bytes, limits_for(own).bytes);
+    const auto wire = encode_request(target.kind, own, target.facts);
     if (!wire) {
       return {.outcome = Outcome::unsupported};
     }
     messages.push_back(message_for(target, server, *wire));
   }
-  const Request model = one_of(request, "");
-  Generator generator(server, *request.arguments.load, std::move(messages), limits_for(model).bytes);
+  Generator generator(server, *request.arguments.load, std::move(messages), most_bytes);
   generator.run(deadline);
 
-  for (Ending& ending : generator.endings()) {
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    Ending& ending = generator.endings().at(i);
     if (!ending.is_over) {
       continue;
     }
-    const Reply reply = read_reply(target.kind, model, std::exchange(ending.response, {}));
+    const Reply reply = read_reply(target.kind, all[i], std::exchange(ending.response, {}));
     if (!reply.ok()) {
       return reply;
     }

@@ -18,9 +18,9 @@ namespace beast = boost::beast;
 constexpr std::size_t k_max_line_bytes = std::size_t{16} << 20U;
 constexpr std::size_t k_max_tail_bytes = std::size_t{1} << 20U;
 
-constexpr std::array<std::string_view, 7> k_output_keys{
-    R"("content")",   R"("text")",     R"("response")", R"("reasoning_content")",
-    R"("reasoning")", R"("thinking")", R"("arguments")"};
+constexpr std::array<std::string_view, 9> k_output_keys{
+    R"("content")",  R"("text")",      R"("response")", R"("reasoning_content")", R"("reasoning")",
+    R"("thinking")", R"("arguments")", R"("delta")",    R"("partial_json")"};
 
 } // namespace
 

@@ -227,6 +227,15 @@ std::optional<WireRequest> encode(const Request& request, const Facts& facts) {
   return encode_generation(request, body);
 }
 
+/// A chat is not cut to the context, which on the mirror holds far less of it.
+std::optional<WireRequest> render_whole(Protocol protocol, Json body) {
+  if (!has(std::array{Protocol::chat, Protocol::ollama_chat, Protocol::ollama_generate}, protocol)) {
+    return std::nullopt;
+  }
+  return WireRequest{std::string(name_of(protocol)),
+                     body.set("_debug_render_only", true).set("stream", false).set("truncate", false)};
+}
+
 void read_ending(const Json& json, Reply& reply) {
   reply.finish = json["done_reason"].text();
   reply.usage.prompt_tokens = json["prompt_eval_count"].count();
@@ -313,6 +322,8 @@ extern const EngineKind k_ollama{.name = "ollama",
                                  .describe = describe,
                                  .describe_loaded = describe_loaded,
                                  .encode = encode,
+                                 .own_protocols = {Protocol::ollama_chat, Protocol::ollama_generate},
+                                 .render_whole = render_whole,
                                  .decode = decode,
                                  .workload = workload,
                                  .port_variable = PortVariable{.name = "OLLAMA_HOST", .prefix = "127.0.0.1:"},

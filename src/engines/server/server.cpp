@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "base/interrupt.hpp"
+#include "engines/common/client.hpp"
 #include "engines/common/reply_limits.hpp"
 #include "engines/common/wire.hpp"
 #include "engines/load/generator.hpp"
@@ -158,7 +159,8 @@ std::vector<Reply> Server::exchange(const std::vector<Request>& requests, Second
   std::vector<http::Call> calls;
   for (const Request& request : requests) {
     const bool local = !has(k_wire_actions, request.action);
-    if (auto& wire = wires.emplace_back(local ? std::nullopt : m_state.kind->encode(request, m_facts))) {
+    if (auto& wire =
+            wires.emplace_back(local ? std::nullopt : encode_request(*m_state.kind, request, m_facts))) {
       wire->body.update(request.overrides);
       calls.push_back({m_url + wire->path, wire->body.dump(), m_state.arm.api_key,
                        request.timing.delay.value_or(Seconds()), timeout, request.timing.hang_up_after,

@@ -49,6 +49,9 @@ void withhold_prompts(Item& item) {
     item.request->options = without_text(item.request->options);
   }
   item.prompts.assign(item.prompts.size(), {k_private});
+  if (item.traffic) {
+    item.traffic = Traffic{.path = k_private, .typical_bytes = item.traffic->typical_bytes};
+  }
 }
 
 void withhold_engine_text(Row& row) {

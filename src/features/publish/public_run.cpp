@@ -99,6 +99,11 @@ private:
   /// private, it throws the reason.
   std::vector<Observation> observations_of(const Judged& judged, const RunData& run) {
     const bool has_prompts = !m_transcripts && !run.header.plan.items.at(judged.item).prompts.empty();
+    const Item& item = run.header.plan.items.at(judged.item);
+    if (!m_transcripts && item.traffic &&
+        selects({"traffic", item.bench ? "speed" : "traffic"}, judged.check)) {
+      throw Error("it rests on private requests");
+    }
     std::vector<Observation> all;
     const auto lookup = [&](const std::string& key, const Probe& probe) {
       const Action action = probe.waves.at(0).requests.at(0).action;

@@ -50,8 +50,6 @@ const std::vector<Json::Member> k_telling_options{{"temperature", 0},
                                                   {"frequency_penalty", 0.8},
                                                   {"repeat_penalty", 1.2}};
 
-constexpr std::size_t k_scanned_tiles = 64;
-
 class EpisodeGenerator {
 public:
   explicit EpisodeGenerator(stats::Random& random)
@@ -162,6 +160,10 @@ private:
     request.forms = some_of<Form>(0.35);
     request.think = uses("think") ? std::optional(one_in(2)) : std::nullopt;
     request.choice = uses("tool choice", 0.6) ? static_cast<ToolChoice>(number(1, 5)) : ToolChoice::unset;
+    // Most clients set a temperature.
+    if (uses("temperature")) {
+      request.options.set("temperature", 0.7);
+    }
     for (int left = uses("options") ? number(1, 3) : 0; left > 0; --left) {
       const auto& [name, value] = m_random.pick(k_harmless_options);
       request.options.set(name, value);
@@ -209,8 +211,8 @@ private:
 
   Api api() {
     return m_random.pick(std::array{Api::chat, Api::chat, Api::chat, Api::messages, Api::messages,
-                                    Api::responses, Api::responses, Api::native_chat, Api::templated, Api::raw,
-                                    Api::raw, Api::completions, Api::completions});
+                                    Api::responses, Api::responses, Api::native_chat, Api::templated,
+                                    Api::raw, Api::raw, Api::completions, Api::completions});
   }
 
   RequestSpec request() {
@@ -310,15 +312,19 @@ private:
   std::map<std::string, bool> m_features;
 };
 
-/// Reads back a raw prompt. The first 64 have a length in each tile of 8 tokens that the mirror's window has,
-/// and the first 1,024 have every length of two windows.
+} // namespace
+
+EpisodeSpec random_episode(stats::Random random) {
+  return EpisodeGenerator(random).episode();
+}
+
 EpisodeSpec length_scan(std::uint64_t seed, std::size_t number) {
   constexpr std::size_t tile = 8;
   constexpr std::size_t tiles = k_scanned_tiles;
   constexpr std::size_t scatter = 39;
   const std::size_t round = number / tiles;
-  const std::size_t length =
-      (tile * ((number * scatter % tiles) + (tiles * (round % 2)))) + ((seed + number + (round / 2)) % tile);
+  const std::size_t length = (tile * ((number * scatter % tiles) + (tiles * (round % 4 == 3 ? 1 : 0)))) +
+                             ((seed + number + round) % tile);
   return {{{.api = number % 3 == 0 ? Api::completions : Api::raw,
             .stream = number % 4 == 1,
             .filler = static_cast<int>(length + 1),
@@ -326,22 +332,13 @@ EpisodeSpec length_scan(std::uint64_t seed, std::size_t number) {
             .reads_back = true}}};
 }
 
-} // namespace
-
-EpisodeSpec random_episode(stats::Random random) {
-  return EpisodeGenerator(random).episode();
-}
-
 EpisodeSpec episode_at(std::uint64_t seed, std::size_t number) {
-  // The scan's first round comes early, and its later ones are spread thinly.
-  static constexpr std::size_t early = 4 * k_scanned_tiles;
-  const auto scans_before = [](std::size_t count) {
-    return (std::min(count, early) / 4) + ((std::max(count, early) - early) / 16);
-  };
-  if (scans_before(number + 1) > scans_before(number)) {
-    return length_scan(seed, scans_before(number));
+  // A scan takes as long as several other episodes.
+  constexpr std::size_t scan_interval = 24;
+  if (number % scan_interval == scan_interval - 1) {
+    return length_scan(seed, k_scanned_tiles + (number / scan_interval));
   }
-  number -= scans_before(number);
+  number -= number / scan_interval;
   const std::vector<EpisodeSpec>& singles = single_feature_episodes();
   const std::size_t single = number - (number / 3);
   return number % 3 != 2 && single < singles.size()

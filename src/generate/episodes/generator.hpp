@@ -13,4 +13,11 @@ EpisodeSpec random_episode(stats::Random random);
 /// feature, for as long as there are any.
 EpisodeSpec episode_at(std::uint64_t seed, std::size_t number);
 
+/// The mirror's window has this many tiles of 8 tokens.
+constexpr std::size_t k_scanned_tiles = 64;
+
+/// Returns an episode that reads back a raw prompt. The first `k_scanned_tiles` have a length in each tile,
+/// and later ones other lengths, up to two windows.
+EpisodeSpec length_scan(std::uint64_t seed, std::size_t number);
+
 } // namespace assay

@@ -25,13 +25,6 @@ std::string unescaped(const std::string& prompt) {
   });
 }
 
-/// Some templates write today's date.
-std::string without_dates(const std::string& prompt) {
-  static const Pattern date(
-      R"(\b20\d\d-\d\d-\d\d\b|\b\d\d? [A-Z][a-z]{2,8} 20\d\d\b|\b[A-Z][a-z]{2,8} \d\d?, 20\d\d\b)");
-  return with_matches_replaced(prompt, date, [](const std::string&) { return "DATE"; });
-}
-
 bool holds_number(const std::string& prompt, const Json& number) {
   static const Pattern digits(R"(-?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?)");
   return std::ranges::any_of(digits.find_all(prompt), [&](const Pattern::Match& match) {
@@ -86,6 +79,12 @@ Finding parts_arrived(const std::vector<PromptPart>& parts, const std::string& p
     }
   }
   return {};
+}
+
+std::string without_dates(const std::string& prompt) {
+  static const Pattern date(
+      R"(\b20\d\d-\d\d-\d\d\b|\b\d\d? [A-Z][a-z]{2,8} 20\d\d\b|\b[A-Z][a-z]{2,8} \d\d?, 20\d\d\b)");
+  return with_matches_replaced(prompt, date, [](const std::string&) { return "DATE"; });
 }
 
 Finding same_prompt(const std::string& expected, const std::string& seen, std::string reason,

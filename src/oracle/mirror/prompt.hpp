@@ -20,6 +20,9 @@ bool holds_part(const std::string& prompt, const PromptPart& part);
 /// Fails unless each part is in the prompt, whole, once and in order.
 Finding parts_arrived(const std::vector<PromptPart>& parts, const std::string& prompt);
 
+/// Returns the prompt with its dates masked, since some templates write today's.
+std::string without_dates(const std::string& prompt);
+
 /// Fails if two prompts differ in more than a date, and shows where.
 Finding same_prompt(const std::string& expected, const std::string& seen, std::string reason,
                     std::string cause);

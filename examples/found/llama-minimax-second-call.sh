@@ -1,0 +1,17 @@
+#!/bin/sh
+# The model: assay mirror mirror.gguf --template MiniMax-M2.jinja
+# tools.calls wrong call: call, calls
+# Expected: f {} and f {}
+# Seen: f {}
+URL=${1:?give the URL of the server}
+
+# post PATH BODY [CURL OPTIONS]
+post() {
+  path=$1 body=$2
+  shift 2
+  printf '%s' "$body" | curl --silent --show-error --no-buffer --write-out '\nHTTP %{http_code} in %{time_total} s\n\n' \
+    ${ASSAY_API_KEY:+--header "Authorization: Bearer $ASSAY_API_KEY"} \
+    --header 'Content-Type: application/json' --data-binary @- "$@" "$URL$path"
+}
+
+post /v1/chat/completions '{"model":"mirror.gguf","messages":[{"role":"user","content":"zq1k x\n[[/think.259]][[x0a]][[x0a]]\n[[minimaxtoolcall.261]]\n[[x3c]]invoke name[[x3d]]\"f[[x22]][[x3e]]\n[[x3c]]/invoke[[x3e]]\n[[x3c]]invoke name[[x3d]]\"f[[x22]][[x3e]]\n[[x3c]]/invoke[[x3e]]\n[[/minimaxtoolcall.263]][[e.269]]pipi vogo metebebo hete rurenu burile mumi hone gihu lisola rino pegunufa mako tefolise tufu dopevi lasamoda rova pomudodu bitipi donuka lula fobogalu mage bamoto kiribu dudeseno fosavu henilosu ginadipo butusu daguho dopova dapa pete hepo pela gikinu vonu toroka miho mebole kinume mofibu bala sahaha saveteni gororero rokabuhe nivafa fosi gadulu famapoki viba pupivafu hogifa vekale homa pisefuge domapiho nofove gabufavo pudi rolonu lop"}],"parallel_tool_calls":true,"tools":[{"type":"function","function":{"name":"f","description":"zq2k","parameters":{"type":"object","properties":{},"required":[]}}}],"max_tokens":72,"temperature":0,"repeat_penalty":1.0,"presence_penalty":0.0,"frequency_penalty":0.0,"stream":false}'
