@@ -91,7 +91,8 @@ Table curve_table(const Json& points) {
 Table models_table(const Result& result) {
   Table table{{"model", "verdict", "cases that hold", "blocked by"}};
   const Plan& plan = result.header.plan;
-  for (std::size_t step = 0; plan.sections.empty() && plan.items.size() > 1 && step < plan.items.size(); ++step) {
+  for (std::size_t step = 0; plan.sections.empty() && plan.items.size() > 1 && step < plan.items.size();
+       ++step) {
     std::vector<std::string> blockers;
     bool fails = false;
     int passes = 0;

@@ -50,7 +50,8 @@ bool stands_out(const Row& row) {
       row.item.empty() ? selects({"parity", "speed"}, row.id)
                        : selects({check_id::k_parity_answers, "speed"}, row.id) && row.status != Status::skip;
   return !eventless || row.blocking || row.notable ||
-         (leads && row.reason != "not_applicable" && (row.reason != "measured" || selects({"speed"}, row.id)));
+         (leads && row.reason != "not_applicable" &&
+          (row.reason != "measured" || selects({"speed"}, row.id)));
 }
 
 Rows leading_rows(const Rows& all, bool reasons) {
