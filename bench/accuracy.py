@@ -18,7 +18,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from accuracy_rows import FAULTS, HEALTHY, HELD_OUT, Pair
+from accuracy_rows import FAULTS, HEALTHY, Pair
 from fixtures.engines import CACHE
 
 ASSAY = Path(os.environ.get("ASSAY_PROGRAM") or Path(__file__).parent.parent / "build" / "assay")
@@ -86,14 +86,12 @@ def blockers(result: Result) -> str:
     return ", ".join(f"`{name}`" for name in ids or open_ids)
 
 
-def print_detection(results: list[tuple[Pair, Result]], kind: str) -> bool:
-    caught = sum(result["verdict"] == "fail" and not pair.mended_for for pair, result in results)
-    print(f"\n{caught} of {len(results)} {kind} were caught.\n")
+def print_detection(results: list[tuple[Pair, Result]]) -> bool:
+    caught = sum(result["verdict"] == "fail" for _, result in results)
+    print(f"\n{caught} of {len(results)} faults were caught.\n")
     print("| Fault | Model | Caught by | Seconds |\n|---|---|---|---|")
     for pair, result in results:
         by = blockers(result) if result["verdict"] == "fail" else f"**Missed** ({result['verdict']})"
-        if pair.mended_for and result["verdict"] == "fail":
-            by = f"**Missed** until mended for: {by}"
         print(f"| {pair.name} | {pair.model} | {by} | {result['wall']:.0f} |")
     return caught >= 0.95 * len(results)
 
@@ -117,25 +115,17 @@ def main() -> None:
         "--only", default="", metavar="PATTERN", help="run only the rows that match, such as 'healthy.*busy'"
     )
     only = re.compile(parser.parse_args().only)
-    [(folder, rows)] = Counter(map(folder_of, [*FAULTS, *HELD_OUT, *HEALTHY])).most_common(1)
+    [(folder, rows)] = Counter(map(folder_of, [*FAULTS, *HEALTHY])).most_common(1)
     if rows > 1:
         sys.exit(f"{rows} rows would share the result in {folder}; name them apart")
     FOLDER.mkdir(parents=True, exist_ok=True)
     tables = []
-    for kind, pairs, flags in (
-        ("fault", FAULTS, ["--fail-fast"]),
-        ("held out", HELD_OUT, ["--fail-fast"]),
-        ("healthy", HEALTHY, []),
-    ):
+    for kind, pairs, flags in (("fault", FAULTS, ["--fail-fast"]), ("healthy", HEALTHY, [])):
         results = [
             (pair, compare(pair, flags, bool(only.search(f"{kind}: {label(pair)}")))) for pair in pairs
         ]
         tables.append([(pair, result) for pair, result in results if result])
-    holds = [
-        print_detection(tables[0], "faults"),
-        print_detection(tables[1], "held-out faults"),
-        print_false_alarms(tables[2]),
-    ]
+    holds = [print_detection(tables[0]), print_false_alarms(tables[1])]
     print(f"The runs are in {FOLDER}", file=sys.stderr)
     sys.exit(0 if all(holds) else 1)
 

@@ -2,6 +2,7 @@
 
 #include "checks/search/differences.hpp"
 #include "generate/episodes/generator.hpp"
+#include "model/mirror/mirror.hpp"
 
 namespace assay::checks {
 
@@ -41,9 +42,15 @@ Allowance allowance_of(const Context& context, const EpisodeSender& arm) {
   }
   // A comparison spends its time on finding a regression, and little on the bugs that both arms have.
   const Seconds for_old_bugs(context.plan().fail_fast && !involves_a_recording(context) ? 0 : 10);
-  return context.item().compares()
-             ? by_its_depth({96, Seconds(5), for_old_bugs / 5}, {1000, Seconds(75), for_old_bugs}, deep)
-             : by_its_depth({64, Seconds(5), Seconds(5)}, {300, Seconds(75), Seconds(60)}, deep);
+  if (context.item().compares()) {
+    return by_its_depth({96, Seconds(5), for_old_bugs / 5}, {1000, Seconds(75), for_old_bugs}, deep);
+  }
+  // A family's template and parser have many more cases than assay's own, and longer prompts.
+  static const std::string own_template(trim(model::mirror_for_template({}).chat_template));
+  const Allowance standard = trim(arm.target().arm.facts.chat_template) == own_template
+                                 ? Allowance{160, Seconds(30), Seconds(30)}
+                                 : Allowance{300, Seconds(75), Seconds(60)};
+  return by_its_depth({64, Seconds(5), Seconds(5)}, standard, deep);
 }
 
 bool runs_until_budget(const Context& context) {

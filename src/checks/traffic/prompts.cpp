@@ -55,7 +55,7 @@ public:
 
   Task<Rows> run() {
     try {
-      while (m_next < m_traffic.entries.size() && !(m_context.plan().fail_fast && !m_rows.empty())) {
+      while (m_next < m_traffic.entries.size() && (!m_context.plan().fail_fast || m_rows.empty())) {
         co_await send_batch();
         m_context.end_turn();
       }
@@ -111,7 +111,7 @@ private:
       return oracle::engine_lives({.replies = {after}});
     }
     if (was_refused(after, view) && (before == nullptr ? view != View::converted : was_read(*before)) &&
-        !(before == nullptr && contains(lower(after.error), "image"))) {
+        (before != nullptr || !contains(lower(after.error), "image"))) {
       return failed("refused", "the request to be taken", after.trouble(),
                     "The route, or the model's template, does not accept it.");
     }

@@ -78,8 +78,8 @@ public:
                             std::cerr << "assay: cannot reach the engine: " << failure.message() << '\n';
                             return;
                           }
-                          self->m_client.set_option(Tcp::no_delay(true), failure);
-                          self->m_engine.set_option(Tcp::no_delay(true), failure);
+                          std::ignore = self->m_client.set_option(Tcp::no_delay(true), failure);
+                          std::ignore = self->m_engine.set_option(Tcp::no_delay(true), failure);
                           self->pass_on(true);
                           self->pass_on(false);
                         });
@@ -110,10 +110,10 @@ private:
   void end(bool is_request) {
     Failure failure;
     if (is_request) {
-      m_engine.shutdown(Tcp::socket::shutdown_send, failure);
+      std::ignore = m_engine.shutdown(Tcp::socket::shutdown_send, failure);
     } else {
-      m_client.close(failure);
-      m_engine.close(failure);
+      std::ignore = m_client.close(failure);
+      std::ignore = m_engine.close(failure);
     }
   }
 
