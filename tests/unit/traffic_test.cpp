@@ -56,11 +56,16 @@ TEST_F(Log, EveryFormGivesTheSameBodies) {
                                           {"comment", "[{"}})}});
   const std::string batch =
       R"({"custom_id":"a","method":"POST","url":"/v1/chat/completions","body":)" + line + "}\n";
-  for (const std::string& text :
-       {line + "\n" + line, "\xef\xbb\xbf# a title\r\n" + line + "\r\n\r\n" + line + "\r\n",
-        line + "\r" + line, body.dump(2) + "\n" + body.dump(0), Json::array({body, body}).dump(0),
-        batch + batch, har.dump(1), R"({"requests":[{"params":)" + line + R"(},{"params":)" + line + "}]}",
-        line + "\n" + line + "\n" + line.substr(0, 70)}) {
+  const std::vector<std::string> forms{line + "\n" + line,
+                                       "\xef\xbb\xbf# a title\r\n" + line + "\r\n\r\n" + line + "\r\n",
+                                       line + "\r" + line,
+                                       body.dump(2) + "\n" + body.dump(0),
+                                       Json::array({body, body}).dump(0),
+                                       batch + batch,
+                                       har.dump(1),
+                                       R"({"requests":[{"params":)" + line + R"(},{"params":)" + line + "}]}",
+                                       line + "\n" + line + "\n" + line.substr(0, 70)};
+  for (const std::string& text : forms) {
     const Traffic traffic = read(text);
     ASSERT_EQ(traffic.entries.size(), 2U) << text;
     EXPECT_EQ(read_body(traffic, traffic.entries[1]), body) << text;
