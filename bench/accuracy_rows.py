@@ -5,7 +5,7 @@ Most engines get one thread, since threads that spin for one another stall on a 
 
 import os
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any

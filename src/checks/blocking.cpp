@@ -1,5 +1,6 @@
 #include "checks/blocking.hpp"
 #include "checks/table.hpp"
+#include "protocol/check_ids.hpp"
 
 namespace assay::checks {
 
@@ -55,7 +56,7 @@ bool leaves_speed_open(const Row& row, const Plan& plan, const Item& item) {
   if (!item.compares() || item.tuning || !selects({"speed"}, row.id) || has(k_excused, row.reason)) {
     return false;
   }
-  return row.status == Status::skip ? row.reason != "not_applicable"
+  return row.status == Status::skip ? row.reason != "not_applicable" && !has(check_id::k_heavy_use, row.id)
                                     : leaves_large_loss_open(row, plan.depth);
 }
 
@@ -139,8 +140,10 @@ double largest_open_loss(Depth depth) {
 }
 
 bool leaves_large_loss_open(const Row& row, Depth depth) {
-  return row.status == Status::unresolved &&
-         row.data["loss_ruled_out"].number().value_or(1) > largest_open_loss(depth);
+  // Heavy use is too dear to repeat until its interval is narrow, and some of its rows have none.
+  const bool is_heavy = has(check_id::k_heavy_use, row.id);
+  return row.status == Status::unresolved && row.data["loss_ruled_out"].number().value_or(is_heavy ? 0 : 1) >
+                                                 largest_open_loss(is_heavy ? Depth::quick : depth);
 }
 
 void mark_blocking(std::span<Row> rows, const Plan& plan, const Item& item) {

@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "checks/common/cases.hpp"
+#include "protocol/check_ids.hpp"
 
 namespace assay::checks {
 
@@ -135,6 +136,11 @@ bool asks(const Item& item, const Check& check, std::string_view id) {
     return check.policy().applies(item) && (!selects(item.skip, id) || selects({"plan"}, id));
   }
   if (selects({"speed"}, id) && (item.tuning || (id == "speed.throughput" && !item.bench))) {
+    return false;
+  }
+  // A step that sets its own load or rounds gets only those.
+  if (has(check_id::k_heavy_use, id) &&
+      (item.records() || ((item.bench || item.rounds || item.recorded) && !is_named_by_id(item, id)))) {
     return false;
   }
   // It is answered from parity's own replies.

@@ -8,7 +8,8 @@ namespace assay::checks {
 Procedure check_start, check_exclusive, check_stable, check_abilities, check_pins, check_parity, check_speed,
     check_tuning, check_counts, check_image_tokens, check_invariants, check_search, check_reference,
     check_vision_parity, check_vision_score, check_command, check_request, check_log, check_traffic_prompts,
-    check_traffic_replies, check_traffic_answers;
+    check_traffic_replies, check_traffic_answers, check_placement, check_heavy_use, check_loaded_memory,
+    check_acceptance;
 CaseList survival_cases, bos_cases, special_cases, prompt_cases, id_cases, added_cases, format_cases,
     status_cases, usage_cases, timing_cases, logprob_cases, stream_cases, utf8_cases, stop_cases, flush_cases,
     route_cases, variant_cases, effect_cases, neutral_cases, seed_cases, draw_cases, isolation_cases,
@@ -47,6 +48,7 @@ std::span<const Question> all_questions() {
                                            .on_mirror = OnMirror::preferred,
                                            .stage = Stage::search,
                                            .required = Required::by_id};
+  constexpr Policy heavy_use{.needs = Need::baseline, .required = Required::by_id};
 
   // clang-format off
   static const std::vector<Question> table{
@@ -58,6 +60,8 @@ std::span<const Question> all_questions() {
      check_stable, {.on_mirror = OnMirror::runs, .stage = Stage::end, .priority = 0, .required = Required::by_id, .housekeeping = true, .always_runs = true}},
     {"identity.abilities", "Does the new arm have the baseline's context, slots and abilities?",
      check_abilities, {.needs = Need::baseline, .on_mirror = OnMirror::runs, .priority = 0}},
+    {"identity.placement", "Are the new arm's weights and cache on the GPU wherever the baseline's are?",
+     check_placement, {.needs = Need::baseline, .on_mirror = OnMirror::runs, .priority = -2, .required = Required::by_id}},
     {"identity.profile", "Is there one profile for this platform and version?",
      check_pins, {.needs = Need::profile, .stage = Stage::parity, .priority = 0}},
     {"identity.pin", "Are the executable, libraries, payloads and toolchain those of the profile?"},
@@ -92,6 +96,16 @@ std::span<const Question> all_questions() {
     {"speed.curve", "How fast is each setting, and which are on the plateau?"},
     {"speed.gain", "Does a candidate's gain hold on fresh rounds, for each model?"},
     {"speed.guard", "Does it keep parity, memory, the other metric and concurrent load?"},
+
+    {"speed.depth", "Does it generate as fast deep in its context?", check_heavy_use, heavy_use},
+    {"speed.turn", "Does the next turn of a long, cached context start as soon?", {}, heavy_use},
+    {"speed.streams", "Does it generate as fast with every slot busy?", {}, heavy_use},
+    {"speed.stall", "Does a long prompt hold up another stream no longer?", {}, heavy_use},
+    {"speed.load", "Does it load as soon?", {}, heavy_use},
+    {"memory.peak", "Does it need no more memory, on the host or a GPU, under a long context and several streams?", {}, heavy_use},
+    {"memory.growth", "Does its memory grow no faster with the context?", {}, heavy_use},
+    {"memory.loaded", "Does it need no more memory once loaded?",
+     check_loaded_memory, {.needs = Need::baseline, .model = Model::any, .on_mirror = OnMirror::runs, .priority = 0}},
 
     {"tokens.text", "Do ASCII, case, accents and other scripts survive the tokenizer?",
      survival_cases, {.priority = 0}},
@@ -216,6 +230,8 @@ std::span<const Question> all_questions() {
 
     {"speculation.agreement", "With drafts really accepted, is each token the one that plain decoding gives?",
      speculation_cases, {.priority = 3, .cost = Cost::high}},
+    {"speculation.acceptance", "Are as many of the new arm's drafts accepted?",
+     check_acceptance, {.needs = Need::baseline, .priority = 3, .required = Required::by_id}},
 
     {"vision.sees", "Does the model see an image's colour, however it is asked, without refusing?",
      sight_cases, {.model = Model::vision}},

@@ -43,6 +43,7 @@ int run_compare(const Arguments& arguments) {
   }
   read_flag(arguments, "--parity", item.parity, parse_enum<ParityRule>);
   read_flag(arguments, "--margin", item.margin, parse_margin);
+  read_flag(arguments, "--memory-margin", item.memory_margin, parse_margin);
   Plan plan = plan_from_flags(std::move(arms), std::move(item), arguments);
   if (is_recorded) {
     require_one_model(arguments, "a recorded baseline");
@@ -66,6 +67,7 @@ Verb compare_verb() {
               reference_flag(),
               requests_flag(),
               {Kind::value, "--margin", "PERCENT", "The loss of speed that is tolerated (5%)"},
+              {Kind::value, "--memory-margin", "PERCENT", "The growth of memory that is tolerated (10%)"},
           }),
           run_compare};
 }

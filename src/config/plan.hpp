@@ -65,6 +65,7 @@ struct Item {
   std::vector<std::string> require;
   ParityRule parity = ParityRule::noise;
   double margin = 0.05;
+  std::optional<double> memory_margin;
   std::optional<int> rounds; ///< The maximum number of timing rounds.
   std::optional<Recorded> recorded;
   std::vector<Prompt> prompts;
@@ -94,7 +95,7 @@ struct Item {
 };
 ASSAY_RECORD(Item, name, step, arm, base, control, reference, checks, only, skip, require, parity, margin,
              rounds, recorded, prompts, asking, command, request, log, preflight, bench, tuning, focus, fresh,
-             diagnostic, fuzzing, traffic)
+             diagnostic, fuzzing, traffic, memory_margin)
 
 /// Holds everything that decides which requests a run sends.
 struct Plan {

@@ -36,8 +36,8 @@ Json item_table(const Item& item) {
   brief.traffic.reset();
   const Json all = to_json(brief);
   Json table = Json::object();
-  for (const char* key :
-       {"arm", "base", "control", "reference", "only", "skip", "require", "parity", "margin", "prompts"}) {
+  for (const char* key : {"arm", "base", "control", "reference", "only", "skip", "require", "parity",
+                          "margin", "memory_margin", "prompts"}) {
     table.set(key, all[key]);
   }
   if (item.bench) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "protocol/facts.hpp"
+#include "protocol/footprint.hpp"
 #include "protocol/load.hpp"
 #include "protocol/prompt.hpp"
 #include "reference/question.hpp"
@@ -50,6 +51,7 @@ struct Usage {
   std::optional<Seconds> engine_load;
   std::optional<Seconds> engine_prefill;
   std::optional<Seconds> engine_decode;
+  std::optional<int> drafted_tokens;
 };
 
 /// Holds the result of looking at an arm without sending it a prompt.
@@ -57,7 +59,8 @@ struct Inspection {
   std::optional<Facts> facts;
   std::optional<std::int64_t> memory_bytes;
   std::optional<Reading> reading;
-  std::vector<std::string> signs; ///< Each says how another client was noticed.
+  std::vector<std::string> signs;     ///< Each says how another client was noticed.
+  std::optional<Footprint> footprint; ///< A launched server has it when described, and in a timed probe.
 };
 
 /// Holds the result of running a command.
@@ -126,6 +129,7 @@ ASSAY_RECORD(Reply, outcome, status, error, violations, text, reasoning, tool_ca
              usage.accepted_drafts, truncated, inspection.reading, inspection.signs, consulted, load,
              telemetry, usage.engine_load, usage.engine_prefill, usage.engine_decode, inspection.facts,
              inspection.memory_bytes, process.exit_status, process.log, process.figures, process.command,
-             wire.path, wire.body, wire.body_sha256, sent, elapsed, review, stop_string, turn)
+             wire.path, wire.body, wire.body_sha256, sent, elapsed, review, stop_string, turn,
+             usage.drafted_tokens, inspection.footprint)
 
 } // namespace assay

@@ -75,7 +75,9 @@ void add(std::vector<std::string>& phrases, const std::string& phrase) {
 
 std::string speed_phrase(const Rows& all) {
   Rows rows;
-  std::ranges::copy_if(all, std::back_inserter(rows), [](const Row& row) { return in_group(row, "speed"); });
+  std::ranges::copy_if(all, std::back_inserter(rows), [](const Row& row) {
+    return in_group(row, "speed") && (row.blocking || !has(check_id::k_heavy_use, row.id));
+  });
   const auto count = [&](Status status) { return std::ranges::count(rows, status, &Row::status); };
   const auto has_reason = [&](const char* reason) {
     return std::ranges::count(rows, reason, &Row::reason) > 0;

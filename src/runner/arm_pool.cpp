@@ -9,7 +9,7 @@
 #include "engines/process/launch.hpp"
 #include "engines/server/server.hpp"
 #include "engines/table.hpp"
-#include "system/host.hpp"
+#include "system/family.hpp"
 
 #include <limits>
 
@@ -116,8 +116,8 @@ double ArmPool::expected_footprint(const std::string& arm) const {
   if (!spec.launched() || !spec.is_server()) {
     return 0;
   }
-  // A GPU's memory and a container's cannot be seen from here, and a stop command may end both launches.
-  if (!spec.stop.empty() || (!m_plan.memory && host::has_discrete_gpu())) {
+  // A container's memory cannot be seen from here, and a stop command may end both launches.
+  if (!spec.stop.empty()) {
     return k_unbounded;
   }
   if (original.footprint) {
@@ -136,11 +136,16 @@ double ArmPool::expected_footprint(const std::string& arm) const {
 bool ArmPool::fit_together(const std::vector<std::string>& arms) const {
   double total = 0;
   int launched = 0;
+  std::vector<std::string> servers;
   for (const std::string& arm : arms) {
     total += expected_footprint(arm);
     launched += is_attached(arm) ? 0 : 1;
+    if (!is_attached(arm) && member(arm).state.arm.spec.is_server()) {
+      servers.push_back(without_null_suffix(arm));
+    }
   }
-  return launched <= 1 || total <= m_capacity;
+  const bool fit_the_gpus = m_plan.memory || !host::has_discrete_gpu() || m_gpus.fit_together(servers);
+  return launched <= 1 || (total <= m_capacity && fit_the_gpus);
 }
 
 void ArmPool::put_on_mirror(const std::string& arm) {
@@ -208,6 +213,24 @@ void ArmPool::await(const std::string& arm, Instant launched, Instant deadline) 
   }
 }
 
+/// On a GPU the arms start one after another, so that the memory of each can be told apart.
+void ArmPool::launch_all(const std::vector<std::string>& arms, Instant deadline) {
+  if (!m_gpus.has_gpus()) {
+    const Instant launched = Clock::now();
+    std::ranges::for_each(arms, [&](const std::string& arm) { launch(arm); });
+    std::ranges::for_each(arms, [&](const std::string& arm) { await(arm, launched, deadline); });
+    return;
+  }
+  for (const std::string& arm : arms) {
+    const GpuLedger::Bytes before = m_gpus.in_use();
+    const Instant launched = Clock::now();
+    m_gpus.open(arm);
+    launch(arm);
+    await(arm, launched, deadline);
+    m_gpus.charge(arm, before);
+  }
+}
+
 /// A server that is compared with itself always passes.
 void ArmPool::require_apart(const std::string& arm) {
   for (auto& [name, other] : m_members) {
@@ -256,10 +279,8 @@ void ArmPool::load(const std::vector<std::string>& arms, Instant deadline) {
     }
   }
 
-  const Instant launched = Clock::now();
   try {
-    std::ranges::for_each(missing, [&](const std::string& arm) { launch(arm); });
-    std::ranges::for_each(missing, [&](const std::string& arm) { await(arm, launched, deadline); });
+    launch_all(missing, deadline);
   } catch (const Unanswered&) {
     std::ranges::for_each(missing, [&](const std::string& arm) { member(arm).server.reset(); });
     throw;
@@ -313,6 +334,22 @@ void ArmPool::pause_others(const std::string& arm) {
       other.server->freeze(!arm.empty() && name != arm);
     }
   }
+}
+
+std::optional<Footprint> ArmPool::footprint_of(const std::string& arm) const {
+  const Member& self = member(arm);
+  const host::Subject subject = self.server->subject();
+  if (is_attached(arm) || subject.kind != host::Subject::Kind::tree) {
+    return std::nullopt;
+  }
+  Footprint footprint{.gpus = m_gpus.held_by(arm), .load_time = self.load_time};
+  for (const pid_t pid : host::family_of(host::processes(), subject.root)) {
+    const host::ProcessMemory memory = host::process_memory(pid);
+    const std::int64_t share = host::proportional_memory(pid);
+    footprint.own += share > 0 ? share : memory.own;
+    footprint.resident += memory.resident;
+  }
+  return footprint;
 }
 
 void ArmPool::sample_memory() {

@@ -2,6 +2,7 @@
 
 #include "config/plan.hpp"
 #include "engines/engine.hpp"
+#include "runner/gpu_ledger.hpp"
 
 #include <memory>
 
@@ -52,6 +53,12 @@ public:
   /// Notes how much memory the loaded arms hold now.
   void sample_memory();
 
+  GpuLedger& gpus() { return m_gpus; }
+
+  /// Returns what a loaded arm holds now. Returns nothing unless it is a server whose processes assay
+  /// started.
+  std::optional<Footprint> footprint_of(const std::string& arm) const;
+
 private:
   struct Member {
     engine::ArmState state;
@@ -68,6 +75,7 @@ private:
   double expected_footprint(const std::string& arm) const;
   void put_on_mirror(const std::string& arm);
   void launch(const std::string& arm);
+  void launch_all(const std::vector<std::string>& arms, Instant deadline);
   void require_apart(const std::string& arm);
   void await(const std::string& arm, Instant launched, Instant deadline);
 
@@ -75,6 +83,7 @@ private:
   Environment m_secrets;
   fs::path m_logs;
   double m_capacity;
+  GpuLedger m_gpus;
   bool m_may_share_a_server = false;
   std::map<std::string, Facts> m_expected;
   std::map<std::string, Member> m_members;

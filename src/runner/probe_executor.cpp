@@ -82,7 +82,11 @@ void ProbeExecutor::admit(const Probe& probe) {
   for (const Wave& wave : probe.waves) {
     estimate += m_pool.state(wave.arm).rates.estimate(wave.requests);
   }
-  if (Clock::now() + (probe.timed ? m_last_timed_probe.value_or(loading) : estimate) > deadline_for(probe)) {
+  if (probe.timed) {
+    const auto alike = m_timed_probes.find(probe.waves.size());
+    estimate = alike == m_timed_probes.end() ? loading : alike->second;
+  }
+  if (Clock::now() + estimate > deadline_for(probe)) {
     throw out_of_time();
   }
 }
@@ -94,7 +98,9 @@ std::vector<Reply> ProbeExecutor::send(const Probe& probe, const Wave& wave,
     engine.check_for_other_client();
   }
   std::optional<host::Sampler> sampler;
+  GpuLedger::Bytes gpus_before;
   if (probe.timed) {
+    gpus_before = m_pool.gpus().in_use();
     sampler.emplace(engine.subject());
   }
   const Instant start = Clock::now();
@@ -109,6 +115,11 @@ std::vector<Reply> ProbeExecutor::send(const Probe& probe, const Wave& wave,
   }
   if (sampler) {
     replies.at(0).telemetry = sampler->finish();
+    m_pool.gpus().charge(wave.arm, gpus_before);
+  }
+  if (const Action action = wave.requests[0].action;
+      action == Action::describe || (action == Action::memory && probe.timed)) {
+    replies.at(0).inspection.footprint = m_pool.footprint_of(wave.arm);
   }
   m_left_work = m_left_work || std::ranges::any_of(replies, [&](const Reply& reply) {
                   return reply.died() || reply.outcome == Outcome::abandoned ||
@@ -234,7 +245,9 @@ Observation ProbeExecutor::send_all(const Probe& probe, std::vector<Exchange>& e
   }
   observation.took = Clock::now() - start;
   observation.time_left = m_plan.budget ? std::optional(m_deadline - Clock::now()) : std::nullopt;
-  m_last_timed_probe = probe.timed ? observation.took : m_last_timed_probe;
+  if (probe.timed) {
+    m_timed_probes[probe.waves.size()] = observation.took;
+  }
   return observation;
 }
 

@@ -43,7 +43,8 @@ private:
   ReferenceScorer m_scorer;
   RequestLogs m_logs;
   bool m_left_work = false; ///< A request was hung up on, and may still be running.
-  std::optional<Seconds> m_last_timed_probe;
+  /// Holds how long the last timed probe took, for each number of waves.
+  std::map<std::size_t, Seconds> m_timed_probes;
   std::optional<Unanswered> m_overdue; ///< It is set if the deadline cut a reply that was already late.
 };
 

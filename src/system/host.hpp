@@ -50,6 +50,10 @@ std::vector<ProcessEntry> processes();
 /// Returns zero for a process that has gone.
 ProcessMemory process_memory(pid_t pid);
 
+/// Returns the process's share of the memory that no file backs, or zero if the system does not say. It is
+/// slower than `process_memory`, as it walks the process's pages.
+std::int64_t proportional_memory(pid_t pid);
+
 /// Returns the processor time that a process has used, or zero if it has gone.
 Seconds process_cpu_time(pid_t pid);
 

@@ -148,7 +148,7 @@ def test_a_recorded_baseline_tells_old_bugs_from_new(assay):
         pytest.param("api.events", "changes id type:route chat completions:1", marks=pytest.mark.full),
         pytest.param("api.text", "swaps finish::1", marks=pytest.mark.full),
         pytest.param("api.history", "error:history:1", marks=pytest.mark.full),
-        ("api.latency", "LateTokensTakeSlowPath"),
+        pytest.param("api.latency", "LateTokensTakeSlowPath", marks=pytest.mark.full),
         pytest.param("template.content", "TailTileMisread", marks=pytest.mark.full),
         pytest.param("template.content", "adds a space:route completion:1", marks=pytest.mark.full),
         pytest.param("template.routes", "drops system:route messages:1", marks=pytest.mark.full),

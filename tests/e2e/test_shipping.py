@@ -18,7 +18,7 @@ ROOT = Path(__file__).parents[2]
         ("assay profile m", "measure"),
         ("assay compare a --fail", "--fail-fast"),
         ("assay check --depth q", "quick"),
-        ("assay check --only speed.d", "speed.decode"),
+        ("assay check --only speed.dec", "speed.decode"),
     ],
 )
 def test_bash_completes(assay, typed, offered):

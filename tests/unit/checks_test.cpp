@@ -32,6 +32,7 @@ const std::vector<Detection> k_detections{
     {"identity.stable", {replaced_while_running}, "changed", Status::error},
     {"identity.exclusive", {has_another_client}, "contended", Status::unresolved},
     {"identity.abilities", {half_the_context}, "smaller"},
+    {"identity.placement", {falls_back_to_the_cpu}, "moved_to_cpu"},
 
     {"parity.answers", {damaged_weights}, "beyond_noise"},
     {"parity.prompt", {two_bos}, "prompt_tokens"},
@@ -41,6 +42,14 @@ const std::vector<Detection> k_detections{
     {"speed.decode", {slow_decode}, "slower"},
     {"speed.ttft", {slow_prefill}, "slower"},
     {"speed.throughput", {one_at_a_time}, "slower"},
+    {"speed.depth", {slow_at_depth}, "slower"},
+    {"speed.turn", {no_cache}, "slower"},
+    {"speed.streams", {slow_in_a_batch}, "slower"},
+    {"speed.stall", {stalled_by_prompts}, "slower"},
+    {"speed.load", {slow_to_load}, "slower"},
+    {"memory.loaded", {larger_buffers}, "more_memory"},
+    {"memory.peak", {larger_buffers}, "more_memory"},
+    {"memory.growth", {memory_for_each_token}, "more_memory"},
 
     {"cache.walks", {broken_cache_hit}, "disagrees"},
     {"tokens.text", {tilde_as_space}, "changed"},
@@ -141,6 +150,7 @@ const std::vector<Detection> k_detections{
     {"boundary.reach", {distant_context_masked}, "differs"},
 
     {"speculation.agreement", {unverified_drafts}, "disagrees"},
+    {"speculation.acceptance", {poor_drafts}, "fewer_accepted"},
     {"embeddings.batch", {reversed_embeddings}, "disagrees"},
     {"embeddings.long", {crashes_on_long_input}, "crashed"},
     {"embeddings.distinct", {upper_case_unknown}, "collapsed"},
@@ -310,6 +320,20 @@ TEST(Checks, EachOneIsShownToFailHereOrEndToEnd) {
 
 TEST(Checks, AWholeComparisonPassesAnEngineThatOnlyRoundsOtherwise) {
   expect_sound(run(plan_of({.arm = "new", .base = "base"}), {other_rounding}));
+}
+
+TEST(Checks, AnArmThatAnswersNoGenerationFailsAWholeComparison) {
+  Faults faults;
+  faults.generated = GeneratedFault{.effect = GeneratedFault::Effect::error};
+  const Rows rows = run(plan_of({.arm = "new", .base = "base"}), faults);
+  EXPECT_TRUE(std::ranges::any_of(rows, checks::fails_the_run)) << listing(rows);
+}
+
+TEST(Checks, MappedFilesAreNoGrowthAndTheMemoryMarginIsKept) {
+  Plan plan = plan_of({.arm = "new", .base = "base", .only = {"memory"}});
+  expect_sound(run(plan, {more_mapped_files}));
+  plan.items[0].memory_margin = 0.7;
+  expect_sound(run(plan, {larger_buffers}));
 }
 
 TEST(Checks, OnlyTheInvariantsSeeAFaultWhereNoCaseLooksForIt) {

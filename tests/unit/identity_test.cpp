@@ -77,9 +77,9 @@ TEST(Procfs, AListenerOnAnotherInterfaceIsNotLoopbacks) {
 TEST(Pins, KeepTheOrderInWhichRunsStoreThem) {
   std::vector<std::string> names;
   std::ranges::transform(shipped_pins(), std::back_inserter(names), &PinProbe::name);
-  EXPECT_EQ(join(names, " "),
-            "payload_build mlx_build mlx_build offloaded_layers image_budget_flag metal_tensor_host "
-            "metal_tensor_payload metal_tensor_fallback image_min_pixels image_max_pixels");
+  EXPECT_EQ(join(names, " "), "payload_build mlx_build mlx_build offloaded_layers cache_on_cpu "
+                              "flash_attention image_budget_flag metal_tensor_host "
+                              "metal_tensor_payload metal_tensor_fallback image_min_pixels image_max_pixels");
 }
 
 Reading shipped_pin(const std::string& name, const std::string& log, const std::string& model = "m") {

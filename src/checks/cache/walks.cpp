@@ -76,9 +76,12 @@ Task<Finding> walk_against_cold(Trial& trial, int number) {
 } // namespace
 
 Cases walk_cases(const Arm& arm, const Context& context) {
-  constexpr Seconds budget{30};
+  // A comparison with no mirror spends here the time that its search would have taken.
+  const bool stands_in = context.item().compares() && context.plan().arm(arm.name).mirror != MirrorUse::twin;
+  const Seconds budget(stands_in ? 180 : 30);
   const double affordable = budget / (k_tokens_of_a_walk * std::max(arm.per_token, Seconds(1e-4)));
-  const int count = by_depth(context.depth(), 1, static_cast<int>(std::clamp(affordable, 3.0, 16.0)), 48);
+  const int usual = static_cast<int>(std::clamp(affordable, 3.0, stands_in ? 48.0 : 16.0));
+  const int count = by_depth(context.depth(), 1, usual, 48);
   Cases cases;
   for (int number = 1; number <= count; ++number) {
     cases.push_back({.name = fmt::format("walk {}", number),

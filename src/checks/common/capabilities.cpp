@@ -86,7 +86,8 @@ Task<Arm> describe(Context& context, std::string name) {
   const Observation first = co_await context.observe(probe);
   Arm arm{.name = name,
           .facts = first.replies.at(0).inspection.facts.value_or(Facts()),
-          .load_time = first.launching};
+          .load_time = first.launching,
+          .footprint = first.replies[0].inspection.footprint};
   arm.raw.works = arm.chat.works = arm.facts.engine == k_generator_engine;
   arm.sees = arm.facts.sees.value_or(false);
   if (!arm.facts.mirror.is_null() && policy_of(context.check()).on_mirror == OnMirror::left_out) {

@@ -27,7 +27,8 @@ struct Arm {
   Request first_request;     ///< The run's first that it answered.
   Reply first_reply;
   Seconds load_time{};
-  Seconds per_token{}; ///< Roughly: a short reply's time over its tokens.
+  std::optional<Footprint> footprint; ///< It was read when the arm was first loaded.
+  Seconds per_token{};                ///< Roughly: a short reply's time over its tokens.
 
   /// True if it is a command that loads its model for each request.
   bool is_program() const { return facts.engine == k_generator_engine || facts.engine == k_benchmark_engine; }

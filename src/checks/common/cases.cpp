@@ -209,8 +209,9 @@ Task<Rows> run_cases(Context& context, const Question& question) {
 
   // The baseline's cases are put to the new arm too: it may have lost what made them apply.
   Cases cases = cases_for(question, arm, context);
-  for (Case& subject :
-       base && base->facts.engine == arm.facts.engine ? cases_for(question, *base, context) : Cases()) {
+  const bool is_alike = base && base->facts.engine == arm.facts.engine &&
+                        (arm.facts.generates || question.policy.model == Model::any);
+  for (Case& subject : is_alike ? cases_for(question, *base, context) : Cases()) {
     if (std::ranges::count(cases, subject.name, &Case::name) == 0) {
       cases.push_back(std::move(subject));
     }

@@ -41,12 +41,15 @@ Finding in_mode(Finding failure, bool stream) {
 }
 
 std::vector<Endpoint> endpoints_of(const Arm& arm) {
+  // An arm that answered no probe is still sent the baseline's cases, and should fail them.
+  const bool is_silent = arm.facts.generates && !arm.chat.works && !arm.raw.works;
   std::vector<Endpoint> endpoints;
   for (const Endpoint endpoint : {Endpoint{Route::native, false},
                                   {Route::native, true},
                                   {Route::openai, false},
                                   {Route::openai, true}}) {
-    if (has(arm.facts.surfaces, endpoint.name()) && (endpoint.chat ? arm.chat : arm.raw).works) {
+    if (has(arm.facts.surfaces, endpoint.name()) &&
+        (is_silent || (endpoint.chat ? arm.chat : arm.raw).works)) {
       endpoints.push_back(endpoint);
     }
   }

@@ -25,6 +25,9 @@ Readings readings_in(const Facts& facts) {
   const Weights& weights = facts.weights;
   Readings readings = identity.readings;
   readings.erase("settings"); // Each of them is compared on its own.
+  // These follow from what is pinned, and pinning them would make every preflight need the server's log.
+  readings.erase("cache_on_cpu");
+  readings.erase("flash_attention");
   std::vector<std::string> loads;
   for (const auto& [name, file] : identity.pinnable()) {
     readings["libraries." + name] = of_file(file, identity.route);

@@ -167,6 +167,9 @@ void read_checks(Fields& step, const Files& files, Item& item) {
   if (const TomlValue margin = step["margin"]) {
     item.margin = margin.parsed(parse_margin);
   }
+  if (const TomlValue margin = step["memory_margin"]) {
+    item.memory_margin = margin.parsed(parse_margin);
+  }
   if (const TomlValue rounds = step["rounds"]) {
     item.rounds = count_in(rounds, 1, 1000);
   }

@@ -227,6 +227,7 @@ void read_timings(const Json& timings, Reply& reply) {
     reply.usage.cached_tokens = std::max(0, *reply.usage.prompt_tokens - *evaluated);
   }
   reply.usage.accepted_drafts = timings["draft_n_accepted"].count();
+  reply.usage.drafted_tokens = timings["draft_n"].count();
   reply.usage.engine_prefill = read_time(timings["prompt_ms"], std::chrono::milliseconds(1));
   reply.usage.engine_decode = read_time(timings["predicted_ms"], std::chrono::milliseconds(1));
 }

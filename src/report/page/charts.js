@@ -54,14 +54,15 @@ function intervalChart(title, lines, margin) {
   ]);
 }
 
-// `series` is a list of [name, points]. With `labels`, a point's x is the index of its label.
+// `series` is a list of [name, points]. A point is [x, y], or [x, y, low, high] to draw its interval. With
+// `labels`, its x is the index of its label.
 function curveChart(title, series, {labels, across = "", width = 520} = {}) {
   const points = series.flatMap(([, own]) => own);
   if (new Set(points.map(point => point[0])).size < 2) {
     return null;
   }
   const [left, right, bottom] = [labels ? 110 : 56, width - 24, 190];
-  const y = axis([0, ...points.map(point => point[1])], bottom, 12);
+  const y = axis([0, ...points.flatMap(point => point.slice(1))], bottom, 12);
   const x = labels ? {ticks: [...labels.keys()], at: i => left + (right - left) * (i + 0.5) / labels.length} :
                      axis(points.map(point => point[0]), left, right);
   const tickText = tick => labels ?
@@ -76,6 +77,13 @@ function curveChart(title, series, {labels, across = "", width = 520} = {}) {
                 "stroke-dasharray": i % 2 ? "6 4" : false,
                 points: own.map(([a, b]) => `${x.at(a)},${y.at(b)}`).join(" ")
               }),
+              own.filter(point => point.length > 2).map(([a, , low, high]) => svg("line", {
+                                                          class: "mark",
+                                                          x1: x.at(a) + 4 * i - 2,
+                                                          x2: x.at(a) + 4 * i - 2,
+                                                          y1: y.at(low),
+                                                          y2: y.at(high)
+                                                        })),
               own.length <= 40 &&
                   own.map(
                       ([a, b]) =>

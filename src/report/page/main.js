@@ -77,30 +77,49 @@ function outputs() {
   ];
 }
 
+// Draws both arms against the depth of their context, for each row of this check that has a curve.
+function depthCharts(id, titleOf) {
+  const points = (row, arm) => row.data.curve.map(
+      ({tokens, [arm]: {value, low, high}}) =>
+          low === undefined ? [tokens, value] : [tokens, value, low, high]);
+  const charts = rows.filter(row => row.id === id && row.data.curve)
+                     .map(
+                         row => curveChart(
+                             [isFleet && row.host, row.item, titleOf(row)].filter(Boolean).join(": "),
+                             [[row.against, points(row, "base")], [row.arm, points(row, "new")]],
+                             {across: "tokens of context"}))
+                     .filter(Boolean);
+  return charts.length > 0 && html("div", {class: "charts"}, charts);
+}
+
 function speed() {
-  const timed = rows.filter(row => row.id.startsWith("speed.") && typeof row.data.null_low === "number");
+  const timed = rows.filter(
+      row => row.id.startsWith("speed.") && (typeof row.data.null_low === "number" || row.data.blocks));
   const line = (row, label, tone, ratios) => {
     const [value, ...ends] =
         ratios.map(ratio => 100 * ((row.data.better === "lower" ? 1 / ratio : ratio) - 1));
     return {label, tone, value, low: Math.min(...ends), high: Math.max(...ends)};
   };
-  const lines = timed
-                    .flatMap(
-                        row =>
-                            [line(
-                                 row, `${labelOf(row)}, ${row.arm}`, toneOf(row),
-                                 [row.data.ratio, row.data.low, row.data.high]),
-                             row.data.observation === "imported" && row.data.null_low === row.data.null_high ?
-                                 [] :
-                                 line(
-                                     row, "null arm", "skip",
-                                     [row.data.null_ratio, row.data.null_low, row.data.null_high])])
-                    .flat();
+  const lines =
+      timed
+          .flatMap(
+              row =>
+                  [line(
+                       row, `${labelOf(row)}, ${row.arm}`, toneOf(row),
+                       [row.data.ratio, row.data.low, row.data.high]),
+                   row.data.blocks ||
+                           (row.data.observation === "imported" && row.data.null_low === row.data.null_high) ?
+                       [] :
+                       line(
+                           row, "null arm", "skip",
+                           [row.data.null_ratio, row.data.null_low, row.data.null_high])])
+          .flat();
   return timed.length > 0 && [
     intervalChart(
         "Speed against the baseline, in percent; right is faster", lines, -100 * timed[0].data.margin),
     note(
-        "The null arm is the baseline launched again, so it shows the noise. The shaded part is a loss beyond the margin.")
+        "The null arm is the baseline launched again, so it shows the noise. The shaded part is a loss beyond the margin."),
+    depthCharts("speed.depth", () => "Decoding in tokens/s, with 95% intervals")
   ];
 }
 
@@ -164,6 +183,11 @@ function images() {
 }
 
 function memory() {
+  const byDepth =
+      depthCharts("memory.growth", row => `Memory of ${row.case === "host" ? "the host" : row.case}, MiB`);
+  if (byDepth) {
+    return byDepth;
+  }
   const series = [...Object.entries(data.memory ?? {}), ...memoryOfAttempts(attempts)];
   return series.some(([, own]) => own.at(-1)[0] > own[0][0]) && [
     curveChart("Memory of the engine's processes, MiB", series, {across: "seconds into the run", width: 900}),

@@ -116,6 +116,11 @@ ProcessMemory process_memory(pid_t pid) {
   return {kibibytes(status, "VmRSS"), kibibytes(status, "RssAnon") + kibibytes(status, "VmSwap")};
 }
 
+std::int64_t proportional_memory(pid_t pid) {
+  const std::string sums = read_file_or_empty(process_file(pid, "smaps_rollup"));
+  return kibibytes(sums, "Pss_Anon") + kibibytes(sums, "Pss_Shmem") + kibibytes(sums, "SwapPss");
+}
+
 Seconds process_cpu_time(pid_t pid) {
   const std::string stat = read_file_or_empty(process_file(pid, "stat"));
   return in_seconds(procfs::stat_field(stat, 14) + procfs::stat_field(stat, 15));

@@ -150,6 +150,10 @@ ProcessMemory process_memory(pid_t pid) {
           static_cast<std::int64_t>(usage.ri_phys_footprint)};
 }
 
+std::int64_t proportional_memory(pid_t pid) {
+  return process_memory(pid).own;
+}
+
 Seconds process_cpu_time(pid_t pid) {
   rusage_info_v2 usage{};
   proc_pid_rusage(pid, RUSAGE_INFO_V2, reinterpret_cast<rusage_info_t*>(&usage));

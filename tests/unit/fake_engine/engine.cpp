@@ -19,6 +19,7 @@ Facts Engine::facts() const {
           .model = "toy",
           .weights = {.name = "toy", .local = "toy"},
           .launched = true,
+          .identity = {.devices = {m_faults[Fault::falls_back_to_the_cpu] ? "cpu" : "cuda"}},
           .takes_grammars = true,
           .takes_tools = true,
           .reasons = true,
@@ -87,8 +88,18 @@ Reply Engine::carry_load(const Request& request) {
   return {.status = 200, .load = result, .elapsed = result.span};
 }
 
-Reply Engine::act(const Request& request, Seconds sent) {
+Footprint Engine::footprint() const {
   constexpr std::int64_t mebibyte = 1 << 20;
+  const std::int64_t own =
+      mebibyte * (100 + (m_faults[Fault::leaks_memory] ? m_server.served() : 0) +
+                  (m_faults[Fault::larger_buffers] ? 300 : 0) +
+                  (m_faults[Fault::memory_for_each_token] ? m_server.last_prompt() / 12 : 0));
+  return {.own = own,
+          .resident = own + (mebibyte * (m_faults[Fault::more_mapped_files] ? 900 : 400)),
+          .load_time = Seconds(m_faults[Fault::slow_to_load] ? 20 : 5)};
+}
+
+Reply Engine::act(const Request& request, Seconds sent) {
   switch (request.action) {
   case Action::generate:
     return request.route > Route::openai ? Reply{.outcome = Outcome::unsupported}
@@ -105,10 +116,9 @@ Reply Engine::act(const Request& request, Seconds sent) {
     return {.status = 200, .text = prompt_of(request, m_faults)};
   case Action::describe:
   case Action::inspect:
-    return {.inspection = {.facts = facts()}};
+    return {.inspection = {.facts = facts(), .footprint = footprint()}};
   case Action::memory:
-    return {.inspection = {.memory_bytes =
-                               mebibyte * (100 + (m_faults[Fault::leaks_memory] ? m_server.served() : 0))}};
+    return {.inspection = {.memory_bytes = footprint().own, .footprint = footprint()}};
   case Action::watch:
     return m_faults[Fault::has_another_client] ? Reply{.inspection = {.signs = {"a slot is busy"}}} : Reply();
   case Action::log:
@@ -136,6 +146,12 @@ std::vector<Reply> Engine::answer(const std::vector<Request>& wave, Seconds& clo
     }
     replies[i].sent = delay(i);
     took = std::max(took, replies[i].sent + replies[i].elapsed);
+  }
+  // A stream is over before a later request is served, so its wait for that one is put in afterwards.
+  if (m_faults[Fault::stalled_by_prompts] && wave.size() == 2 && delay(1) > delay(0)) {
+    for (Piece& piece : replies[0].pieces) {
+      piece.at += piece.at > delay(1) ? replies[1].elapsed : Seconds();
+    }
   }
   m_server.advance(took);
   clock += took;

@@ -20,6 +20,7 @@ public:
   std::vector<Reply> answer(const std::vector<Request>& wave, Seconds& clock);
 
 private:
+  Footprint footprint() const;
   Reply act(const Request& request, Seconds sent);
   Facts facts() const;
   Reply embed(const Request& request) const;

@@ -19,6 +19,10 @@ enum class Fault {
   falls_back_to_the_cpu,
   commands_fail,
   leaks_memory,
+  larger_buffers,
+  more_mapped_files, ///< This is harmless too.
+  memory_for_each_token,
+  slow_to_load,
   wears_out,
 
   // The tokenizer and the chat template.
@@ -133,6 +137,10 @@ enum class Fault {
   slow_prefill,
   slow_decode,
   stalls_late_in_a_reply,
+  slow_at_depth,
+  slow_in_a_batch,
+  stalled_by_prompts,
+  poor_drafts,
 };
 
 /// The faults that are switched on. With none, the engine is sound.

@@ -126,7 +126,7 @@ Reply generate(const Request& request, const Generation& generation, const Fault
     const int draft = id == k_free && position > 0 ? model.draft() : k_free;
     id = id == k_free ? sampler.choose(all, model.context()) : id;
     id = draft != k_free && faults[Fault::unverified_drafts] ? draft : id;
-    accepted_drafts += id == draft ? 1 : 0;
+    accepted_drafts += id == draft && (!faults[Fault::poor_drafts] || position % 2 == 0) ? 1 : 0;
     model.push(id);
     reply.elapsed += generation.per_token * (faults[Fault::stalls_late_in_a_reply] && position > 100 ? 6 : 1);
 

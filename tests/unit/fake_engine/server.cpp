@@ -177,6 +177,9 @@ Reply Server::serve(const Request& request, Seconds sent) {
   generation.prefill = k_prefill_per_token * (static_cast<int>(prompt.size()) - generation.cached) *
                        slowness * (m_faults[Fault::slow_prefill] ? 1.5 : 1);
   generation.per_token = k_decode_per_token * slowness * (m_faults[Fault::slow_decode] ? 1.1 : 1);
+  generation.per_token *= m_faults[Fault::slow_at_depth] && prompt.size() > 1200 ? 1.25 : 1;
+  generation.per_token *= m_faults[Fault::slow_in_a_batch] && !others.empty() ? 1.25 : 1;
+  m_last_prompt = static_cast<int>(prompt.size());
   Reply reply = generate(request, generation, m_faults);
   m_cache.store(prompt, reply.ids);
   if (effect == GeneratedFault::Effect::text_lost && reply.text.size() > 4 && is_ascii(reply.text)) {

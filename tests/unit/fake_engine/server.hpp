@@ -19,6 +19,7 @@ public:
   Server(Faults faults, std::uint64_t seed);
 
   int context() const { return m_faults[Fault::half_the_context] ? 1024 : 2048; }
+  int last_prompt() const { return m_last_prompt; }
   int served() const { return m_served; }
 
   /// Answers a request that is sent `sent` from now. Requests must come in the order of their sending. Throws
@@ -46,6 +47,7 @@ private:
   std::vector<Slot> m_slots;
   PromptCache m_cache;
   Json m_last_bias;
+  int m_last_prompt = 0;
   int m_served = 0;
   Seconds m_now{};
 };
