@@ -7,7 +7,8 @@ namespace assay {
 std::vector<WalkStep> random_walk(stats::Random shape, stats::Random words, WalkLimits limits) {
   constexpr std::size_t least_words = 6;
   constexpr std::size_t longest_delay_ms = 60;
-  constexpr int most_at_once = 8;
+  // Fewer at once leave room for longer prompts.
+  const int most_at_once = shape.pick(std::array{3, 5, 8, 8});
   const std::size_t concurrency_in_four = shape.pick(std::array{0, 2, 4, 4});
   const int longest = std::min(limits.longest, limits.room / (concurrency_in_four == 0 ? 1 : most_at_once));
   // Most walks are short, as they cost less.

@@ -4,6 +4,7 @@
 #include "generate/walks.hpp"
 #include "checks/common/agreement.hpp"
 #include "checks/common/endpoint.hpp"
+#include "oracle/spelling.hpp"
 
 namespace assay::checks {
 
@@ -26,6 +27,28 @@ Request request_of(const Arm& arm, const WalkStep& step) {
   return request;
 }
 
+/// True if the text leaves the cold reply for a token that noise could not have raised to the top.
+bool takes_an_unlikely_token(const Reply& cold, std::string_view text) {
+  constexpr double nats_beyond_noise = 3;
+  for (const Step& step : cold.steps) {
+    if (step.chosen.opaque || step.top.empty() || !is_ascii(text)) {
+      return false;
+    }
+    if (!text.starts_with(step.chosen.text)) {
+      const auto is_likely = [&](const Token& token) {
+        return token.logprob > step.top[0].logprob - nats_beyond_noise;
+      };
+      // A reply may lose white space at its ends, and the list must reach past the likely tokens.
+      return !trim(text).empty() && !is_likely(step.top.back()) &&
+             std::ranges::none_of(step.top, [&](const Token& token) {
+               return is_likely(token) && (token.opaque || trim(text).starts_with(trim(token.text)));
+             });
+    }
+    text.remove_prefix(step.chosen.text.size());
+  }
+  return false;
+}
+
 /// `colds` keeps the cold replies of a walk, by their requests.
 Task<Finding> against_cold(Trial& trial, Request request, Reply reply, std::map<std::string, Reply>& colds) {
   const Paths paths{"cold and alone", "after the other requests",
@@ -42,9 +65,17 @@ Task<Finding> against_cold(Trial& trial, Request request, Reply reply, std::map<
   const Reply& cold = colds.at(key);
   Trial::require_answer(reply);
   if (is_traced) {
+    if (Finding spelling = oracle::spells_its_tokens(reply);
+        spelling.fails() && !oracle::spells_its_tokens(cold).fails()) {
+      co_return spelling;
+    }
     co_return co_await agree(trial, trace_of(request.input, cold, reply), paths);
   }
-  co_return oracle::same_wording(cold, reply, paths, oracle::parts_at_near_tie(cold, reply));
+  Finding finding = oracle::same_wording(cold, reply, paths, oracle::parts_at_near_tie(cold, reply));
+  if (finding.fails() && takes_an_unlikely_token(cold, reply.text)) {
+    finding.confirmation = Confirmation::once;
+  }
+  co_return finding;
 }
 
 Task<Finding> walk_against_cold(Trial& trial, int number) {
