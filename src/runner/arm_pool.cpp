@@ -222,9 +222,16 @@ void ArmPool::launch_all(const std::vector<std::string>& arms, Instant deadline)
     return;
   }
   for (const std::string& arm : arms) {
-    const GpuLedger::Bytes before = m_gpus.in_use();
+    std::vector<std::string> loaded;
+    for (const auto& [name, other] : m_members) {
+      if (other.server) {
+        loaded.push_back(name);
+      }
+    }
+    // A program holds nothing between its requests, and an attached server is another program.
+    const bool is_counted = !is_attached(arm) && member(arm).state.arm.spec.is_server();
+    const GpuLedger::Bytes before = is_counted ? m_gpus.open(arm, loaded) : m_gpus.in_use();
     const Instant launched = Clock::now();
-    m_gpus.open(arm);
     launch(arm);
     await(arm, launched, deadline);
     m_gpus.charge(arm, before);

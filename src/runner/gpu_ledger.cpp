@@ -1,5 +1,6 @@
 #include "runner/gpu_ledger.hpp"
 
+#include "base/interrupt.hpp"
 #include "system/gpus.hpp"
 #include "system/host.hpp"
 
@@ -9,6 +10,12 @@ namespace {
 
 /// Engines grow after loading, and some size themselves by the memory that they find free.
 constexpr double k_usable_gpu_share = 0.7;
+
+/// A driver frees a process's context, which is several times this size, a while after the process has ended.
+constexpr std::int64_t k_settled_bytes = 128 << 20;
+constexpr Seconds k_first_settling{2};
+constexpr Seconds k_longest_settling{5};
+constexpr Seconds k_settling_step{0.05};
 
 } // namespace
 
@@ -29,6 +36,23 @@ GpuLedger::Bytes GpuLedger::in_use() const {
   }
   used.resize(m_room.size());
   return used;
+}
+
+GpuLedger::Bytes GpuLedger::open(const std::string& arm, const std::vector<std::string>& loaded) {
+  m_held.erase(arm);
+  const Instant deadline = Clock::now() + (m_foreign.empty() ? k_first_settling : k_longest_settling);
+  for (;; pause_for(k_settling_step)) {
+    Bytes used = in_use();
+    Bytes foreign = used;
+    for (const std::string& other : loaded) {
+      std::ranges::transform(foreign, held_by(other), foreign.begin(), std::minus());
+    }
+    const auto is_back = [](std::int64_t now, std::int64_t before) { return now < before + k_settled_bytes; };
+    if (std::ranges::equal(foreign, m_foreign, is_back) || Clock::now() >= deadline) {
+      m_foreign = foreign;
+      return used;
+    }
+  }
 }
 
 void GpuLedger::charge(const std::string& arm, const Bytes& before) {

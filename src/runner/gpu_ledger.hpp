@@ -20,8 +20,9 @@ public:
 
   Bytes in_use() const;
 
-  /// Starts the arm's count again, for a new launch.
-  void open(const std::string& arm) { m_held.erase(arm); }
+  /// Starts the arm's count again, for a new launch beside the `loaded` arms. Returns the memory in use, once
+  /// the driver has taken back that of the processes that have ended.
+  Bytes open(const std::string& arm, const std::vector<std::string>& loaded);
 
   /// Charges the arm with the change since `before`.
   void charge(const std::string& arm, const Bytes& before);
@@ -34,6 +35,7 @@ public:
 
 private:
   Bytes m_room;
+  Bytes m_foreign; ///< Other programs held this much at the last launch.
   std::map<std::string, Bytes> m_held;
   std::map<std::string, Bytes> m_most;
 };

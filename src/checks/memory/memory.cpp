@@ -13,6 +13,9 @@ constexpr double k_least_growth = 128 * k_mebibyte;
 /// A smaller change is an allocator's own, and is neither extrapolated nor taken for the use of a GPU.
 constexpr double k_least_seen = 32 * k_mebibyte;
 
+/// Bytes that move to another device need working buffers there, and may take this many times their size.
+constexpr double k_cost_of_moving = 1.5;
+
 /// Place 0 is the host, and the GPUs follow it.
 double bytes_in(const Footprint& footprint, std::size_t place) {
   return static_cast<double>(place == 0 ? footprint.resident
@@ -39,7 +42,8 @@ std::vector<std::size_t> places_in(const Footprint& base, const Footprint& own) 
 double excess_in(const Footprint& base, const Footprint& own, std::size_t place) {
   double excess = bytes_in(own, place) - bytes_in(base, place);
   for (const std::size_t other : places_in(base, own)) {
-    excess -= other == place ? 0 : std::max(0.0, bytes_in(base, other) - bytes_in(own, other));
+    excess -=
+        other == place ? 0 : k_cost_of_moving * std::max(0.0, bytes_in(base, other) - bytes_in(own, other));
   }
   if (place > 0 && bytes_in(base, place) < k_least_seen && places_in(base, base).size() == 1) {
     return 0; // The baseline used no GPU.

@@ -196,7 +196,8 @@ private:
   void add_stall() {
     const std::string kept =
         m_context_text.substr(0, m_context_text.find(' ', 3 * m_context_text.size() / 4));
-    const Request stream{.input = {random_words(m_random) + k_story}, .max_tokens = 4 * k_least_reply_tokens};
+    const Request stream{.input = {random_words(m_random) + k_story},
+                         .max_tokens = std::max(4 * k_least_reply_tokens, 2 * m_load.reply_tokens)};
     const Request prompt{.input = {kept + " " + prose(m_random, std::max(1, m_words / 4))},
                          .timing = {.delay = m_load.stall_after}};
     add_block(0, {stream, prompt},
