@@ -65,6 +65,9 @@ Task<Examiner::Tally> Examiner::try_episode(EpisodeSpec episode, int tries, bool
   }
   for (const JudgedEpisode& judged : own) {
     m_deaths += judged.has_death() ? 1 : 0;
+    if (judged.has_death() && m_rule.stage != FailureStage::life && !shows(judged)) {
+      m_deadly_variant = judged;
+    }
   }
   tally.tries += tries;
   tally.failures += static_cast<int>(std::ranges::count_if(own, shows));

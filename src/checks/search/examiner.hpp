@@ -38,6 +38,9 @@ public:
   Task<std::vector<Bug>> examine(JudgedEpisode seen, BrokenRule rule, std::vector<EpisodeSpec> earlier,
                                  bool is_suspect);
 
+  /// Returns a smaller episode that killed the engine, while a milder failure was being shrunk.
+  const std::optional<JudgedEpisode>& deadly_variant() const { return m_deadly_variant; }
+
 private:
   struct Tally {
     int tries = 0;
@@ -61,6 +64,7 @@ private:
   bool m_is_brief;
   BrokenRule m_rule;
   int m_deaths = 0;
+  std::optional<JudgedEpisode> m_deadly_variant;
 };
 
 /// Returns the bug that an episode shows, as it is.

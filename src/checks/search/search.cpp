@@ -63,6 +63,25 @@ bool has_enough_regressions(const Context& context, const ArmFindings& findings)
          (context.plan().fail_fast && context.plan().known_issues.empty() ? 1 : k_enough_regressions);
 }
 
+/// Says whether a failure that there is no time to shrink gets a row. Errors are told apart by their words.
+bool is_unlisted(const BrokenRule& rule, const std::vector<Bug>& bugs) {
+  constexpr std::size_t telling_bytes = 48;
+  constexpr int most_errors = 4;
+  const auto wording = [&](const BrokenRule& own) {
+    std::string seen = own.finding.failure.seen;
+    std::erase_if(seen, [](char letter) { return letter >= '0' && letter <= '9'; });
+    return seen.substr(0, telling_bytes);
+  };
+  int alike = 0;
+  for (const Bug& bug : bugs) {
+    if (bug.broken.is_like(rule) && (rule.stage != FailureStage::status || ++alike >= most_errors ||
+                                     wording(bug.broken) == wording(rule))) {
+      return false;
+    }
+  }
+  return true;
+}
+
 /// A bug with fewer features is the same cause, found in a smaller episode.
 void add_bug(std::vector<Bug>& bugs, Bug bug) {
   const auto is_same_kind = [&](const Bug& known) {
@@ -169,7 +188,7 @@ Task<bool> Search::examine(const JudgedEpisode& episode, BrokenRule rule, bool i
   // A difference from a recording cannot be tried again on other episodes.
   const bool is_fixed_data = m_recorded != nullptr && rule.check == k_prompt_changes;
   if (!has_time || is_fixed_data) {
-    if (!is_base && (is_fixed_data || !is_suspect) && std::ranges::none_of(findings.bugs, is_alike)) {
+    if (!is_base && (is_fixed_data || !is_suspect) && is_unlisted(rule, findings.bugs)) {
       findings.bugs.push_back(bug_in(episode, rule));
       findings.bugs.back().other = is_suspect ? Bug::Other::passes : Bug::Other::not_asked;
     }
@@ -196,6 +215,10 @@ Task<bool> Search::examine(const JudgedEpisode& episode, BrokenRule rule, bool i
   }
   findings.cut_short.reset();
   std::ranges::for_each(bugs, [&](Bug& bug) { add_bug(findings.bugs, std::move(bug)); });
+  // In a comparison the other arm has not had this episode, so nothing would say whose bug it is.
+  if (examiner.deadly_variant() && !episode.has_death() && !m_context.item().compares()) {
+    co_await review(*examiner.deadly_variant(), nullptr, false);
+  }
   co_return true;
 }
 
