@@ -11,7 +11,8 @@ def engine(flags=""):
 
 
 def drafting():
-    return engine("--spec-type ngram-simple")
+    """Only the whole model repeats a passage, which is what these drafts foresee."""
+    return arms.llama("-c 2048 --spec-type ngram-simple")
 
 
 @pytest.mark.parametrize(
