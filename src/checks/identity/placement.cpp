@@ -51,7 +51,7 @@ std::optional<double> offloaded_share(const Arm& arm) {
 /// The engine's own word is the best evidence.
 std::optional<Move> reported_move(const Arm& base, const Arm& own) {
   const std::vector<std::string>& devices = own.facts.identity.devices;
-  if (!devices.empty() && !opens_a_gpu(own)) {
+  if (!opens_a_gpu(own)) {
     return Move{"the model", fmt::format("it runs on the CPU, and the baseline on {}",
                                          join(base.facts.identity.devices, " and "))};
   }

@@ -4,6 +4,7 @@
 #include "checks/blocking.hpp"
 #include "checks/memory/memory.hpp"
 #include "checks/speed/heavy_speed.hpp"
+#include "checks/speed/timing.hpp"
 #include "protocol/check_ids.hpp"
 
 namespace assay::checks {
@@ -46,11 +47,8 @@ public:
 private:
   static void doubt_failure(Row& row, const char* reason, const char* cause) {
     if (row.status == Status::fail) {
-      row.status = Status::unresolved;
-      row.change = Change::none;
+      leave_unconfirmed(row, cause);
       row.reason = reason;
-      row.headline.clear();
-      row.summary += fmt::format("; {}", cause);
     }
   }
 

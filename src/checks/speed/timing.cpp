@@ -27,14 +27,6 @@ bool is_decided(const std::vector<Timed>& all) {
   return any_is(Status::fail) || !any_is(Status::unresolved);
 }
 
-void leave_unconfirmed(Row& row, const std::string& cause) {
-  row.status = Status::unresolved;
-  row.change = Change::none;
-  row.reason = "unconfirmed";
-  row.headline.clear();
-  row.summary += "; " + cause;
-}
-
 class TimingLoop {
 public:
   TimingLoop(Context& context, Timer timer)
@@ -186,6 +178,14 @@ private:
 };
 
 } // namespace
+
+void leave_unconfirmed(Row& row, const std::string& cause) {
+  row.status = Status::unresolved;
+  row.change = Change::none;
+  row.reason = "unconfirmed";
+  row.headline.clear();
+  row.summary += "; " + cause;
+}
 
 Task<Rows> time_to_a_verdict(Context& context, Timer timer) {
   TimingLoop timing(context, std::move(timer));

@@ -21,6 +21,9 @@ struct Timer {
   std::function<bool(int)> has_had_enough;
 };
 
+/// Turns a failure into an unresolved row, and adds the cause to its summary.
+void leave_unconfirmed(Row& row, const std::string& cause);
+
 /// Adds rounds until a planned look decides or the budget ends, and then confirms each loss on fresh rounds.
 /// If that leaves a comparison with no verdict, it times further.
 Task<Rows> time_to_a_verdict(Context& context, Timer timer);
