@@ -30,7 +30,8 @@ public:
 
   Values decode(const Matrix& weights) override {
     const Values out = make(weights.rows, weights.columns);
-    m_device.run(weights.rows, kernels::Decode<Real>{m_device.place(weights), view(out)});
+    const kernels::Decode<Real> kernel{m_device.place(weights), view(out)};
+    m_device.run(kernel.items(), kernel);
     return out;
   }
 

@@ -4,6 +4,7 @@
 // one vectorized thread or one warp. A team provides:
 // - each(n, f), sum(n, f) and largest(n, f) over the indices below n, where a member always gets the same
 // ones;
+// - combine(out, a, b, n, f), which sets each out[i] to f(a[i], b[i]), where `out` may be `a` or `b`;
 // - once(f), which one member runs while the others wait;
 // - writer(out), for model::decode_run.
 
@@ -72,14 +73,24 @@ struct Zero {
   }
 };
 
+/// An item is a part of a row, so that several teams share a norm's single row of weights.
 template <typename Real>
 struct Decode {
+  static constexpr Index k_runs_in_part = 16;
+
   Matrix weights;
   Rows<Real> out;
 
+  constexpr Index parts_in_row() const {
+    return (model::runs_in(weights.columns) + k_runs_in_part - 1) / k_runs_in_part;
+  }
+  constexpr Index items() const { return weights.rows * parts_in_row(); }
+
   template <typename Team>
-  ASSAY_PORTABLE void operator()(Index row, Team team) const {
-    for (Index run = 0; run < model::runs_in(weights.columns); ++run) {
+  ASSAY_PORTABLE void operator()(Index item, Team team) const {
+    const Index row = item / parts_in_row();
+    const Index first = item % parts_in_row() * k_runs_in_part;
+    for (Index run = first; run < first + k_runs_in_part && run < model::runs_in(weights.columns); ++run) {
       model::decode_run(weights, row, run, team.writer(out[row] + (run * model::k_run)));
     }
   }
@@ -96,7 +107,7 @@ struct Mix {
   ASSAY_PORTABLE void operator()(Index row, Team team) const {
     const auto apply = [&, own = x[row], other = y[one_row ? 0 : row]](auto f) {
       if (y.columns == x.columns) {
-        team.each(x.columns, [=](Index i) { own[i] = f(own[i], other[i]); });
+        team.combine(own, own, other, x.columns, f);
       } else {
         team.each(x.columns, [=, shared = other[0]](Index i) { own[i] = f(own[i], shared); });
       }
@@ -165,8 +176,8 @@ struct Normalize {
     if (weight == nullptr) {
       team.each(out.columns, [=](Index i) { to[i] = x[i] * scale; });
     } else {
-      team.each(out.columns,
-                [=, w = weight, plus = offset](Index i) { to[i] = x[i] * scale * (plus + w[i]); });
+      team.combine(to, x, weight, out.columns,
+                   [=, plus = offset](Real own, Real w) { return own * scale * (plus + w); });
     }
   }
 };

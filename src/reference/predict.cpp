@@ -70,8 +70,11 @@ public:
 
   /// Returns one prediction for each row of `x`. `asked` has one entry for each row.
   std::vector<Prediction> read(const Values& x, std::span<const std::vector<int>> asked) {
-    const std::vector<double> tallies = m_normalizes ? tally(x) : std::vector<double>();
+    // The tallies are fetched last, so that a GPU computes them while the host picks the asked rows.
+    const Values on_device = m_normalizes ? tally(x) : Values();
     const std::vector<double> logits = logits_of(x, asked);
+    const std::vector<double> tallies =
+        m_normalizes ? m_operations.to_host(on_device) : std::vector<double>();
     std::vector<Prediction> predictions(asked.size());
     auto logit = logits.begin();
     for (std::size_t row = 0; row < asked.size(); ++row) {
@@ -104,14 +107,18 @@ private:
     return stored(stored(logit) - stored(total));
   }
 
-  std::vector<double> tally(const Values& x) {
+  /// The short block goes first. A product of a new shape can make the host wait for all of a GPU's queued
+  /// work.
+  Values tally(const Values& x) {
     const Matrix& output = m_network.output;
+    const Index block = m_operations.rows_at_once();
     Values tallies = m_operations.zeros(x.rows, width());
-    for (Index first = 0, block = m_operations.rows_at_once(); first < output.rows; first += block) {
-      Values logits = m_operations.product(x, output.some_rows(first, std::min(block, output.rows - first)));
+    for (Index first = 0, end = ((output.rows - 1) % block) + 1; first < output.rows;
+         first = end, end += block) {
+      Values logits = m_operations.product(x, output.some_rows(first, end - first));
       m_operations.tally(tallies, logits, first, m_network.logit_cap);
     }
-    return m_operations.to_host(tallies);
+    return tallies;
   }
 
   std::vector<double> logits_of(const Values& x, std::span<const std::vector<int>> asked) {

@@ -1,5 +1,6 @@
 """The CUDA back end against the CPU in float64. These need a GPU, and run with --gpu."""
 
+import dataclasses
 import itertools
 import json
 import shutil
@@ -17,25 +18,23 @@ pytestmark = pytest.mark.gpu
 TOKENS = json.dumps(np.random.default_rng(1).integers(2, 512, 600).tolist())
 
 
-def assert_agrees(assay, model):
+def assert_agrees(assay, model, *options):
     def score(*flags):
-        run = assay("score", model, "--tokens", TOKENS, *flags)
+        run = assay("score", model, "--tokens", TOKENS, *options, *flags)
         assert run.code == 0
         return run.json
 
-    exact = score("--device", "cpu", "--precision", "f64")
+    def logprobs(result):
+        """The first token of each piece has none."""
+        asked = [logprob for logprob in result["logprobs"] if logprob is not None]
+        return np.array(asked + [entry["logprob"] for top in result["top"] for entry in top or []])
+
+    exact = logprobs(score("--device", "cpu", "--precision", "f64"))
     for precision, limit in (("f32", 1e-3), ("f64", 1e-8)):
         own = score("--device", "cuda", "--precision", precision)
-        errors = [
-            np.abs(np.array(own["logprobs"][1:]) - exact["logprobs"][1:]).max(),
-            *(
-                abs(a["logprob"] - b["logprob"])
-                for ours, theirs in zip(own["top"][1:], exact["top"][1:], strict=True)
-                for a, b in zip(ours, theirs, strict=True)
-            ),
-        ]
-        print(f"largest error: {precision} {max(errors):.1e} {model.name}")
-        assert own["device"].startswith("GPU") and max(errors) < limit
+        error = np.abs(logprobs(own) - exact).max()
+        print(f"largest error: {precision} {error:.1e} {model.name}")
+        assert own["device"].startswith("GPU") and error < limit
 
 
 @pytest.mark.parametrize("kind", small_models.KINDS)
@@ -65,6 +64,13 @@ def test_activations_far_past_the_range_of_float16(assay, tmp_path, name):
     assert_agrees(assay, synthetic.write_gguf(tmp_path / "outliers", synthetic.SMALL, name, outlier=1e5))
 
 
+@pytest.mark.parametrize("head_size", [40, 80, 128, 256])
+def test_head_sizes_in_pieces_that_end_within_a_tile(assay, tmp_path, head_size):
+    """The tiled kernel pads heads to 64 or 128, and leaves larger ones to cuBLAS."""
+    shape = dataclasses.replace(synthetic.SMALL, head_size=head_size)
+    assert_agrees(assay, synthetic.write_gguf(tmp_path / str(head_size), shape, "F32"), "--context", 299)
+
+
 def test_real_widths(assay, tmp_path):
     shape = synthetic.Shape(layers=4, hidden=5120, middle=25_600, heads=64, vocabulary=20_000)
     assert_agrees(assay, synthetic.write_gguf(tmp_path / "wide", shape, "Q4_K"))
@@ -77,7 +83,7 @@ def test_real_widths(assay, tmp_path):
             ["gpt-oss", "qwen3.5-moe", "gemma4", "Q3_K", "Q5_1", "affine"],
             ["memcheck", "initcheck", "synccheck"],
         ),
-        # It is slow, and only the splitting of rows uses shared memory.
+        # It is slow, and every model runs the kernels that use shared memory.
         ("Q3_K", "racecheck"),
     ],
 )

@@ -10,8 +10,10 @@
 #include <tbb/task_arena.h>
 
 // These targets are disabled because panels need the vector size at compile time, and the later kinds of
-// AVX-512 add nothing for float32.
-#define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_SSE4 | (HWY_AVX3 - 1) | HWY_ALL_SVE | HWY_NEON_BF16 | HWY_RVV)
+// AVX-512 and NEON add nothing for float32. HWY_NEON is NEON with AES, for which Clang cannot build an array
+// of vectors.
+#define HWY_DISABLED_TARGETS                                                                                 \
+  (HWY_SSSE3 | HWY_SSE4 | (HWY_AVX3 - 1) | HWY_ALL_SVE | HWY_NEON | HWY_NEON_BF16 | HWY_RVV)
 #define HWY_TARGET_INCLUDE "reference/cpu/cpu.cpp"
 // clang-format off
 #include <hwy/foreach_target.h>
@@ -31,8 +33,9 @@ public:
   using Packed = Panels<Real>;
 
   std::string name() const {
-    return fmt::format("CPU ({}{}, {})", HWY_TARGET == HWY_AVX3 ? "AVX-512" : hwy::TargetName(HWY_TARGET),
-                       blas::k_is_used ? " and BLAS" : "",
+    const std::string instructions =
+        replace_all(replace_all(hwy::TargetName(HWY_TARGET), "AVX3", "AVX-512"), "_WITHOUT_AES", "");
+    return fmt::format("CPU ({}{}, {})", instructions, blas::k_is_used ? " and BLAS" : "",
                        count_of(tbb::this_task_arena::max_concurrency(), "thread"));
   }
 

@@ -62,6 +62,11 @@ struct Team {
     }
   }
 
+  template <typename Real, typename F>
+  void combine(Real* out, const Real* a, const Real* b, Index count, F f) const {
+    each(count, [=](Index i) { out[i] = f(a[i], b[i]); });
+  }
+
   template <typename F>
   auto sum(Index count, F f) const {
     decltype(f(0)) total = 0;

@@ -97,6 +97,29 @@ Context::Context() {
   check(cublasSetStream(blas, m_stream));
 }
 
+void Context::start_loading_products() {
+  m_loading = std::async(std::launch::async, [this] {
+    constexpr int size = 256;
+    constexpr std::size_t bytes = sizeof(float) * size * size;
+    enter();
+    const auto zeros = allocate(bytes);
+    const auto out = allocate(bytes);
+    const float one = 1;
+    const float zero = 0;
+    check(cudaMemsetAsync(zeros.get(), 0, bytes, m_stream));
+    check(cublasGemmEx(m_blas.get(), CUBLAS_OP_T, CUBLAS_OP_N, size, size, size, &one, zeros.get(),
+                       CUDA_R_16F, size, zeros.get(), CUDA_R_16F, size, &zero, out.get(), CUDA_R_32F, size,
+                       CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT));
+  });
+}
+
+cublasHandle_t Context::blas() const {
+  if (m_loading.valid()) {
+    m_loading.get();
+  }
+  return m_blas.get();
+}
+
 std::shared_ptr<void> Context::allocate(std::size_t bytes) const {
   void* block = nullptr;
   check(cudaMallocFromPoolAsync(&block, std::max<std::size_t>(bytes, 1), m_pool.get(), m_stream));

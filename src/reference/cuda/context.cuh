@@ -6,6 +6,8 @@
 #include <cuda.h>
 #include <cuda_runtime.h>
 
+#include <future>
+
 namespace assay::reference::cuda {
 
 /// These throw DeviceError unless the status is a success.
@@ -25,7 +27,13 @@ public:
   const std::string& name() const { return m_name; }
   std::size_t free_bytes() const { return m_free_bytes; }
   cudaStream_t stream() const { return m_stream; }
-  cublasHandle_t blas() const { return m_blas.get(); }
+
+  /// cuBLAS takes tens of milliseconds to load its kernels at the first float16 product. This makes it do so
+  /// on another thread, while the caller embeds the tokens and copies the first weights.
+  void start_loading_products();
+
+  /// Waits for that loading, if it was started.
+  cublasHandle_t blas() const;
 
   /// Allocates a block, and later frees it, in stream order. The block must not outlive the context.
   std::shared_ptr<void> allocate(std::size_t bytes) const;
@@ -42,6 +50,8 @@ private:
   cudaStream_t m_stream = nullptr;
   std::shared_ptr<CUmemPoolHandle_st> m_pool;
   std::shared_ptr<cublasContext> m_blas;
+  /// This is last so that it is destroyed first, which waits for the thread.
+  std::shared_future<void> m_loading;
 };
 
 } // namespace assay::reference::cuda

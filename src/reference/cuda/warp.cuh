@@ -57,6 +57,33 @@ struct Warp {
     __syncwarp();
   }
 
+  /// The compiler cannot move a load above a store that may alias it, so this loads several values before it
+  /// stores any. One load at a time would leave much of the memory's bandwidth unused.
+  template <typename Real, typename F>
+  __device__ void combine(Real* out, const Real* a, const Real* b, Index count, F f) const {
+    constexpr Index at_once = 4;
+    Index first = lane;
+#pragma unroll 1
+    for (; first + ((at_once - 1) * k_lanes) < count; first += at_once * k_lanes) {
+      Real from_a[at_once];
+      Real from_b[at_once];
+#pragma unroll
+      for (Index i = 0; i < at_once; ++i) {
+        from_a[i] = a[first + (i * k_lanes)];
+        from_b[i] = b[first + (i * k_lanes)];
+      }
+#pragma unroll
+      for (Index i = 0; i < at_once; ++i) {
+        out[first + (i * k_lanes)] = f(from_a[i], from_b[i]);
+      }
+    }
+#pragma unroll 1
+    for (; first < count; first += k_lanes) {
+      out[first] = f(a[first], b[first]);
+    }
+    __syncwarp();
+  }
+
   template <typename F>
   __device__ auto sum(Index count, F f) const {
     decltype(f(0)) total = 0;
