@@ -11,6 +11,8 @@ option(ASSAY_BLAS "Use a BLAS for the reference's matrix products; on macOS it i
 
 # Designated initializers leave out the fields that keep their defaults.
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow;-Wno-missing-field-initializers>")
+# A verdict is recomputed on other processors, so its arithmetic must round alike on all of them.
+add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off>)
 add_compile_definitions(_GLIBCXX_ASSERTIONS)
 
 include(cmake/Dependencies.cmake)

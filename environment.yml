@@ -1,4 +1,5 @@
-# The supported toolchain and libraries. `./dev` makes this environment by itself.
+# The supported toolchain and libraries. `./dev` makes this environment by itself, and on Linux adds the
+# headers of glibc 2.28, which is the oldest that the archive runs on.
 name: assay
 channels:
   - conda-forge

@@ -13,6 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
+TIDY = ["clang-tidy", "--quiet", "--experimental-custom-checks"]
 INCLUDE = f"--extra-arg=-isystem{os.environ['CONDA_PREFIX']}/include"
 GCC_FLAGS = "--extra-arg=-Wno-unknown-warning-option"
 
@@ -53,7 +54,7 @@ def cuda_flags(entry: dict[str, str]) -> list[str]:
 def passes(entry: dict[str, str], build: str, cache: Path) -> bool:
     stamp = cache / fingerprint(entry)
     if not stamp.exists():
-        command = ["clang-tidy", "--quiet", "-p", build, INCLUDE, GCC_FLAGS, entry["file"]]
+        command = [*TIDY, "-p", build, INCLUDE, GCC_FLAGS, entry["file"]]
         command += cuda_flags(entry) if entry["file"].endswith(".cu") else []
         result = subprocess.run(command, capture_output=True, text=True, check=False)
         if result.returncode != 0:

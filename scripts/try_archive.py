@@ -3,6 +3,7 @@
 usage: try_archive.py ARCHIVE
 """
 
+import platform
 import re
 import subprocess
 import sys
@@ -14,6 +15,7 @@ from fixtures import arms
 
 # Nothing of the toolchain may be within reach.
 ENVIRONMENT = {"PATH": "/usr/bin:/bin"}
+OLDEST_GLIBC = (2, 28)
 C_LIBRARY = re.compile(r"lib(c|m|dl|rt|pthread|resolv|util)\.so")
 
 
@@ -29,6 +31,14 @@ def borrowed_libraries(program: Path) -> list[str]:
     ]
 
 
+def newest_glibc(root: Path) -> tuple[int, ...]:
+    """Returns the newest version of glibc that a symbol of the archive's programs and libraries asks for."""
+    binaries = [root / "bin" / "assay", *(root / "lib").glob("*.so*")]
+    objdump = f"{platform.machine()}-conda-linux-gnu-objdump"
+    needs = subprocess.run([objdump, "-p", *binaries], capture_output=True, text=True, check=True).stdout
+    return max(tuple(map(int, own.split("."))) for own in re.findall(r"\bGLIBC_([\d.]+)", needs))
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory(prefix="assay archive ") as folder:
         with tarfile.open(sys.argv[1]) as archive:
@@ -36,6 +46,8 @@ def main() -> None:
         (program,) = Path(folder).resolve().glob("*/bin/assay")
         if borrowed := borrowed_libraries(program):
             sys.exit(f"The archive lacks {', '.join(borrowed)}.")
+        if sys.platform == "linux" and (needed := newest_glibc(program.parents[1])) > OLDEST_GLIBC:
+            sys.exit(f"The archive needs glibc {needed}, where it must run on {OLDEST_GLIBC}.")
         if not (program.parents[1] / "share" / "zsh" / "site-functions" / "_assay").read_text():
             sys.exit("The archive's completions are empty.")
         flags = ["--only", "parity", "--depth", "quick"]

@@ -24,7 +24,7 @@ assay_embed(model k_mirror_template ${CMAKE_CURRENT_SOURCE_DIR}/model/mirror/def
 assay_layer(reference USES model LIBRARIES hwy::hwy TBB::tbb ${CMAKE_DL_LIBS})
 # Whatever the build's type, the kernels need their loops made vectors.
 set_source_files_properties(reference/cpu/cpu.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS
-                            "-O3;-fopenmp-simd;-fno-math-errno;-fno-trapping-math;-U_GLIBCXX_ASSERTIONS;$<$<CXX_COMPILER_ID:Clang,AppleClang>:-Wno-pass-failed>")
+                            "-O3;-ffp-contract=fast;-fopenmp-simd;-fno-math-errno;-fno-trapping-math;-U_GLIBCXX_ASSERTIONS;$<$<CXX_COMPILER_ID:Clang,AppleClang>:-Wno-pass-failed>")
 if(ASSAY_BLAS)
   target_link_libraries(assay_reference PRIVATE BLAS::BLAS)
   set_property(SOURCE reference/cpu/cpu.cpp APPEND PROPERTY COMPILE_DEFINITIONS ASSAY_BLAS)
@@ -73,7 +73,8 @@ set_target_properties(assay assay_gate_c PROPERTIES INSTALL_RPATH_USE_LINK_PATH 
 add_dependencies(assay assay_gate_c)
 install(TARGETS assay assay_gate_c)
 install(FILES ${PROJECT_SOURCE_DIR}/schema/plan.schema.json DESTINATION ${CMAKE_INSTALL_DATADIR}/assay)
-install(FILES ${PROJECT_SOURCE_DIR}/LICENSE ${PROJECT_SOURCE_DIR}/README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(FILES ${PROJECT_SOURCE_DIR}/LICENSE ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/CHANGELOG.md
+        DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs ${PROJECT_SOURCE_DIR}/examples DESTINATION ${CMAKE_INSTALL_DOCDIR})
 
 if(NOT CMAKE_CROSSCOMPILING)

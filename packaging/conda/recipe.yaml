@@ -26,7 +26,7 @@ requirements:
     - cmake >=3.25
     - ninja
   host:
-    - cli11 >=2.3
+    - cli11 >=2.6
     - fmt >=10
     - font-ttf-dejavu-sans-mono
     - freetype >=2.10
