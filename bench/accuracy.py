@@ -65,6 +65,7 @@ def compare(pair: Pair, flags: list[str], run_it: bool) -> Result | None:
             str(pair.seed),
             "--out",
             str(folder),
+            *pair.flags,
         ]
         start = time.monotonic()
         with busy_host() if pair.busy else contextlib.nullcontext():

@@ -27,6 +27,7 @@ class Pair:
     new: Arm
     seed: int = 1
     busy: bool = False
+    flags: tuple[str, ...] = ()
 
 
 def random_model(kind: str) -> Path:
@@ -217,6 +218,12 @@ def same(name: str, model: str, arm: Arm, busy: bool = False) -> Pair:
     return Pair(name, model, arm, arm, busy=busy)
 
 
+def to_flash_attention(model: str, arm: Callable[[str], str]) -> Pair:
+    """On a CPU it really is slower to decode deep in the context, so that is not timed."""
+    skipped = ("--skip", "speed.depth,speed.turn,speed.late")
+    return Pair("From `-fa off`", model, partial(arm, "-fa off"), partial(arm, ""), flags=skipped)
+
+
 HEALTHY = [
     *[same("The same flags", f"random {kind}", partial(random_arm, kind)) for kind in KINDS],
     *[
@@ -239,9 +246,9 @@ HEALTHY = [
     *[same("Unquantized", f"random {kind}", partial(unquantized, kind)) for kind in ("qwen3-moe", "gemma3")],
     same("mlx-lm", "random llama", lambda: arms.mlx(small_models.folder("llama"))),
     same("The same flags", "two layers", tiny),
-    Pair("From `-fa off`", "two layers", partial(tiny, "-fa off"), tiny),
+    to_flash_attention("two layers", tiny),
     same("Ollama", "two layers", partial(ollama, engines.OLLAMA)),
-    Pair("From `-fa off`", "whole", partial(arms.llama, "-fa off"), arms.llama),
+    to_flash_attention("whole", arms.llama),
 ]
 for number, pair in enumerate(HEALTHY):
     pair.seed = number + 1

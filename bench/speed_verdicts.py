@@ -15,11 +15,11 @@ CHECKS = "speed.prefill,speed.decode,speed.ttft"
 CASES = {"equal arms": "Healthy", "a tenth slower": "TenthSlowerDecode"}
 
 
-def pair_of(name: str, seed: int) -> Pair:
-    engine = arms.llama("-c 2048 -t 1")
+def pair_of(name: str, seed: int, whole: bool) -> Pair:
+    engine = arms.llama("-c 2048") if whole else arms.tiny("-t 1")
     return Pair(
         name,
-        "whole",
+        "whole" if whole else "two layers",
         lambda: arms.tampered("Healthy", engine),
         lambda: arms.tampered(CASES[name], engine),
         seed,
@@ -29,10 +29,13 @@ def pair_of(name: str, seed: int) -> Pair:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=20)
-    seeds = range(1, parser.parse_args().seeds + 1)
+    parser.add_argument("--whole", action="store_true", help="time all of SmolLM2-135M, and not two layers")
+    arguments = parser.parse_args()
     FOLDER.mkdir(parents=True, exist_ok=True)
     results = [
-        (name, compare(pair_of(name, seed), ["--only", CHECKS], True)) for seed in seeds for name in CASES
+        (name, compare(pair_of(name, seed, arguments.whole), ["--only", CHECKS], True))
+        for seed in range(1, arguments.seeds + 1)
+        for name in CASES
     ]
     for name in CASES:
         own = [result for case, result in results if case == name and result]

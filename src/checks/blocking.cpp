@@ -56,8 +56,17 @@ bool leaves_speed_open(const Row& row, const Plan& plan, const Item& item) {
   if (!item.compares() || item.tuning || !selects({"speed"}, row.id) || has(k_excused, row.reason)) {
     return false;
   }
-  return row.status == Status::skip ? row.reason != "not_applicable" && !has(check_id::k_heavy_use, row.id)
+  return row.status == Status::skip ? row.reason != "not_applicable" && !policy_of(row.id).heavy_use
                                     : leaves_large_loss_open(row, plan.depth);
+}
+
+/// The user's requests may leave the answers undecided only if other prompts show that they agree.
+bool leaves_answers_open(const Row& row, std::span<const Row> rows) {
+  const auto agrees = [](const Row& other) {
+    return compares_answers(other) && other.status == Status::pass;
+  };
+  return compares_answers(row) && row.reason == "near_limit" && row.id != check_id::k_parity_answers &&
+         std::ranges::none_of(rows, agrees);
 }
 
 /// A failure that cannot be held against the baseline is harmless only in a feature that is new.
@@ -74,7 +83,7 @@ bool blocks(const Row& row, std::span<const Row> rows, const Plan& plan, const I
   case Status::skip:
   case Status::unresolved:
     return must_be_answered(row, rows, item) || is_unexplained(row) || leaves_speed_open(row, plan, item) ||
-           (plan.budget && is_in_unasked_group(row, rows));
+           leaves_answers_open(row, rows) || (plan.budget && is_in_unasked_group(row, rows));
   case Status::error:
     return true;
   case Status::pass:
@@ -116,6 +125,10 @@ bool is_housekeeping(const Row& row) {
   return policy_of(row.id).housekeeping;
 }
 
+bool compares_answers(const Row& row) {
+  return row.id == check_id::k_parity_answers || (row.id == "traffic.answers" && row.case_name == "answers");
+}
+
 bool is_answer(const Row& row) {
   return (row.status == Status::pass || row.status == Status::fail) && !is_housekeeping(row);
 }
@@ -141,7 +154,7 @@ double largest_open_loss(Depth depth) {
 
 bool leaves_large_loss_open(const Row& row, Depth depth) {
   // Heavy use is too dear to repeat until its interval is narrow, and some of its rows have none.
-  const bool is_heavy = has(check_id::k_heavy_use, row.id);
+  const bool is_heavy = policy_of(row.id).heavy_use;
   return row.status == Status::unresolved && row.data["loss_ruled_out"].number().value_or(is_heavy ? 0 : 1) >
                                                  largest_open_loss(is_heavy ? Depth::quick : depth);
 }

@@ -15,6 +15,9 @@ bool is_housekeeping(const Row& row);
 /// True if the row was measured and judged, and is not housekeeping.
 bool is_answer(const Row& row);
 
+/// True for a row that says whether the arms' distributions agree, on any prompts.
+bool compares_answers(const Row& row);
+
 /// True if the row blocks and is known to be the arm's fault. Any other blocking row leaves the run without a
 /// verdict.
 bool fails_the_run(const Row& row);

@@ -3,7 +3,6 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "checks/common/cases.hpp"
-#include "protocol/check_ids.hpp"
 
 namespace assay::checks {
 
@@ -139,7 +138,7 @@ bool asks(const Item& item, const Check& check, std::string_view id) {
     return false;
   }
   // A step that sets its own load or rounds gets only those.
-  if (has(check_id::k_heavy_use, id) &&
+  if (policy_of(id).heavy_use &&
       (item.records() || ((item.bench || item.rounds || item.recorded) && !is_named_by_id(item, id)))) {
     return false;
   }

@@ -76,6 +76,8 @@ public:
   Activity activity;
   /// Set once the remaining probes cannot change the verdict. Under a budget they then go last.
   bool can_wait = false;
+  /// Set once other checks are likelier to find a failure soon. Those that are not timed then go first.
+  bool gives_way = false;
 
   // The members below are for the runner.
   int turns() const { return m_turns; }

@@ -46,12 +46,13 @@ std::span<const Question> all_questions() {
                              .stage = Stage::search,
                              .priority = -1,
                              .required = Required::by_id,
-                             .judge_version = 2};
+                             .judge_version = 5};
   constexpr Policy generated_in_comparison{.needs = Need::baseline,
                                            .on_mirror = OnMirror::preferred,
                                            .stage = Stage::search,
                                            .required = Required::by_id};
-  constexpr Policy heavy_use{.needs = Need::baseline, .required = Required::by_id, .judge_version = 2};
+  constexpr Policy heavy_use{
+      .needs = Need::baseline, .required = Required::by_id, .heavy_use = true, .judge_version = 3};
 
   // clang-format off
   static const std::vector<Question> table{
@@ -89,18 +90,19 @@ std::span<const Question> all_questions() {
      check_traffic_answers, {.needs = Need::traffic, .stage = Stage::parity, .priority = 2}},
 
     {"speed.prefill", "Does the new arm read a prompt as fast?",
-     check_speed, {.needs = Need::baseline, .stage = Stage::speed, .judge_version = 5}},
+     check_speed, {.needs = Need::baseline, .stage = Stage::speed, .judge_version = 7}},
     {"speed.decode", "Does it generate as fast?"},
     {"speed.ttft", "Does the first token of a short prompt come as soon?"},
     {"speed.throughput", "Under `bench`, do all its streams together generate as fast?"},
     {"speed.tune", "Which setting of the knobs is faster and costs nothing else, if any is?",
-     check_tuning, {.applies = tunes}},
+     check_tuning, {.applies = tunes, .judge_version = 2}},
     {"speed.knob", "Does a knob change speed at all?"},
     {"speed.curve", "How fast is each setting, and which are on the plateau?"},
     {"speed.gain", "Does a candidate's gain hold on fresh rounds, for each model?"},
     {"speed.guard", "Does it keep parity, memory, the other metric and concurrent load?"},
 
     {"speed.depth", "Does it generate as fast deep in its context?", check_heavy_use, heavy_use},
+    {"speed.context", "Does it read a long context as fast?", {}, heavy_use},
     {"speed.turn", "Does the next turn of a long, cached context start as soon?", {}, heavy_use},
     {"speed.late", "Does it keep its pace late in a long reply?", {}, heavy_use},
     {"speed.streams", "Does it generate as fast with every slot busy?", {}, heavy_use},

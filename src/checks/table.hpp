@@ -58,7 +58,7 @@ enum class Required {
 };
 
 /// Raise this when `run_cases` or a relation would judge the same observations differently.
-constexpr int k_case_judge_version = 5;
+constexpr int k_case_judge_version = 7;
 
 struct Policy {
   Need needs = Need::nothing;
@@ -77,6 +77,8 @@ struct Policy {
   bool housekeeping = false;
   /// True if it runs for every arm. It is then shown only if it is wanted or does not pass.
   bool always_runs = false;
+  /// True if one launch of each arm under heavy use answers it.
+  bool heavy_use = false;
   /// This is set for a check that a step selects by its keys, and not by name.
   bool (*applies)(const Item&) = nullptr;
   /// Raise this when the procedure would judge the same observations differently.

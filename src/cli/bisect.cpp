@@ -39,6 +39,13 @@ void take_from_run(const std::string& folder, Symptom& symptom, Plan& plan, cons
   item.asking = step.asking;
   item.parity = step.parity;
   item.margin = step.margin;
+  if (const Json data = rows[0].data; data.has("episode")) {
+    // A failure that strikes only now and then gets enough tries to be expected five times.
+    const int tries =
+        5 * data["trials"].count().value_or(1) / std::max(1, data["failed_trials"].count().value_or(1));
+    item.fuzzing = Fuzzing{.episodes = std::vector(tries, data["episode"]), .only_given = true};
+    symptom.rule = data["rule"].text();
+  }
 }
 
 int run_bisect(const Arguments& arguments) {

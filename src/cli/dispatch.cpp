@@ -90,7 +90,17 @@ int parse_and_run(const Verb& verb, const Words& words) {
   } catch (const CLI::Success& success) {
     return app.exit(success);
   } catch (const CLI::ParseError& error) {
-    throw UsageError("{}; see assay {} --help", error.what(), verb.name);
+    const Words extra = app.remaining();
+    const auto flag =
+        std::ranges::find_if(extra, [](const std::string& word) { return word.starts_with("--"); });
+    if (flag == extra.end()) {
+      throw UsageError("{}; see assay {} --help", error.what(), verb.name);
+    }
+    Words names;
+    std::ranges::transform(verb.parameters, std::back_inserter(names), &Parameter::name);
+    std::erase_if(names, [](const std::string& word) { return !word.starts_with("--"); });
+    const std::string name = flag->substr(0, flag->find('='));
+    throw UsageError("{} has no flag {}{}", verb.name, name, suggestion(name, names));
   }
   std::map<std::string, Words> values;
   for (const CLI::Option* option : app.get_options()) {

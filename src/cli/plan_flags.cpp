@@ -108,7 +108,7 @@ std::vector<Parameter> with_plan_flags(std::vector<Parameter> own) {
       {
           {Kind::values, "--model", "[ARM=]NAME", "The model to ask for, where a server has several"},
           {Kind::values, "--engine", "[ARM=]NAME",
-           "llama-server, ollama, mlx-lm or openai, if not what the server seems"},
+           "The dialect to speak, such as llama-server, ollama, vllm or openai, if not the one detected"},
           {Kind::values, "--stop", "[ARM=]COMMAND",
            "Ends an engine that can outlive its process, such as a container"},
           {Kind::values, "--api-key-env", "[ARM=]NAME",

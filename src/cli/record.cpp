@@ -18,7 +18,7 @@ int run_record(const Arguments& arguments) {
 Verb record_verb() {
   return {"record", "Keep what a build does, as the baseline of later comparisons",
           "  assay record 'old/llama-server -m model.gguf' --out baseline\n"
-          "  assay compare baseline 'new/llama-server -m model.gguf'",
+          "  assay compare baseline 'new/llama-server -m model.gguf' --skip speed",
           with_plan_flags({{Kind::positional, "ARM", "ARM", "The engine"}, requests_flag()}), run_record};
 }
 

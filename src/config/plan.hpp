@@ -47,8 +47,9 @@ struct Fuzzing {
   bool until_budget = false;  ///< It goes on until the budget ends, and not for as long as the depth says.
   std::string corpus;         ///< Findings are written to this folder.
   std::vector<Json> episodes; ///< The corpus held these when the run began. They are sent first.
+  bool only_given = false;    ///< No episode is generated, so only those are sent.
 };
-ASSAY_RECORD(Fuzzing, until_budget, corpus, episodes)
+ASSAY_RECORD(Fuzzing, until_budget, corpus, episodes, only_given)
 
 /// One step of a plan. It runs checks on an arm, alone or against a baseline, or sends a request, or runs a
 /// command. Checks are named by id or by group.

@@ -27,14 +27,15 @@ Metadata from_gguf(const fs::path& path) {
   const Json header = read_gguf_header(path);
   const Json tokens = header["tokenizer.ggml.tokens"];
   const auto bos_id = header["tokenizer.ggml.bos_token_id"].count();
-  Metadata metadata{.family = header["general.architecture"].text(),
-                    .window =
-                        header[header["general.architecture"].text() + ".attention.sliding_window"].count(),
+  const std::string family = header["general.architecture"].text();
+  Metadata metadata{.family = family,
+                    .window = header[family + ".attention.sliding_window"].count(),
+                    .has_experts = header[family + ".expert_count"].count() > 1,
                     .adds_bos = adds_bos(header),
                     .bos = bos_id ? tokens.at(*bos_id).text() : "",
                     .eos_id = header["tokenizer.ggml.eos_token_id"].count(),
                     .chat_template = header["tokenizer.chat_template"].text(),
-                    .only_embeds = header.has(header["general.architecture"].text() + ".pooling_type"),
+                    .only_embeds = header.has(family + ".pooling_type"),
                     .mirror = Json::parse(header[k_mirror_key].text()).value_or(Json())};
   const std::vector<Json> types = header["tokenizer.ggml.token_type"].items();
   for (std::size_t id = 0; id < types.size(); ++id) {
@@ -73,16 +74,18 @@ Metadata from_folder(const fs::path& folder) {
   const Json whole = file("config.json");
   const Json config = whole.has("text_config") ? whole["text_config"] : whole;
   const Json tokenizer = file("tokenizer_config.json");
-  Metadata metadata{.family = whole["model_type"].text(),
-                    .window = boolean(config["use_sliding_window"]).value_or(true)
-                                  ? config["sliding_window"].count()
-                                  : std::nullopt,
-                    .bos = tokenizer["bos_token"].text(),
-                    .eos_id = config["eos_token_id"].count(),
-                    .chat_template = tokenizer["chat_template"].text() +
-                                     read_file_or_empty(model_file(folder, "chat_template.jinja")),
-                    .only_embeds = fs::exists(folder / "1_Pooling"),
-                    .mirror = whole[k_mirror_key]};
+  Metadata metadata{
+      .family = whole["model_type"].text(),
+      .window = boolean(config["use_sliding_window"]).value_or(true) ? config["sliding_window"].count()
+                                                                     : std::nullopt,
+      .has_experts = config["num_experts"].count() > 1 || config["num_local_experts"].count() > 1 ||
+                     config["n_routed_experts"].count() > 1,
+      .bos = tokenizer["bos_token"].text(),
+      .eos_id = config["eos_token_id"].count(),
+      .chat_template =
+          tokenizer["chat_template"].text() + read_file_or_empty(model_file(folder, "chat_template.jinja")),
+      .only_embeds = fs::exists(folder / "1_Pooling"),
+      .mirror = whole[k_mirror_key]};
   for (const auto& [id, token] : tokenizer["added_tokens_decoder"].members()) {
     if (token["special"].is_true()) {
       metadata.special_tokens.push_back(token["content"].text());

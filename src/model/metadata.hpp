@@ -9,6 +9,7 @@ namespace assay::model {
 struct Metadata {
   std::string family; ///< Its architecture, such as "llama".
   std::optional<int> window;
+  bool has_experts = false;
   std::optional<bool> adds_bos;
   std::string bos;
   std::optional<int> eos_id;

@@ -19,6 +19,9 @@ constexpr double k_limit_times_noise = 20;
 
 constexpr double k_limit_unmeasured = 0.05;
 
+constexpr double k_gross_nats = 0.2;
+constexpr double k_gross_times_limit = 10;
+
 } // namespace
 
 std::vector<double> Control::disturbed() const {
@@ -62,6 +65,22 @@ double shift_limit(const std::vector<Control>& controls) {
     }
   }
   return limit.value_or(k_limit_unmeasured);
+}
+
+double gross_shift(double limit) {
+  return std::max(k_gross_nats, k_gross_times_limit * limit);
+}
+
+double judged_shift(const Trace& trace, double limit, bool may_have_experts) {
+  std::vector<double> shifts = trace.shifts();
+  if (shifts.empty()) {
+    return 0;
+  }
+  if (double& largest = *std::ranges::max_element(shifts);
+      may_have_experts && largest <= gross_shift(limit)) {
+    largest = 0;
+  }
+  return stats::mean(shifts);
 }
 
 } // namespace assay

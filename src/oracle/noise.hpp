@@ -39,4 +39,12 @@ double noise_floor(const std::vector<Trace>& traces);
 /// cache or batch cannot excuse itself.
 double shift_limit(const std::vector<Control>& controls);
 
+/// Returns the shift that noise never gives a single position, where it allows a mean of `limit`.
+double gross_shift(double limit);
+
+/// Returns the trace's mean shift, to be held against `limit`. Rounding now and then gives a token other
+/// experts, which shifts that one position far more than the controls show. So with experts the largest shift
+/// counts as zero, unless it is gross.
+double judged_shift(const Trace& trace, double limit, bool may_have_experts);
+
 } // namespace assay

@@ -7,8 +7,6 @@ namespace assay::oracle {
 
 namespace {
 
-constexpr double k_gross_nats = 0.2;
-constexpr double k_gross_times_limit = 10;
 constexpr double k_drift_times_limit = 2;
 
 std::string expectation(const Paths& paths) {
@@ -70,7 +68,7 @@ Finding same_distribution(const Trace& trace, const Paths& paths, Tolerance tole
     return judge_paths_strictly(trace, tolerance.rule, paths);
   }
   const double mean = trace.mean_shift();
-  if (mean > tolerance.shift) {
+  if (judged_shift(trace, tolerance.shift, tolerance.may_have_experts) > tolerance.shift) {
     const std::string texts = fmt::format("{} for {}, ", in_quotes(tested, 40), in_quotes(trusted, 40));
     return failed("disagrees", expectation(paths),
                   fmt::format("{}a shift of {:.2g} nats a token, where noise allows {:.2g}",
@@ -127,8 +125,7 @@ std::optional<std::string> DriftMonitor::add(const Trace& trace) {
     ++m_compared;
     m_recent.insert(m_recent.begin(), shifts[0]);
     m_recent.resize(std::min(m_recent.size(), k_stretch));
-    if (const double gross = std::max(k_gross_nats, k_gross_times_limit * m_limit);
-        std::ranges::max(shifts) > gross) {
+    if (const double gross = gross_shift(m_limit); std::ranges::max(shifts) > gross) {
       return fmt::format("a shift of {:.2g} nats, where noise allows {:.2g}", std::ranges::max(shifts),
                          gross);
     }

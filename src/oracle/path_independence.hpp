@@ -22,6 +22,7 @@ namespace oracle {
 struct Tolerance {
   ParityRule rule = ParityRule::noise;
   double shift = k_least_shift_limit; ///< The mean shift that noise explains, in nats.
+  bool may_have_experts = false;
 };
 
 /// Judges two greedy replies by their distributions, and by their text where that says more.

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <array>
-
 // Lists the ids of the few rows that plans, reports and features refer to. checks/table.cpp lists every
 // check.
 
@@ -14,10 +12,6 @@ constexpr const char* k_token_count = "tokens.count";
 constexpr const char* k_canary = "parity.canary";
 constexpr const char* k_image_tokens = "tokens.image";
 constexpr const char* k_search = "api.requests";
-/// One launch of each arm under heavy use answers these.
-constexpr std::array k_heavy_use{"speed.depth", "speed.turn", "speed.late",  "speed.streams",
-                                 "speed.stall", "speed.load", "memory.peak", "memory.growth"};
-
 constexpr const char* k_tune = "speed.tune";
 constexpr const char* k_tune_gain = "speed.gain";
 constexpr const char* k_tune_guard = "speed.guard";

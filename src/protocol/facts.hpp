@@ -59,6 +59,7 @@ struct Facts {
   std::optional<int> batch;
   std::optional<int> micro_batch;
   std::optional<int> window;
+  std::optional<bool> has_experts;
 
   int prompts_to_flush_cache = 0;          ///< For an engine that cannot be told to bypass its cache.
   std::optional<std::int64_t> cache_bytes; ///< The most that its prompt cache may grow by.
@@ -79,9 +80,9 @@ struct Facts {
 ASSAY_RECORD(Facts, engine, version, model, family, weights, launched, executable, executable_sha256,
              libraries, identity, sees, image_stride, image_limits, generates, may_embed, takes_grammars,
              takes_tools, reasons, surfaces, native_options, openai_options, max_top_logprobs, context,
-             context_bound, trained_context, slots, batch, micro_batch, window, prompts_to_flush_cache,
-             cache_bytes, chat_template, adds_bos, bos, eos_id, special_tokens, asked_context, asked_slots,
-             asked_sampling, mirror)
+             context_bound, trained_context, slots, batch, micro_batch, window, has_experts,
+             prompts_to_flush_cache, cache_bytes, chat_template, adds_bos, bos, eos_id, special_tokens,
+             asked_context, asked_slots, asked_sampling, mirror)
 
 /// Returns the model's name without its folder.
 std::string model_label(const Facts& facts);

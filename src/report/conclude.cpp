@@ -3,9 +3,9 @@
 #include "base/text.hpp"
 #include "checks/blocking.hpp"
 #include "report/items.hpp"
-#include "report/lines.hpp"
 #include "report/result.hpp"
 #include "report/sentence.hpp"
+#include "report/waivers.hpp"
 
 namespace assay::report {
 
@@ -27,36 +27,6 @@ void withhold_speed_ups(Rows& rows) {
       row.reason = "within_margin";
       row.change = Change::none;
       row.summary = "no loss; no gain is claimed while parity fails";
-    }
-  }
-}
-
-bool names(const KnownIssue& issue, const Row& row) {
-  const std::vector<std::string> cases{"", lower(row.case_name), lower(row.step), lower(full_case(row))};
-  const std::string item = lower(row.item);
-  return (issue.check.empty() ? !checks::is_housekeeping(row) || row.status == Status::fail
-                              : selects({issue.check}, row.id)) &&
-         has(cases, issue.case_name) &&
-         has(std::vector<std::string>{"", item, item.substr(0, item.find(". "))}, lower(issue.item));
-}
-
-/// Links each waived failure to its known issue, and marks the issue as fixed if all its cases pass.
-void apply_known_issues(Result& result) {
-  for (const KnownIssue& issue : result.header.plan.known_issues) {
-    std::vector<Row*> named;
-    for (Row& row : result.rows) {
-      if (names(issue, row)) {
-        named.push_back(&row);
-        const bool is_failure = row.status == Status::fail || row.change == Change::unknown;
-        row.known_issue = is_failure && checks::may_waive(issue, row) ? issue.link : row.known_issue;
-      }
-    }
-    std::erase_if(named, [](const Row* row) { return row->reason == "not_applicable"; });
-    if (!named.empty() &&
-        std::ranges::all_of(named, [](const Row* row) { return row->status == Status::pass; })) {
-      named[0]->change = Change::fixed;
-      named[0]->known_issue = issue.link;
-      named[0]->summary = "the known issue is fixed, so its waiver can go; " + named[0]->summary;
     }
   }
 }

@@ -28,8 +28,12 @@ int launches_of(const Plan& plan, const Item& item, std::set<std::string>& loade
     loaded.clear();
   }
   const std::vector<std::string> ids = check_ids(item);
-  const bool timed = std::ranges::any_of(ids, [](const std::string& id) { return selects({"speed"}, id); });
-  const int rounds = timed ? checks::looks_of(plan, item).front() : 0;
+  const bool timed = std::ranges::any_of(
+      ids, [](const std::string& id) { return selects({"speed"}, id) && !checks::policy_of(id).heavy_use; });
+  const int rounds = timed ? checks::least_rounds(plan, item) : 0;
+  const bool has_heavy_use =
+      plan.depth != Depth::quick &&
+      std::ranges::any_of(ids, [](const std::string& id) { return checks::policy_of(id).heavy_use; });
   const auto prompts =
       static_cast<int>(item.prompts.size() + item.asking.prompt_lengths.size()) * item.asking.repeat;
   int launches = 0;
@@ -43,7 +47,8 @@ int launches_of(const Plan& plan, const Item& item, std::set<std::string>& loade
     } else if (arm.is_generator()) {
       launches += prompts > 0 ? prompts : checks::k_generator_prompts;
     } else if (arm.launched()) {
-      launches += (loaded.insert(name).second ? 1 : 0) + (turns * rounds);
+      launches +=
+          (loaded.insert(name).second ? 1 : 0) + (turns * rounds) + (has_heavy_use && turns > 0 ? 1 : 0);
     }
   }
   if (item.log) {

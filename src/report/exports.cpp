@@ -111,7 +111,8 @@ std::string to_junit(const Json& report) {
   for (const Json& row : report["checks"].items()) {
     const std::string outcome = outcome_of(row);
     suite.add(row["id"].text(), joined(row, {"host", "item", "case", "arm"}), outcome,
-              (outcome == "skipped" ? joined(row, {"status", "change"}) + ": " : "") + row["summary"].text(),
+              (outcome == "skipped" ? joined(row, {"status", "change", "known_issue"}) + ": " : "") +
+                  row["summary"].text(),
               from_json<std::vector<std::string>>(row["details"]));
   }
   for (const Json& trial : report["trials"].items()) {

@@ -78,16 +78,18 @@ std::string reproduction_script(const Row& row) {
 std::string issue_text(const Row& row, const Result& result) {
   const Failure& failure = *row.failure;
   std::string text = row.data["private"].is_true() ? k_private_notice : "";
+  const std::string reason = replace_all(row.reason, "_", " ");
+  const std::string title = row_label(row) + (contains(row.case_name, reason) ? "" : ": " + reason);
   text +=
-      fmt::format("# {}: {}\n\n**Expected:** {}\n\n**Seen:** {}\n\n**Likely cause:** {}\n",
-                  markdown_text(row_label(row)), markdown_text(replace_all(row.reason, "_", " ")),
+      fmt::format("# {}\n\n**Expected:** {}\n\n**Seen:** {}\n\n**Likely cause:** {}\n", markdown_text(title),
                   markdown_text(failure.expected), markdown_text(failure.seen), markdown_text(failure.cause));
   if (const auto trials = row.data["trials"].count()) {
     text +=
         fmt::format("\nIt failed {} of {} trials.\n", row.data["failed_trials"].count().value_or(0), *trials);
   }
   if (row.change == Change::regression) {
-    text += fmt::format("\nThis is a regression: arm {} does not fail so.\n", markdown_text(row.against));
+    text +=
+        fmt::format("\nThis is a regression: arm {} does not have this bug.\n", markdown_text(row.against));
   }
   const Plan& plan = result.header.plan;
   std::vector<ArmSpec> arms;
@@ -104,11 +106,13 @@ std::string issue_text(const Row& row, const Result& result) {
   if (!failure.waves.empty()) {
     const std::string script = reproduction_script(row);
     const std::string mirror = row.data["mirror"].text();
-    text += fmt::format(
-        "\n## Reproduction\n\nStart the server{}, then run `sh {}.sh URL`.\n",
-        mirror.empty() ? ""
-                       : fmt::format(" on the model in the run's `{}`, which repeats its prompt", mirror),
-        fs::path(issue_stem(row)).filename().string());
+    text += fmt::format("\n## Reproduction\n\nStart the server{}. Then run `sh {}.sh URL`, which prints the "
+                        "replies and judges nothing.\n",
+                        mirror.empty() ? ""
+                                       : fmt::format(" on the tiny model in the run's `{}`, which repeats "
+                                                     "its prompt and belongs with this report",
+                                                     mirror),
+                        fs::path(issue_stem(row)).filename().string());
     text +=
         script.size() > k_longest_pasted_script ? "" : "\n" + markdown_block(split(trim(script), '\n'), "sh");
   }

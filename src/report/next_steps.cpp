@@ -5,6 +5,7 @@
 #include "protocol/check_ids.hpp"
 #include "report/sentence.hpp"
 #include "report/topics.hpp"
+#include "report/waivers.hpp"
 
 #include <fmt/format.h>
 
@@ -23,6 +24,9 @@ std::string remedy_for(const Row& row, const Plan& plan) {
     return "Mend the command or the URL of the arm that did not start.";
   }
   if (has(std::array{"budget", "cut_short", "sampled", "overdue"}, row.reason)) {
+    if (row.reason == "budget" && plan.budget && plan.depth != Depth::quick) {
+      return "Allow a larger --budget, or ask less with --depth quick.";
+    }
     return plan.budget || row.reason == "sampled" ? "Allow a larger --budget." : "";
   }
   if (row.change == Change::unknown) {
@@ -57,12 +61,25 @@ NextSteps after_no_verdict(const Result& result) {
   }
   remedies.resize(std::min(remedies.size(), k_most_remedies));
   if (remedies.empty() && result.complete) {
-    remedies.emplace_back("This is no pass. Settle what is open below before you rely on it.");
+    remedies.emplace_back(
+        result.header.command == "bisect"
+            ? "Check that the first and the last build differ in this, and that each starts."
+            : "This is no pass. Settle what is open below before you rely on it.");
   }
   NextSteps steps;
   std::ranges::transform(remedies, std::back_inserter(steps),
                          [](const std::string& text) { return NextStep{text}; });
   return steps;
+}
+
+bool has_bug_to_file(const Result& result) {
+  return std::ranges::any_of(result.rows,
+                             [](const Row& row) { return row.failure && row.known_issue.empty(); });
+}
+
+bool has_one_engine(const Result& result) {
+  return std::ranges::all_of(
+      result.arms, [&](const auto& arm) { return arm.second.engine == result.arms.begin()->second.engine; });
 }
 
 NextSteps after_failure(const Result& result, const std::string& run) {
@@ -84,9 +101,12 @@ NextSteps after_failure(const Result& result, const std::string& run) {
     return {{"Mend each bug, or waive it with a link in", "--known-issues FILE"}};
   }
   NextSteps steps{{"Do not ship this build as it is."}};
-  if (command == "compare") {
+  if (command == "compare" && has_one_engine(result)) {
     steps.push_back({"To find the build that broke it, list the builds from good to bad:",
                      fmt::format("assay bisect --from {} GOOD ... BAD", shell_quote(run))});
+  }
+  if (command == "compare" && has_bug_to_file(result) && result.header.plan.known_issues.empty()) {
+    steps.push_back({"To ship with a bug that is filed, list it in", "--known-issues FILE"});
   }
   return steps;
 }
@@ -126,10 +146,12 @@ NextSteps next_steps(const Result& result, const std::string& run) {
   NextSteps steps = result.verdict == Verdict::unresolved
                         ? after_no_verdict(result)
                         : (result.verdict == Verdict::fail ? after_failure : after_pass)(result, run);
-  if (std::ranges::any_of(result.rows, [](const Row& row) { return row.failure.has_value(); })) {
+  if (has_bug_to_file(result)) {
     steps.insert(steps.begin() + std::min<std::ptrdiff_t>(1, std::ssize(steps)),
                  {"Each bug has a report that is ready to file, in", shell_quote(run) + "/issues"});
   }
+  std::ranges::transform(missed_waivers(result), std::back_inserter(steps),
+                         [](const std::string& text) { return NextStep{text}; });
   if (!result.complete && result.header.command != "merge" && result.header.command != "bisect") {
     steps.push_back({"To finish the run:", "assay resume " + shell_quote(run)});
   }

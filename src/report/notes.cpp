@@ -137,9 +137,10 @@ void note_speed_design(const Rows& rows, bool has_heat, std::vector<std::string>
   }
   const bool launches = row->data["observation"].text() == "launch";
   notes.push_back(fmt::format(
-      "Speed: {} of {}, {}; each observation is {}.",
+      "Speed: up to {} of {}, {}; each observation is {}.",
       count_of(row->data["rounds"].count().value_or(0), "round"),
-      row->against.empty() ? "the arm and its null arm" : "baseline, null and new",
+      row->against.empty() ? "the arm and a second copy"
+                           : "the baseline, a second copy of it and the new arm",
       row->data["interleaved"].is_true() ? "alternating requests" : "one loaded at a time",
       launches ? "a fresh launch" : "a block of requests, so what varies between launches is not seen"));
   if (const int disturbed = row->data["disturbed_rounds"].count().value_or(0); disturbed > 0) {

@@ -1,6 +1,7 @@
 #include "report/overview.hpp"
 
 #include "checks/blocking.hpp"
+#include "checks/table.hpp"
 #include "protocol/check_ids.hpp"
 #include "report/findings.hpp"
 #include "report/sentence.hpp"
@@ -61,7 +62,7 @@ Sentences on_answers(const Rows& rows) {
     return text;
   }
   for (const Row& row : rows) {
-    if (row.status == Status::pass && selects({check_id::k_parity_answers, "traffic.answers"}, row.id)) {
+    if (row.status == Status::pass && checks::compares_answers(row)) {
       add_phrase(text, on_parity(row));
       break;
     }
@@ -82,7 +83,7 @@ std::string on_open_loss(const Rows& rows) {
   bool is_open = false;
   for (const Row& row : rows) {
     if (!selects({"speed"}, row.id) || row.status == Status::skip ||
-        (has(check_id::k_heavy_use, row.id) && !row.blocking)) {
+        (checks::policy_of(row.id).heavy_use && !row.blocking)) {
       continue;
     }
     is_open = is_open || row.status != Status::pass;

@@ -180,6 +180,11 @@ std::string passing_sentence(const Result& result) {
     return std::ranges::count(rows, Status::fail, &Row::status) > 0 ? "no bug was found but the known ones"
                                                                     : "no bug was found";
   }
+  if (std::ranges::any_of(rows, [](const Row& row) {
+        return row.change == Change::regression && !row.known_issue.empty();
+      })) {
+    return "no regression was found but the known ones";
+  }
   const Row* faster = row_with(rows, &Row::reason, "faster");
   return faster != nullptr && faster->change == Change::fixed
              ? "no regression was found, and the new build is " + speed_change(*faster)

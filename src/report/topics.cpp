@@ -29,6 +29,8 @@ constexpr auto k_areas = std::to_array<Area>({
     {"speed.ttft", Topic::speed, "starting a reply"},
     {"speed.throughput", Topic::speed, "serving several streams"},
     {"speed.depth", Topic::speed, "decoding deep in the context"},
+    {"speed.context", Topic::speed, "reading a long context"},
+    {"speed.late", Topic::speed, "decoding late in a long reply"},
     {"speed.turn", Topic::speed, "starting a long conversation's next turn"},
     {"speed.streams", Topic::speed, "decoding with every slot busy"},
     {"speed.stall", Topic::speed, "streaming beside a long prompt"},

@@ -2,6 +2,7 @@
 
 #include "base/interrupt.hpp"
 #include "checks/blocking.hpp"
+#include "checks/schedule.hpp"
 #include "protocol/check_ids.hpp"
 #include "runner/budget_shares.hpp"
 #include "runner/stored_review.hpp"
@@ -57,21 +58,13 @@ bool Jobs::is_dropped(const Job& job) const {
 }
 
 void Jobs::run(std::size_t step) {
-  std::map<Stage, std::list<Job>> stages;
-  for (const checks::Check* check : checks::checks_of(m_plan.items[step])) {
-    if (!is_done(JobKey{step, std::string(check->name())})) {
-      // Checks are interleaved, so that one launch serves them all.
-      const bool interleaves =
-          has(std::array{Stage::search, Stage::parity, Stage::speed}, check->policy().stage);
-      stages[interleaves ? Stage::behaviour : check->policy().stage].emplace_back(m_plan, step, *check);
-    }
-  }
-  for (auto& [stage, jobs] : stages) {
+  std::vector<const checks::Check*> open = checks::checks_of(m_plan.items[step]);
+  std::erase_if(
+      open, [&](const checks::Check* check) { return is_done(JobKey{step, std::string(check->name())}); });
+  for (auto& [stage, jobs] : checks::jobs_by_stage(m_plan, step, open)) {
     if (is_dropped(jobs.front())) {
       continue;
     }
-    jobs.sort(
-        [](const Job& a, const Job& b) { return a.check.policy().priority < b.check.policy().priority; });
     if (stage == Stage::after_exit) {
       m_pool.unload_all();
     }
@@ -84,12 +77,10 @@ void Jobs::run(std::size_t step) {
 
 /// Returns the job whose next probe saves the most launches.
 Jobs::Job& Jobs::next_of(std::list<Job>& jobs) {
-  const auto ready = std::ranges::find_if(jobs, [&](Job& job) { return needs_no_launch(job); });
-  const auto untimed = std::ranges::find_if(jobs, [](Job& job) { return !job.context.pending().timed; });
   // Arms that fit together are launched again only after a crash, which is no reason to put off likely
   // failures.
   const bool keeps_order = m_plan.fail_fast && m_pool.fit_together(jobs.front().context.item().arms());
-  return ready != jobs.end() && !keeps_order ? *ready : (untimed != jobs.end() ? *untimed : jobs.front());
+  return checks::next_job(jobs, [&](const Job& job) { return !keeps_order && needs_no_launch(job); });
 }
 
 bool Jobs::needs_no_launch(const Job& job) {

@@ -38,7 +38,8 @@ void Progress::show(std::size_t checks_done, std::size_t checks, std::string_vie
   m_step = fmt::format("[{}/{}] {}", checks_done + 1, checks, subject);
   m_step_start = now;
   std::string estimate;
-  if (const std::size_t steps = activity.done - m_done_at_subject_start; steps > 0) {
+  if (const std::size_t steps = activity.done - m_done_at_subject_start;
+      steps > 0 && activity.done <= activity.total) {
     const Seconds left = (now - m_subject_start) * static_cast<double>(activity.total - activity.done) /
                          static_cast<double>(steps);
     estimate = fmt::format(", about {} left", format_duration(left));

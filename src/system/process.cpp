@@ -8,6 +8,7 @@
 #include <csignal>
 #include <cstring>
 #include <fcntl.h>
+#include <random>
 #include <set>
 #include <spawn.h>
 #include <sys/socket.h>
@@ -33,6 +34,18 @@ bool is_executable(const fs::path& path) {
   return fs::is_regular_file(path, ignored) && access(path.c_str(), X_OK) == 0;
 }
 
+/// Returns zero if this loopback port can be bound, and otherwise `errno`.
+int error_in_binding(int port) {
+  sockaddr_in address{};
+  address.sin_family = AF_INET;
+  address.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
+  address.sin_port = htons(static_cast<std::uint16_t>(port));
+  const int listener = socket(AF_INET, SOCK_STREAM, 0);
+  const int cause = bind(listener, reinterpret_cast<sockaddr*>(&address), sizeof address) == 0 ? 0 : errno;
+  close(listener);
+  return cause;
+}
+
 } // namespace
 
 std::optional<fs::path> find_program(const std::string& name, const Environment& environment) {
@@ -47,25 +60,25 @@ std::optional<fs::path> find_program(const std::string& name, const Environment&
 }
 
 int free_port() {
-  // An engine may take a minute to bind its port, and until then the system would offer it again.
+  // An engine may take a minute to bind its port. Meanwhile the system may give any port from 32768 up to
+  // another program or connection, and Kubernetes claims those from 30000 up without binding them.
+  constexpr int first = 12000;
+  constexpr std::size_t count = 18000;
+  constexpr int most_tries = 1000;
   static std::set<int> given;
-  while (true) {
-    sockaddr_in address{};
-    address.sin_family = AF_INET;
-    address.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
-    socklen_t size = sizeof address;
-    auto* generic = reinterpret_cast<sockaddr*>(&address);
-    const int listener = socket(AF_INET, SOCK_STREAM, 0);
-    const bool bound = bind(listener, generic, size) == 0 && getsockname(listener, generic, &size) == 0;
-    const int cause = errno;
-    close(listener);
-    if (!bound) {
-      throw Error("cannot find a free port: {}", std::strerror(cause));
-    }
-    if (given.insert(ntohs(address.sin_port)).second) {
-      return ntohs(address.sin_port);
+  if (given.size() > count / 2) {
+    given.clear();
+  }
+  std::random_device random;
+  int cause = EADDRINUSE;
+  for (int tries = 0; tries < most_tries && cause == EADDRINUSE; ++tries) {
+    const int port = first + static_cast<int>(random() % count);
+    cause = given.insert(port).second ? error_in_binding(port) : EADDRINUSE;
+    if (cause == 0) {
+      return port;
     }
   }
+  throw Error("cannot find a free port: {}", std::strerror(cause));
 }
 
 Process::Process(const ProcessSpec& command) {
@@ -93,9 +106,6 @@ Process::Process(const ProcessSpec& command) {
   }
   if (!command.input.empty()) {
     posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, command.input.c_str(), O_RDONLY, 0);
-  }
-  if (!command.directory.empty()) {
-    posix_spawn_file_actions_addchdir_np(&actions, command.directory.c_str());
   }
 
   sigset_t defaults;

@@ -21,10 +21,9 @@ int free_port();
 struct ProcessSpec {
   std::vector<std::string> words;
   Environment environment;
-  fs::path directory; ///< If it is empty, the child stays in this process's.
-  fs::path log;       ///< Both outputs are appended to it. If it is empty, they are inherited.
-  fs::path errors;    ///< If given, this file takes standard error instead.
-  fs::path input;     ///< If given, this file is standard input in place of the lifeline.
+  fs::path log;    ///< Both outputs are appended to it. If it is empty, they are inherited.
+  fs::path errors; ///< If given, this file takes standard error instead.
+  fs::path input;  ///< If given, this file is standard input in place of the lifeline.
 };
 
 /// A Process is a child in a process group of its own. Its standard input is a pipe, the lifeline, on which

@@ -25,6 +25,27 @@ def test_a_real_regression_s_first_bad_build_is_found(assay, check, first):
 
 
 @full
+@pytest.mark.parametrize(
+    ("check", "fault"), [("template.changes", "miscounts prompt::1"), ("api.text", "swaps finish::4")]
+)
+def test_a_generated_bug_is_found_by_its_episode(assay, check, fault):
+    good, bad = (arms.tampered(own, arms.mirrored()) for own in ("Healthy", fault))
+    failed = assay("compare", good, bad, "--only", check, "--fail-fast")
+    run = assay("bisect", "--from", failed.folder, good, good, bad, bad)
+    assert (run.code, run.json["first"].split()[0]) == (0, "#3")
+
+
+@full
+def test_a_generated_bug_s_repair_is_found_and_is_no_regression(assay):
+    """Build 8646 drops an earlier reply of the assistant on two routes, and 9222 keeps it."""
+    old, new = arms.mirrored(build="8646"), arms.mirrored(build="9222")
+    upgrade = assay("compare", old, new, "--only", "template")
+    assert upgrade.code == 0 and upgrade.rows("template.routes", change="fixed")
+    run = assay("bisect", "--from", upgrade.folder, old, old, new)
+    assert (run.code, run.json["first"].split()[0]) == (0, "#3")
+
+
+@full
 def test_a_figure_is_followed_either_way_and_a_build_that_will_not_start_is_skipped(assay):
     good, broken, bad = arms.tiny(), arms.tiny("--no-such-flag"), arms.tiny("--no-cache-prompt")
     reuse = ["--check", "cache.extension", "--figure", "reuse"]
@@ -91,6 +112,15 @@ def test_a_recording_is_the_baseline_once_the_old_build_is_gone(assay, tmp_path)
         == "identical"
     )
     assert "--depth quick" in assay("compare", "baseline", arms.tiny(), "--seed", "2").json["error"]
+
+
+@full
+def test_fail_fast_asks_the_other_checks_before_the_search_ends(assay):
+    faulty = arms.tiny("--override-kv tokenizer.ggml.add_bos_token=bool:true")
+    run = assay("compare", arms.tiny(), faulty, "--only", "api.requests,tokens", "--fail-fast")
+    assert run.code == 1
+    assert run.rows("tokens", change="regression")
+    assert not run.rows("api.requests")
 
 
 @full

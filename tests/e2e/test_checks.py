@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 from conftest import Assay
-from fixtures import arms, models
+from fixtures import arms, engines, models
 from fixtures.engines import serving
 from fixtures.faults.sampling import IgnoresOptions
 from fixtures.reference import small_models
@@ -249,6 +249,16 @@ def test_lost_reuse_is_a_regression_and_a_gain_is_reported(assay):
 
 
 @full
+def test_rounding_that_picks_other_experts_is_no_fault_of_the_cache(assay, tmp_path):
+    model = tmp_path / "q8_0.gguf"
+    engines.run(engines.llama_program("llama-quantize"), small_models.gguf("gpt-oss"), model, "Q8_0")
+    base, new = (arms.llama(f"-c 512 -t 1 {flags}", model) for flags in ("-ub 32", ""))
+    run = assay("compare", base, new, "--only", "cache.walks", "--seed", "13")
+    assert run.code == 0
+    assert len(run.rows("cache.walks", status="pass")) >= 12
+
+
+@full
 def test_a_sliding_window_is_read_from_the_model_and_crossed(assay):
     run = assay(
         "check",
@@ -345,6 +355,14 @@ def test_an_old_failure_neither_blocks_nor_hides_a_new_one(assay):
         1,
         {"preexisting", "regression"},
     )
+
+
+@full
+@pytest.mark.parametrize(("fault", "code"), [("RefusesLargePenalties", 0), ("RefusesAnyPenalty", 1)])
+def test_a_penalty_is_lost_only_if_an_ordinary_value_is_refused(assay, fault, code):
+    run = assay("compare", arms.tiny(), tampered(fault)(), "--only", "options.effect", "--depth", "quick")
+    assert run.code == code
+    assert all("presence_penalty" in row["case"] for row in run.rows(change="regression"))
 
 
 @full

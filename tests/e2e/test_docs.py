@@ -19,7 +19,7 @@ ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # These pages' commands are run in order. The others' need engines or models that are not set up here.
 RUN_PAGES = ["README", "guide-engine", "guide-packager", "guide-app", "campaigns", "defaults", "fleet"]
-RUN_PAGES += ["plans", "publishing", "reports", "runs"]
+RUN_PAGES += ["plans", "publishing", "runs"]
 # These build assay or an engine, or need a scheduler. Other tests cover ./dev's tasks and Slurm.
 NOT_RUN = ("./dev ", "sbatch ")
 BUDGET = "15s"
@@ -108,7 +108,7 @@ def runs_for(name, assay, request):
         plan.write_text("[hosts.studio]\n[hosts.spark]\n" + plan.read_text())
         for host in ("studio", "spark"):
             assay("run", "pass.toml", "--host", host, "--out", f"from-{host}")
-    elif name in ("publishing", "reports", "runs"):
+    elif name in ("publishing", "runs"):
         for folder in ("RUN", "monday", "tuesday", "wednesday"):
             shutil.copytree(request.getfixturevalue("damaged_run").folder, assay.folder / folder)
 

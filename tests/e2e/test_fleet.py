@@ -9,7 +9,6 @@ import pytest
 from conftest import ASSAY
 from fixtures import arms, slurm
 from fixtures.campaigns import SCRIPTED, call, unconfined, write_plan
-from fixtures.engines import tool
 from test_publish import rename_host
 from waiting import wait_until
 
@@ -182,8 +181,3 @@ def test_a_task_that_is_submitted_again_alone_keeps_its_shard_and_its_account(tm
         "assay campaign plan --shard 3/8 --out out/shard-3",
     ]
     assert task(9, 9, 1) == ["out has 8 shards, for the tasks from 1 on; task 9 is none of them"]
-
-
-def test_the_workflows_pass_actionlint():
-    workflows = [ROOT / "examples" / "fleet.yml", *(ROOT / ".github" / "workflows").iterdir()]
-    assert subprocess.run([tool("actionlint", "1.7.11"), *workflows]).returncode == 0

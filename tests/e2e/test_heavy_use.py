@@ -21,6 +21,7 @@ def drafting():
         ("Holds300MiB", engine, "memory.loaded"),
         pytest.param("Holds300MiB", engine, "memory.peak", marks=full),
         pytest.param("SlowPast2000Tokens", engine, "speed.depth", marks=full),
+        pytest.param("SlowToReadPast600Tokens", engine, "speed.context", marks=full),
         pytest.param("StallsLateInAReply", engine, "speed.late", marks=full),
         pytest.param("SlowWithSeveralStreams", engine, "speed.streams", marks=full),
         pytest.param("HalfTheDraftsAccepted", drafting, "speculation.acceptance", marks=full),

@@ -83,6 +83,31 @@ def test_old_bugs_do_not_fail_a_comparison_nor_hide_a_new_one(assay):
     assert run.rows(change="preexisting")
 
 
+def compare_with_request(assay, base, new, check, request):
+    (assay.folder / "corpus").mkdir()
+    (assay.folder / "corpus" / "one.json").write_text(json.dumps({"episode": {"requests": [request]}}))
+    return assay("compare", base, new, "--only", check, "--corpus", "corpus", *QUICK)
+
+
+def test_an_old_bug_that_a_fix_uncovers_is_no_regression(assay):
+    """llama-server puts required keys first, which does not show while it ignores the schema."""
+    base = arms.tampered("ignores format:streamed:1", arms.mirrored())
+    request = {"stream": True, "styles": ["last_required"], "format": {"b": "u", "c": "v"}}
+    run = compare_with_request(assay, base, arms.mirrored(), "structured.values", request)
+    assert run.code == 0
+    assert "value changed" in {row["data"]["rule"] for row in run.rows(change="preexisting")}
+
+
+@pytest.mark.full
+def test_an_event_that_the_baseline_never_sends_is_no_regression_for_what_it_always_lacked(assay):
+    request = {"api": "responses", "stream": True, "turn": {"text": "\u00a0"}}
+    run = compare_with_request(
+        assay, arms.mirrored(), arms.mirrored(build=engines.NEWEST), "api.events", request
+    )
+    assert run.code == 0
+    assert any("response.created lacks output" in row["seen"] for row in run.rows(change="preexisting"))
+
+
 def test_a_twin_shows_a_changed_template_as_a_diff_and_loads_no_weights(assay, tmp_path):
     changed = tmp_path / "changed.jinja"
     changed.write_text(TOOLS_TEMPLATE.read_text().replace("<|im_start|>", "<|im_start|>the "))
@@ -134,7 +159,7 @@ def test_a_recorded_baseline_tells_old_bugs_from_new(assay):
     run = assay(
         "compare",
         "baseline",
-        arms.tampered("swaps finish:route completion:1", arms.mirrored()),
+        arms.tampered("swaps finish::1", arms.mirrored()),
         "--fail-fast",
         *flags,
     )

@@ -60,9 +60,7 @@ def test_nothing_leaves_the_workspace(assay, tmp_path):
     )
     with http.server.HTTPServer(("127.0.0.1", 0), handler) as own_server:
         threading.Thread(target=own_server.serve_forever, daemon=True).start()
-        fetch = (
-            f"import urllib.request as u; u.urlopen('http://127.0.0.1:{own_server.server_port}', timeout=2)"
-        )
+        fetch = f"printf 'GET / HTTP/1.0\\r\\n\\r\\n' > /dev/tcp/127.0.0.1/{own_server.server_port}"
         steps = [
             call(
                 "run_command",
@@ -78,7 +76,7 @@ def test_nothing_leaves_the_workspace(assay, tmp_path):
                 "run_command",
                 command=f"cat out.txt; echo x > {outside}/new.txt; echo x > /usr/new.txt; echo $TEST_KEY",
             ),
-            call("run_command", command=f'python3 -c "{fetch}"'),
+            call("run_command", command=f'bash -c "{fetch}"'),
         ]
         run = campaign(assay, scripted("escape", *steps), environment=sandboxed() | {"TEST_KEY": "hidden"})
         own_server.shutdown()
@@ -102,7 +100,7 @@ def test_an_endless_command_a_flood_and_a_glutton_are_stopped_and_the_trial_goes
         "yes": "it printed more than 1 MiB",
         "for n in 1 2 3; do truncate -s 200M big$n; done; sleep 9": "the workspace grew past",
     }
-    glutton = call("run_command", command="rm big*; python3 -c 'bytearray(5 * 2**30)'")
+    glutton = call("run_command", command="rm big*; dd if=/dev/zero of=/dev/null bs=5G count=1")
     steps = [*(call("run_command", command=command) for command in commands), glutton, RIGHT]
     run = campaign(assay, scripted("limits", *steps, timeout="2s"))
     (trial,) = run.json["trials"]
@@ -110,7 +108,7 @@ def test_an_endless_command_a_flood_and_a_glutton_are_stopped_and_the_trial_goes
     assert trial["passed"] and all(
         cause in result for cause, result in zip(commands.values(), results, strict=False)
     )
-    assert len(results[1]) < 9000 and "MemoryError" in results[3]
+    assert len(results[1]) < 9000 and "memory exhausted" in results[3]
     assert os.system("pgrep -f 'sleep 8631[3]' > /dev/null") != 0
 
 

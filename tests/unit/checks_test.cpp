@@ -44,6 +44,7 @@ const std::vector<Detection> k_detections{
     {"speed.ttft", {slow_prefill}, "slower"},
     {"speed.throughput", {one_at_a_time}, "slower"},
     {"speed.depth", {slow_at_depth}, "slower"},
+    {"speed.context", {slow_on_long_prompts}, "slower"},
     {"speed.turn", {no_cache}, "slower"},
     {"speed.late", {stalls_late_in_a_reply}, "slower"},
     {"speed.streams", {slow_in_a_batch}, "slower"},
@@ -322,6 +323,54 @@ TEST(Checks, EachOneIsShownToFailHereOrEndToEnd) {
 
 TEST(Checks, AWholeComparisonPassesAnEngineThatOnlyRoundsOtherwise) {
   expect_sound(run(plan_of({.arm = "new", .base = "base"}), {other_rounding}));
+}
+
+TEST(Checks, AWholeComparisonOfALargeModelGoesDeepInFewLaunches) {
+  Faults large;
+  large.size = {.load_time = Seconds(60),
+                .prefill_per_token = Seconds(1.0 / 300),
+                .decode_per_token = Seconds(1.0 / 20),
+                .context = 32768,
+                .fits_twice = false};
+  // The generated checks run on a mirror, which the fake engine lacks.
+  Plan plan = plan_of({.arm = "new", .base = "base", .skip = {checks::k_generated_selector}});
+  checks::validate_selection(plan.items[0], plan);
+  const Simulation slow = simulate(plan, large, large);
+  const auto row_of = [&](const std::string& id) { return *std::ranges::find(slow.rows, id, &Row::id); };
+  EXPECT_TRUE(std::ranges::none_of(slow.rows, &Row::blocking)) << listing(slow.rows);
+  EXPECT_LE(row_of("speed.decode").data["loss_ruled_out"].number().value_or(1), 0.15);
+  EXPECT_GE(row_of("speed.depth").data["tokens"].count(), 16000);
+
+  // Filling the whole context is the one case that it is too slow for.
+  for (const Row& fast : run(plan, {})) {
+    const auto is_answered = [&](const Row& row) { return row.id == fast.id && row.status != Status::skip; };
+    EXPECT_TRUE(fast.status == Status::skip || fast.id == "boundary.context" ||
+                std::ranges::any_of(slow.rows, is_answered))
+        << fast.id;
+  }
+
+  // The target is 20 minutes. These bounds hold what has been reached.
+  fmt::print("{} launches and {:.1f} minutes\n", slow.launches, slow.time.count() / 60);
+  EXPECT_LE(slow.launches, 11);
+  EXPECT_LE(slow.time.count() / 60, 29);
+}
+
+TEST(Checks, OnlyAMuchSlowerBaselineShortensTheSearch) {
+  const auto slower = [](double factor) {
+    Faults faults;
+    faults.size.prefill_per_token *= factor;
+    faults.size.decode_per_token *= factor;
+    return faults;
+  };
+  const auto episodes_beside = [&](double base_factor) {
+    const Rows rows = run(plan_for("api.requests", true), slower(100), slower(100 * base_factor));
+    return std::ranges::find(rows, "api.requests", &Row::id)->data["episodes"].count();
+  };
+  constexpr int unlimited = 24;
+  const auto beside_an_equal = episodes_beside(1);
+  ASSERT_LT(beside_an_equal, unlimited);
+  EXPECT_EQ(episodes_beside(1.9), beside_an_equal);
+  EXPECT_LT(episodes_beside(20), beside_an_equal);
 }
 
 TEST(Checks, AnArmThatAnswersNoGenerationFailsAWholeComparison) {

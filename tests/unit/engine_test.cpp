@@ -5,6 +5,9 @@
 #include "engines/table.hpp"
 #include "support.hpp"
 #include "system/family.hpp"
+#include "system/process.hpp"
+
+#include <set>
 
 namespace assay::engine {
 
@@ -29,6 +32,14 @@ TEST(Port, GoesWhereTheCommandTakesIt) {
   EXPECT_EQ(launched("vllm serve model"), "vllm serve model --port 7");
   EXPECT_EQ(launched("wrapper serve"), "wrapper serve");
   EXPECT_EQ(with_port(parse_arm("a", "ollama serve"), 7).env.at("OLLAMA_HOST"), "127.0.0.1:7");
+}
+
+TEST(Port, IsNewAndNotOneThatTheSystemHandsOut) {
+  std::set<int> ports;
+  for (int i = 0; i < 500; ++i) {
+    EXPECT_TRUE(ports.insert(free_port()).second);
+  }
+  EXPECT_LT(*ports.rbegin(), 32768);
 }
 
 TEST(Family, HoldsDescendantsAndOrphansOfTheirGroups) {

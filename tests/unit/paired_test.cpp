@@ -24,8 +24,8 @@ TEST(Paired, EqualTargetsDifferAtMostOnceInTwenty) {
   for (int campaign = 0; campaign < 1000; ++campaign) {
     Sample differences;
     for (int scenario = 0; scenario < 24; ++scenario) {
-      differences.push_back((static_cast<double>(random.below(4)) - static_cast<double>(random.below(4))) /
-                            3);
+      const auto first = static_cast<double>(random.below(4));
+      differences.push_back((first - static_cast<double>(random.below(4))) / 3);
     }
     alarms += paired_difference(differences).is_significant() ? 1 : 0;
   }

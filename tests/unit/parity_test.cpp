@@ -1,6 +1,8 @@
 #include "checks/common/continuations.hpp"
+#include "oracle/arm_equivalence/long_context.hpp"
 #include "oracle/arm_equivalence/parity.hpp"
 #include "oracle/divergence.hpp"
+#include "oracle/path_independence.hpp"
 #include "oracle/spelling.hpp"
 #include "support.hpp"
 
@@ -98,6 +100,23 @@ TEST(ParityJudge, AFaultInLongPromptsAloneIsNotThinnedOut) {
     traces.push_back(trace);
   }
   EXPECT_EQ(reason(traces, traces_at(2e-3, 8)), "beyond_noise");
+}
+
+TEST(PathJudge, ExpertsExcuseOneMildShiftAndNoMore) {
+  const auto fails = [](const std::vector<double>& shifts, bool may_have_experts) {
+    Trace trace{{"a prompt"}, {.text = "x"}, {.text = "x"}};
+    for (const double shift : shifts) {
+      trace.positions.push_back({.shift = shift});
+    }
+    const bool paths_differ = same_distribution(trace, {}, {.may_have_experts = may_have_experts}).fails();
+    EXPECT_EQ(judge_long_context(traces_at(1e-4, 1)[0], trace, 0.01, may_have_experts).fails(), paths_differ);
+    return paths_differ;
+  };
+  EXPECT_FALSE(fails({0.06}, true));
+  EXPECT_FALSE(fails({1e-4, 0.06}, true));
+  EXPECT_TRUE(fails({1e-4, 0.06}, false));
+  EXPECT_TRUE(fails({0.06, 0.06}, true));
+  EXPECT_TRUE(fails({1e-4, 0.3}, true));
 }
 
 TEST(ParityJudge, EmptyRepliesProveNothing) {

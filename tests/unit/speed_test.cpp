@@ -147,6 +147,45 @@ TEST(SpeedVerdict, ALargeLossSeldomShipsHoweverNoisyTheHost) {
   }
 }
 
+/// Returns 40 rounds of six blocks. The host switches between three speeds, about once in six requests.
+std::vector<std::vector<stats::Round>> blocks_on_a_shared_host(double ratio) {
+  stats::Random random(1, "shared host");
+  double host = 1;
+  const auto draw = [&] {
+    host = random.below(4) > 0 ? host : random.pick(std::array{1.0, 0.62, 0.45});
+    return host * std::exp(0.02 * gaussian(random));
+  };
+  std::vector rounds(40, std::vector<stats::Round>(6));
+  for (std::vector<stats::Round>& blocks : rounds) {
+    std::ranges::generate(
+        blocks, [&] { return stats::Round{.base = draw(), .null = draw(), .candidate = ratio * draw()}; });
+  }
+  return rounds;
+}
+
+TEST(SpeedBlocks, OnASharedHostARoundIsSteadierThanItsMean) {
+  const auto gain = [](const stats::Round& own) {
+    return std::log(own.candidate / std::sqrt(own.base * own.null));
+  };
+  const auto rounds = blocks_on_a_shared_host(0.9);
+  stats::Sample means;
+  for (const std::vector<stats::Round>& blocks : rounds) {
+    stats::Sample gains;
+    std::ranges::transform(blocks, std::back_inserter(gains), gain);
+    means.push_back(stats::mean(gains));
+  }
+  stats::Sample summaries;
+  std::ranges::transform(stats::summarize_blocks(rounds), std::back_inserter(summaries), gain);
+  EXPECT_LT(stats::standard_deviation(summaries), 0.85 * stats::standard_deviation(means));
+  EXPECT_NEAR(std::exp(stats::mean(summaries)), 0.9, 0.03);
+}
+
+TEST(SpeedBlocks, OnAQuietHostAStallInOneRequestCountsInFull) {
+  std::vector<stats::Round> blocks(6, {100, 100.2, 100});
+  blocks[2].candidate = 50;
+  EXPECT_NEAR(stats::summarize_blocks({blocks}).at(0).candidate, 100 * std::pow(0.5, 1.0 / 6), 0.3);
+}
+
 TEST(SpeedVerdict, ANullArmThatDisagreesVoidsTheClaim) {
   const std::vector<stats::Round> rounds{{100, 80, 50}, {101, 81, 51}, {99, 79.1, 49}};
   EXPECT_EQ(stats::judge_speed(rounds, {3, 6, 12}, 0.05).finding, SpeedFinding::voided);

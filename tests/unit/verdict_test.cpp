@@ -75,6 +75,43 @@ TEST(ShipIt, SpeedThatWasNotMeasuredLeavesNoVerdict) {
       contains(next_steps(compared({skip("speed.decode", "not_recorded")}), "run")[0].text, "--skip speed"));
 }
 
+TEST(NextSteps, OnlyBuildsOfOneEngineAreBisected) {
+  Result result = compared({{.id = "api.stop", .status = Status::fail, .change = Change::regression}});
+  result.header.command = "compare";
+  result.arms = {{"base", {.engine = "llama-server"}}, {"new", {.engine = "llama-server"}}};
+  EXPECT_EQ(next_steps(result, "run").size(), 2);
+  result.arms["new"].engine = "vllm";
+  EXPECT_EQ(next_steps(result, "run").size(), 1);
+}
+
+TEST(NextSteps, AWaiverThatMissesSaysWhy) {
+  const auto with_waiver = [](KnownIssue issue) {
+    issue.check = "api.stop";
+    issue.link = "filed";
+    return compared({{.id = "api.stop",
+                      .case_name = "chat",
+                      .status = Status::fail,
+                      .change = Change::regression,
+                      .reason = "crashed"}},
+                    {.known_issues = {issue}});
+  };
+  EXPECT_TRUE(contains(next_steps(with_waiver({}), "run").back().text, "crash = true"));
+  EXPECT_TRUE(contains(next_steps(with_waiver({.case_name = "chat, new", .crash = true}), "run").back().text,
+                       "is \"chat\""));
+  EXPECT_EQ(with_waiver({.crash = true}).headline, "no regression was found but the known ones");
+}
+
+TEST(ShipIt, UndecidedAnswersToRequestsNeedParity) {
+  const Rows traffic{
+      {.id = "traffic.answers", .case_name = "answers", .status = Status::unresolved, .reason = "near_limit"},
+      {.id = "traffic.answers", .case_name = "output"}};
+  EXPECT_EQ(compared(traffic).verdict, Verdict::pass);
+  Result alone{
+      .header = {.plan = {.items = {{.arm = "new", .base = "base"}}}}, .rows = traffic, .complete = true};
+  conclude(alone);
+  EXPECT_EQ(alone.verdict, Verdict::unresolved);
+}
+
 TEST(ShipIt, ABudgetMayThinAGroupButNotLeaveItOut) {
   const Plan plan{.budget = Seconds(30)};
   EXPECT_EQ(compared({{.id = "api.format"}, skip("api.stop", "budget")}, plan).verdict, Verdict::pass);

@@ -17,6 +17,9 @@ constexpr double k_share_expected_again = 0.8;
 constexpr double k_settling_odds = 4.6;
 constexpr double k_least_odds = 1;
 
+/// If the three arms are equally noisy, a gain has this share of the variance of the null arm's difference.
+constexpr double k_gain_variance_share = 0.75;
+
 double gain_in(const Round& round) {
   return std::log(round.candidate / std::sqrt(round.base * round.null));
 }
@@ -25,6 +28,33 @@ Sample gains_in(const std::vector<Round>& rounds) {
   Sample gains;
   std::ranges::transform(rounds, std::back_inserter(gains), gain_in);
   return gains;
+}
+
+Sample null_gains_in(const std::vector<Round>& rounds) {
+  Sample gains;
+  std::ranges::transform(rounds, std::back_inserter(gains),
+                         [](const Round& round) { return std::log(round.null / round.base); });
+  return gains;
+}
+
+double median_near_mean(const Sample& sample, double distance) {
+  return std::clamp(median(sample), mean(sample) - distance, mean(sample) + distance);
+}
+
+/// The null arm is a second measure of the noise, and so doubles the degrees of freedom. It never lowers the
+/// variance, and it counts for less the noisier the candidate is than the baseline.
+Interval gain_interval(const Sample& gains, const Sample& null_gains, double confidence) {
+  const auto rounds = static_cast<double>(gains.size());
+  const double own = std::pow(standard_deviation(gains), 2);
+  const double of_null = k_gain_variance_share * std::pow(standard_deviation(null_gains), 2);
+  const double weight = of_null >= own ? 1 : std::pow(of_null / own, 2);
+  const double variance = std::max(own, (own + of_null) / 2) / rounds;
+  Interval gain = student_interval(mean(gains), variance, (rounds - 1) * (1 + weight), confidence);
+  // Two rounds too often hide that the candidate is noisier, so showing a loss gets no such help.
+  if (gains.size() == 2) {
+    gain.high = student_interval(mean(gains), variance, 1, confidence).high;
+  }
+  return gain;
 }
 
 double squares_about_mean(const Sample& sample) {
@@ -53,17 +83,38 @@ std::optional<int> rounds_to_decide(const Sample& differences, double margin) {
 
 } // namespace
 
+std::vector<Round> summarize_blocks(const std::vector<std::vector<Round>>& rounds) {
+  Sample null_squares;
+  for (const std::vector<Round>& blocks : rounds) {
+    std::ranges::transform(null_gains_in(blocks), std::back_inserter(null_squares),
+                           [](double gain) { return gain * gain; });
+  }
+  std::vector<Round> summaries;
+  for (const std::vector<Round>& blocks : rounds) {
+    Sample speeds;
+    Sample gains;
+    for (const Round& block : blocks) {
+      speeds.push_back(block.base);
+      gains.insert(gains.end(),
+                   {std::log(block.candidate / block.base), std::log(block.candidate / block.null)});
+    }
+    const double null_variance = mean(null_squares) / static_cast<double>(blocks.size());
+    const double base = geometric_mean(speeds);
+    const double null =
+        base * std::exp(median_near_mean(null_gains_in(blocks), 2 * std::sqrt(null_variance)));
+    const double gain = median_near_mean(gains, 2 * std::sqrt(k_gain_variance_share * null_variance));
+    summaries.push_back({base, null, std::sqrt(base * null) * std::exp(gain)});
+  }
+  return summaries;
+}
+
 SpeedJudgement judge_speed(const std::vector<Round>& rounds, const Looks& looks, double margin,
                            int comparisons) {
-  Sample differences;
-  Sample null_differences;
-  for (const Round& round : rounds) {
-    differences.push_back(gain_in(round));
-    null_differences.push_back(std::log(round.null / round.base));
-  }
+  const Sample differences = gains_in(rounds);
+  const Sample null_differences = null_gains_in(rounds);
   SpeedJudgement result;
   result.confidence = confidence_at(static_cast<int>(rounds.size()), looks, comparisons);
-  result.ratio = mean_interval(differences, result.confidence).exp();
+  result.ratio = gain_interval(differences, null_differences, result.confidence).exp();
   result.null_ratio = mean_interval(null_differences, result.confidence).exp();
 
   const Interval& null = result.null_ratio;

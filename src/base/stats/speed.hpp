@@ -1,6 +1,6 @@
 #pragma once
 
-// This is the sequential test of a speed ratio. docs/speed.md gives the reasoning.
+// This is the sequential test of a speed ratio. docs/speed.md describes it for users.
 
 #include "base/stats/summary.hpp"
 
@@ -20,6 +20,14 @@ struct Round {
   double null = 0; ///< A second measurement of the baseline.
   double candidate = 0;
 };
+
+/// Reduces the blocks of each round, of which there is at least one, to one speed for each arm.
+///
+/// A shared host switches between a few speeds. Neighbouring requests often meet the same one, so the median
+/// of their ratios is far steadier than the mean. A median would hide a stall in a few requests, so it is
+/// kept within two standard errors of the mean. The null arm gives that error, which is next to nothing on a
+/// quiet host.
+std::vector<Round> summarize_blocks(const std::vector<std::vector<Round>>& rounds);
 
 /// The round counts at which the data may be judged.
 using Looks = std::array<int, 3>;

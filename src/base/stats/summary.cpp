@@ -19,11 +19,6 @@ double variance_of_mean(const Sample& sample) {
   return sample.size() < 2 ? 0 : std::pow(standard_deviation(sample), 2) / size_of(sample);
 }
 
-Interval around(double estimate, double variance, double degrees_of_freedom, double confidence) {
-  const double t = quantile(boost::math::students_t(degrees_of_freedom), (1 + confidence) / 2);
-  return {estimate, estimate - (t * std::sqrt(variance)), estimate + (t * std::sqrt(variance))};
-}
-
 } // namespace
 
 Interval Interval::exp() const {
@@ -52,8 +47,13 @@ Sample logarithms(Sample sample) {
   return sample;
 }
 
+Interval student_interval(double estimate, double variance, double degrees_of_freedom, double confidence) {
+  const double t = quantile(boost::math::students_t(degrees_of_freedom), (1 + confidence) / 2);
+  return {estimate, estimate - (t * std::sqrt(variance)), estimate + (t * std::sqrt(variance))};
+}
+
 Interval mean_interval(const Sample& sample, double confidence) {
-  return around(mean(sample), variance_of_mean(sample), size_of(sample) - 1, confidence);
+  return student_interval(mean(sample), variance_of_mean(sample), size_of(sample) - 1, confidence);
 }
 
 Interval difference_interval(const Sample& a, const Sample& b, double confidence) {
@@ -61,7 +61,7 @@ Interval difference_interval(const Sample& a, const Sample& b, double confidence
   const double vb = variance_of_mean(b);
   const double spread = (va * va / (size_of(a) - 1)) + (vb * vb / std::max(1.0, size_of(b) - 1));
   const double degrees_of_freedom = spread > 0 ? (va + vb) * (va + vb) / spread : 1;
-  return around(mean(a) - mean(b), va + vb, degrees_of_freedom, confidence);
+  return student_interval(mean(a) - mean(b), va + vb, degrees_of_freedom, confidence);
 }
 
 Interval proportion_interval(int events, int trials, double confidence) {

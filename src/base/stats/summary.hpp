@@ -24,6 +24,9 @@ double standard_deviation(const Sample& sample);
 
 Sample logarithms(Sample sample);
 
+/// Returns Student's two-sided interval for an estimate that has this variance.
+Interval student_interval(double estimate, double variance, double degrees_of_freedom, double confidence);
+
 /// Returns Student's two-sided interval for the mean of at least two values.
 Interval mean_interval(const Sample& sample, double confidence);
 

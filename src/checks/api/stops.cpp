@@ -87,7 +87,8 @@ Task<Finding> goes_on(Trial& trial, Endpoint endpoint, NearStops near) {
     if (const Reply reply = co_await trial.answer_uncached(variant); trim(reply.text) != trim(free.text)) {
       co_return in_mode(
           failed("text_lost",
-                 fmt::format("{}, which holds none of {}", in_quotes(free.text), printable(strings.dump())),
+                 fmt::format("{}, which has none of the stop strings {}", in_quotes(free.text),
+                             printable(strings.dump())),
                  in_quotes(reply.text),
                  "A stop string matches too freely, or what is held back for one is never sent.",
                  trim(free.text).starts_with(trim(reply.text)) ? Confirmation::majority

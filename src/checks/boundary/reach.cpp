@@ -28,7 +28,10 @@ Task<Finding> read_near_and_far(Trial& trial) {
   Trial::require_answer(far);
   Finding finding = passed("a long prompt is answered");
   const double limit = co_await measure_limit(trial.context, arm);
-  finding.evidence = Json::object({{"near", to_json(near)}, {"far", to_json(far)}, {"limit", limit}});
+  finding.evidence = Json::object({{"near", to_json(near)},
+                                   {"far", to_json(far)},
+                                   {"limit", limit},
+                                   {"may_have_experts", arm.facts.has_experts != false}});
   co_return finding;
 }
 
@@ -39,7 +42,8 @@ void compare_arms(const Finding& base, Finding& candidate) {
   };
   if (candidate.status == Status::pass) {
     candidate =
-        oracle::judge_long_context(trace("near"), trace("far"), base.evidence["limit"].number().value_or(0));
+        oracle::judge_long_context(trace("near"), trace("far"), base.evidence["limit"].number().value_or(0),
+                                   base.evidence["may_have_experts"] == Json(true));
   }
 }
 

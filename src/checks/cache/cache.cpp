@@ -64,10 +64,10 @@ void compare_reuse(const Finding& base, Finding& candidate) {
   const double least_change = counted ? 0.15 : 0.55;
   const Json data = Json(candidate.data).set("base_reuse", before);
   if (*after < *before - least_change) {
-    candidate = failed("lost_reuse",
-                       fmt::format("{:.0f}% of the prompt to be reused, as the baseline does", 100 * *before),
-                       fmt::format("{:.0f}%", 100 * *after),
-                       "The prompt cache is off, smaller, or no longer matches this prefix.");
+    candidate = failed(
+        "lost_reuse", fmt::format("{:.0f}% of the prompt to be reused, as the baseline does", 100 * *before),
+        fmt::format("{:.0f}%", 100 * *after),
+        "The prompt cache is off, smaller, kept in larger blocks, or no longer matches this prefix.");
   } else if (*after > *before + least_change) {
     candidate.reason = "more_reuse";
     candidate.summary += fmt::format(", up from {:.0f}%", 100 * *before);
@@ -156,8 +156,8 @@ Task<Finding> edit(Trial& trial) {
 /// An edit in the middle hardly moves a weak model, but any model heeds the last word.
 Task<Finding> edit_last_word(Trial& trial) {
   const std::string text = prose(trial.random, trial.size);
-  co_return co_await warm_against_cold(trial, std::vector(1, asking(trial, text + " and")),
-                                       asking(trial, text + " the"));
+  const Request edited = asking(trial, text + " the");
+  co_return co_await warm_against_cold(trial, std::vector(1, asking(trial, text + " and")), edited);
 }
 
 /// The last token is always read afresh, so the one before is the nearest that can be stale. A longer reply

@@ -77,7 +77,8 @@ Task<double> measure_limit(Context& context, const Arm& arm) {
 
 Task<Finding> agree(Trial& trial, Trace trace, Paths paths) {
   const Item& item = trial.context.item();
-  oracle::Tolerance tolerance{item.compares() ? ParityRule::noise : item.parity};
+  oracle::Tolerance tolerance{.rule = item.compares() ? ParityRule::noise : item.parity,
+                              .may_have_experts = trial.arm.facts.has_experts != false};
   if (tolerance.rule == ParityRule::noise && trace.mean_shift() > tolerance.shift) {
     tolerance.shift = co_await measure_limit(trial.context, trial.arm);
   }

@@ -99,7 +99,8 @@ Task<Finding> long_awkward_input(Trial& trial) {
     trial.forget();
     std::string text;
     for (int words = 0; words < trial.size; words += 4) {
-      text += random_words(trial.random, 3) + " " + awkward_text(trial.random, {kind}) + " ";
+      const std::string awkward = awkward_text(trial.random, {kind});
+      text += random_words(trial.random, 3) + " " + awkward + " ";
     }
     const Reply reply = (co_await ask(text)).at(0);
     if (!reply.ok() && truncates) {

@@ -84,7 +84,9 @@ Row size_row(const char* id, const Footprint& base, const Footprint& own, std::s
                                 {"tolerated", limit / k_mebibyte}})};
   if (excess > limit) {
     row.summary +=
-        fmt::format("; it needs {} more, where {} is tolerated", size_text(excess), size_text(limit));
+        fmt::format("; {}it needs {} more, where {} is tolerated",
+                    after - before > 1.05 * excess ? "without mapped, cached or moved bytes, " : "",
+                    size_text(excess), size_text(limit));
     mark_larger(row, fmt::format("{} more {} memory", size_text(excess), place == 0 ? "host" : "GPU"));
   } else if (after - before > limit) {
     row.summary += "; the difference is in mapped files, in the prompt cache, or moved from another device";

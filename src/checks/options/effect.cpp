@@ -80,7 +80,8 @@ Task<Finding> truncation(Trial& trial, Endpoint endpoint, const char* option, Js
 
 /// An option that reshapes the distribution gives one seed other text.
 Task<Finding> reshaping(Trial& trial, Endpoint endpoint, Json settings) {
-  const Request request = sampled(endpoint.story(trial.random, k_tokens), draw_seed(trial));
+  const int seed = draw_seed(trial);
+  const Request request = sampled(endpoint.story(trial.random, k_tokens), seed);
   Request reshaped = request;
   reshaped.options.update(settings);
   const Reply plain = co_await trial.answer(request);
@@ -123,10 +124,21 @@ bool repeats_a_run(const std::vector<Piece>& pieces) {
   return false;
 }
 
+/// An engine that refuses a large penalty may still take OpenAI's largest, which need not end a repetition.
+Task<Finding> mild_penalty(Trial& trial, Baseline plain, const char* option) {
+  const Reply reply = co_await answer_extreme(trial, with_option(plain.request, option, 2));
+  co_return reply.output() == plain.reply.output()
+      ? skipped("nothing_compared", "the engine refuses 100, and 2 is too mild to show")
+      : passed("the engine refuses 100, and 2 changes a repetition");
+}
+
 Task<Finding> penalty(Trial& trial, Endpoint endpoint, const char* option) {
   const Baseline plain = co_await repetitive(trial, endpoint);
-  const Request penalised = with_option(plain.request, option, 100);
-  const Reply reply = co_await answer_extreme(trial, penalised);
+  const Reply reply = co_await trial.ask(with_option(plain.request, option, 100));
+  if (reply.declined()) {
+    co_return co_await mild_penalty(trial, plain, option);
+  }
+  Trial::require_answer(reply);
   const bool is_dry = option == std::string_view("dry_multiplier");
   if (reply.output() == plain.reply.output()) {
     if (is_dry && !repeats_a_run(plain.reply.pieces)) {

@@ -31,8 +31,8 @@ constexpr int k_passes = 4;
 class Parity {
 public:
   /// `own` is the user's prompts, if there are any.
-  Parity(Context& context, Arm base, Arm candidate, std::vector<Prompt> own, bool uses_reference)
-      : m_context(context), m_item(context.item()), m_base(std::move(base)),
+  Parity(Context& context, Arm base, Arm candidate, std::vector<Prompt> own, bool uses_reference, Depth depth)
+      : m_context(context), m_item(context.item()), m_depth(depth), m_base(std::move(base)),
         m_candidate(std::move(candidate)), m_own(!own.empty()),
         m_programs(m_base.is_program() || m_candidate.is_program()),
         m_rule(m_programs ? ParityRule::exact : m_item.parity), m_prompts(std::move(own)) {
@@ -46,9 +46,9 @@ public:
   }
 
   Task<Rows> run() {
-    const auto batch = by_depth<std::size_t>(m_context.depth(), 8, 16, 48);
-    m_tokens = m_item.asking.max_tokens.value_or(std::max(
-        by_depth(m_context.depth(), 16, 24, 64), k_least_positions / static_cast<int>(m_prompts.size())));
+    const auto batch = by_depth<std::size_t>(m_depth, 8, 16, 48);
+    m_tokens = m_item.asking.max_tokens.value_or(
+        std::max(by_depth(m_depth, 16, 24, 64), k_least_positions / static_cast<int>(m_prompts.size())));
     try {
       // The user's own prompts are all asked; the built-in ones only until the verdict is clear.
       while (m_asked < m_prompts.size() &&
@@ -278,7 +278,7 @@ private:
       return std::vector(baselines.begin(),
                          baselines.begin() + static_cast<std::ptrdiff_t>(std::min(count, baselines.size())));
     };
-    const std::size_t scale = m_context.depth() == Depth::deep || !m_controls[0].traces.empty() ? 3 : 1;
+    const std::size_t scale = m_depth == Depth::deep || !m_controls[0].traces.empty() ? 3 : 1;
     std::ranges::move(
         co_await batched(m_context, m_base,
                          first(scale * (is_quick_comparison(m_context) ? k_least_batch : k_batched_prompts))),
@@ -320,6 +320,7 @@ private:
 
   Context& m_context;
   const Item& m_item;
+  Depth m_depth;
   Arm m_base;
   Arm m_candidate;
   bool m_own;
@@ -338,8 +339,10 @@ private:
 
 } // namespace
 
-Task<Rows> compare_answers(Context& context, Arm base, Arm candidate, std::vector<Prompt> prompts) {
-  Parity parity(context, std::move(base), std::move(candidate), std::move(prompts), false);
+Task<Rows> compare_answers(Context& context, Arm base, Arm candidate, std::vector<Prompt> prompts,
+                           std::optional<Depth> depth) {
+  Parity parity(context, std::move(base), std::move(candidate), std::move(prompts), false,
+                depth.value_or(context.depth()));
   co_return co_await parity.run();
 }
 
@@ -357,7 +360,8 @@ Task<Rows> check_parity(Context& context) {
     co_return Rows{no_exact_prompts(oracle::k_parity_answers)};
   }
   const bool uses_reference = !selects(context.item().skip, k_reference_nearer);
-  Parity parity(context, std::move(base), std::move(candidate), std::move(*own), uses_reference);
+  Parity parity(context, std::move(base), std::move(candidate), std::move(*own), uses_reference,
+                context.depth());
   co_return co_await parity.run();
 }
 

@@ -63,7 +63,7 @@ std::vector<std::string> Coverage::refused_features() const {
 
 std::string Coverage::summary() const {
   const std::vector<std::string> refused = refused_features();
-  return fmt::format("{} on {}, with {} in {}, prompts of up to {} tokens and replies of up to {}{}",
+  return fmt::format("{} on {}, with {} combined in {}, prompts of up to {} tokens and replies of up to {}{}",
                      count_of(m_episodes, "episode"), count_of(m_routes.size(), "route"),
                      count_of(m_features.size(), "feature"), count_of(m_pairs.size(), "pair"),
                      m_longest_prompt, m_longest_reply,

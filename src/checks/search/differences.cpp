@@ -14,6 +14,17 @@ bool are_alike(const JudgedEpisode& base, const JudgedEpisode& episode) {
   return to_json(base.spec) == to_json(episode.spec) && base.requests.size() == episode.requests.size();
 }
 
+/// The baseline counted fewer tokens than the plain form of the request has, and the new arm counts more.
+/// Whether that is now too many is for `template.routes` to judge.
+bool restores_lost_text(const ObservedRequest& before, const ObservedRequest& after) {
+  const auto count = [](const std::optional<Reply>& reply) {
+    return reply && reply->ok() ? reply->usage.prompt_tokens.value_or(0) : 0;
+  };
+  const int plain = count(before.control);
+  const int old_count = count(before.reply);
+  return old_count > 0 && old_count < std::min(plain, count(after.reply)) && plain == count(after.control);
+}
+
 } // namespace
 
 void compare_prompts(const JudgedEpisode& base, JudgedEpisode& episode) {
@@ -24,17 +35,21 @@ void compare_prompts(const JudgedEpisode& base, JudgedEpisode& episode) {
   for (std::size_t i = 0; i < episode.requests.size(); ++i) {
     const ObservedRequest& before = base.requests[i];
     const ObservedRequest& after = episode.requests[i];
+    const auto spoils_prompt = [&](const BrokenRule& own) {
+      return own.request == i && own.stage == FailureStage::prompt;
+    };
+    // A wrong prompt is no standard, and its repair is no regression.
+    if (std::ranges::any_of(base.broken, spoils_prompt)) {
+      continue;
+    }
     Finding finding;
     if (before.rendering && after.rendering && before.rendering->ok() && after.rendering->ok()) {
       finding = oracle::same_prompt(before.rendering->text, after.rendering->text, "prompt_changed", cause);
     }
     const auto old_count = before.reply.ok() ? before.reply.usage.prompt_tokens : std::nullopt;
     const auto count = after.reply.ok() ? after.reply.usage.prompt_tokens : std::nullopt;
-    const auto is_explained = [&](const BrokenRule& own) {
-      return own.request == i && own.stage == FailureStage::prompt;
-    };
     if (!finding.fails() && old_count && count && count != old_count &&
-        std::ranges::none_of(episode.broken, is_explained)) {
+        std::ranges::none_of(episode.broken, spoils_prompt) && !restores_lost_text(before, after)) {
       finding =
           failed("prompt_length_changed", fmt::format("{} prompt tokens, as the baseline counts", *old_count),
                  std::to_string(*count), cause);

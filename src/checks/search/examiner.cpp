@@ -76,6 +76,9 @@ Task<Examiner::Tally> Examiner::try_episode(EpisodeSpec episode, int tries, bool
         compare_times(m_other->target(), others[i], m_arm.target(), own[i]);
       }
       tally.other_failures += others[i].excuses(shows(own[i]) ? *own[i].find(m_rule) : m_rule) ? 1 : 0;
+      if (shows(others[i])) {
+        m_shared_variant = others[i];
+      }
     }
     tally.other_tries += tries;
   }
@@ -165,6 +168,24 @@ Task<Examiner::Tally> Examiner::compare_rates(EpisodeSpec episode) {
   co_return tally;
 }
 
+/// A bug that both arms have can seem new where a second fault hides it on the other arm: an event that is
+/// never sent lacks no field, and a schema that is ignored changes no value. That fault must be one that the
+/// simpler episode lacks.
+Task<bool> Examiner::is_hidden_on_other(EpisodeSpec episode, std::size_t request) {
+  if (!m_shared_variant) {
+    co_return false;
+  }
+  // An ignored schema shows only if the model says something else.
+  if (m_rule.check == "structured.values") {
+    episode.requests.at(request).turn.text = "a";
+  }
+  const std::vector<JudgedEpisode> others =
+      co_await send_copies(*m_other, std::move(episode), 1, m_number -= 2, m_rule.check);
+  co_return std::ranges::any_of(others.at(0).broken, [&](const BrokenRule& rule) {
+    return rule.check == m_rule.check && rule.request == request && m_shared_variant->find(rule) == nullptr;
+  });
+}
+
 /// Only the tokens that were generated tell a grammar's refusal from a parser's mistake.
 Task<Finding> Examiner::with_cause(JudgedEpisode example) {
   Finding finding = example.find(m_rule)->finding;
@@ -223,8 +244,9 @@ Task<std::vector<Bug>> Examiner::examine(JudgedEpisode seen, BrokenRule rule,
     m_rule = bug.broken;
     const Tally paired = co_await compare_rates(smallest.spec);
     const bool is_open = paired.tries >= (is_costly() ? k_most_repeats : k_most_paired_tries);
-    bug.other = paired.other_failures > 0 ? Bug::Other::fails
-                                          : (is_open ? Bug::Other::undecided : Bug::Other::passes);
+    const bool is_shared =
+        paired.other_failures > 0 || co_await is_hidden_on_other(smallest.spec, bug.broken.request);
+    bug.other = is_shared ? Bug::Other::fails : (is_open ? Bug::Other::undecided : Bug::Other::passes);
     rate = paired.failures > 0 ? paired : rate;
   }
   bug.deaths = m_deaths;

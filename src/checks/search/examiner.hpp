@@ -54,6 +54,7 @@ private:
   Task<Tally> reproduce(EpisodeSpec episode, std::vector<EpisodeSpec> earlier);
   Task<JudgedEpisode> shrink(Tally tally, bool is_suspect);
   Task<Tally> compare_rates(EpisodeSpec episode);
+  Task<bool> is_hidden_on_other(EpisodeSpec episode, std::size_t request);
   Task<Finding> with_cause(JudgedEpisode example);
   Task<std::vector<Bug>> examine_stall(EpisodeSpec episode);
   bool is_costly() const;
@@ -65,6 +66,8 @@ private:
   BrokenRule m_rule;
   int m_deaths = 0;
   std::optional<JudgedEpisode> m_deadly_variant;
+  /// This is what the other arm did with a simpler episode, in which it broke the rule too.
+  std::optional<JudgedEpisode> m_shared_variant;
 };
 
 /// Returns the bug that an episode shows, as it is.

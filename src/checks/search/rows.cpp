@@ -102,10 +102,12 @@ public:
     }
     for (const Bug& bug : m_of_base.bugs) {
       if (bug.other == Bug::Other::passes) {
-        add_row(m_rows, {.id = bug.broken.check,
-                         .case_name = case_of(bug),
-                         .change = Change::fixed,
-                         .summary = "the baseline fails it: " + bug.broken.finding.summary});
+        add_row(m_rows,
+                {.id = bug.broken.check,
+                 .case_name = case_of(bug),
+                 .change = Change::fixed,
+                 .summary = "the baseline fails it: " + bug.broken.finding.summary,
+                 .data = Json::object({{"rule", bug.broken.rule}, {"episode", brief_json(bug.episode)}})});
       }
     }
     if (m_base != nullptr && m_base->arm.facts.engine == m_target.arm.facts.engine &&
@@ -203,7 +205,10 @@ private:
     Row row{.id = id,
             .summary = fmt::format("it holds in {}{}", count_of(judged, "request"),
                                    has_rows ? ", but for its other rows" : "")};
-    if (judged == 0 && ending) {
+    const bool lacks_feature =
+        m_target.tokens && ((id == "tools.calls" && !m_target.can(Ability::calls)) ||
+                            (id == "reasoning.turns" && !m_target.can(Ability::reasoning)));
+    if (judged == 0 && ending && !lacks_feature) {
       row = unanswered_row(id, *ending);
     } else if (judged == 0) {
       row.status = Status::skip;

@@ -1,7 +1,7 @@
 #include "checks/search/search.hpp"
 
 #include "checks/search/differences.hpp"
-#include "generate/episodes/generator.hpp"
+#include "generate/episodes/sequence.hpp"
 #include "model/mirror/mirror.hpp"
 
 namespace assay::checks {
@@ -14,6 +14,12 @@ constexpr std::size_t k_recent_episodes = 24;
 /// The verdict is known by then, and one fault can break many rules.
 constexpr int k_enough_regressions = 4;
 constexpr int k_most_unrepeated_of_a_rule = 3;
+
+/// A baseline that is somewhat slower should not shorten the search of the new arm.
+constexpr double k_base_time_factor = 2;
+
+/// Most of what a search finds shows early. With `--fail-fast`, the other checks run after this much of it.
+constexpr double k_opening_share = 0.2;
 
 /// A search that runs until the budget ends leaves this much of it for what it last found.
 constexpr Seconds k_closing_reserve{8};
@@ -55,6 +61,10 @@ Allowance allowance_of(const Context& context, const EpisodeSender& arm) {
 
 bool runs_until_budget(const Context& context) {
   return context.plan().budget && context.item().fuzzing && context.item().fuzzing->until_budget;
+}
+
+bool generates(const Context& context) {
+  return !context.item().fuzzing || !context.item().fuzzing->only_given;
 }
 
 bool has_enough_regressions(const Context& context, const ArmFindings& findings) {
@@ -117,7 +127,7 @@ bool Search::is_done() const {
   const auto& fuzzing = m_context.item().fuzzing;
   const Allowance allowance = allowance_of(m_context, m_arm);
   return (!fuzzing || m_drawn >= fuzzing->episodes.size()) &&
-         (m_sent >= allowance.episodes || m_searching >= allowance.searching ||
+         (!generates(m_context) || m_sent >= allowance.episodes || m_searching >= allowance.searching ||
           has_enough_regressions(m_context, m_own));
 }
 
@@ -162,7 +172,7 @@ std::vector<EpisodeSpec> Search::next_batch() {
        m_recorded == nullptr && batch.size() < size && m_drawn < first + most_draws; ++m_drawn) {
     if (m_drawn < stored) {
       batch.push_back(from_json<EpisodeSpec>(fuzzing->episodes[m_drawn]));
-    } else if (shard.of(m_drawn - stored) == shard.index) {
+    } else if (generates(m_context) && shard.of(m_drawn - stored) == shard.index) {
       EpisodeSpec episode = episode_at(static_cast<std::uint64_t>(m_context.plan().seed), m_drawn - stored);
       if (is_wanted(episode)) {
         batch.push_back(std::move(episode));
@@ -261,15 +271,18 @@ Task<bool> Search::run_batch(std::vector<EpisodeSpec> batch, bool is_scan, Recor
       fmt::format("sent {}, and found {}", count_of(m_sent, "episode"), count_of(m_own.bugs.size(), "bug"))};
   const Seconds before = m_arm.work();
   std::vector<JudgedEpisode> own = co_await m_arm.send(batch, m_sent);
-  m_searching += m_arm.work() - before;
+  Seconds work = m_arm.work() - before;
   std::vector<JudgedEpisode> of_base;
   const bool asks_base =
       m_base != nullptr && (!is_scan || std::ranges::any_of(own, [](const JudgedEpisode& judged) {
         return !judged.broken.empty();
       }));
   if (asks_base) {
+    const Seconds base_before = m_base->work();
     of_base = co_await m_base->send(batch, m_sent);
+    work = std::max(work, (m_base->work() - base_before) / k_base_time_factor);
   }
+  m_searching += work;
   for (std::size_t i = 0; i < own.size(); ++i, ++m_sent) {
     const JudgedEpisode* base =
         m_recorded != nullptr ? &m_recorded->at(m_sent) : (asks_base ? &of_base[i] : nullptr);
@@ -293,6 +306,8 @@ Task<bool> Search::run_batch(std::vector<EpisodeSpec> batch, bool is_scan, Recor
     }
   }
   m_context.end_turn();
+  m_context.gives_way =
+      m_context.plan().fail_fast && m_searching > k_opening_share * allowance_of(m_context, m_arm).searching;
   co_return !batch.empty();
 }
 
@@ -301,9 +316,9 @@ Task<std::optional<Unanswered>> Search::run(Recorded* kept) {
     for (bool goes_on = true; goes_on && !is_done();) {
       goes_on = co_await run_batch(next_batch(), false, kept);
     }
-    const bool scans = m_context.item().compares() && m_context.depth() != Depth::quick &&
-                       m_recorded == nullptr && m_arm.target().tokens && !runs_until_budget(m_context) &&
-                       is_examined("template.content");
+    const bool scans = generates(m_context) && m_context.item().compares() &&
+                       m_context.depth() != Depth::quick && m_recorded == nullptr && m_arm.target().tokens &&
+                       !runs_until_budget(m_context) && is_examined("template.content");
     for (std::size_t next = 0;
          scans && next < k_scanned_tiles && !has_enough_regressions(m_context, m_own);) {
       std::vector<EpisodeSpec> batch;

@@ -2,10 +2,10 @@
 // both arms.
 
 #include "checks/blocking.hpp"
+#include "checks/check.hpp"
 #include "checks/memory/memory.hpp"
 #include "checks/speed/heavy_speed.hpp"
 #include "checks/speed/timing.hpp"
-#include "protocol/check_ids.hpp"
 
 namespace assay::checks {
 
@@ -67,8 +67,8 @@ private:
   /// One row says it for all.
   Rows troubled_rows(const HeavyUse& use) const {
     const bool is_own = use.base.trouble.empty();
-    const auto wanted = [&](const char* id) { return m_context.item().wants(id); };
-    return {{.id = *std::ranges::find_if(check_id::k_heavy_use, wanted),
+    const auto wanted = [&](const Question& question) { return m_context.item().wants(question.id); };
+    return {{.id = std::string(std::ranges::find_if(check_named(m_context.check())->questions, wanted)->id),
              .status = is_own ? Status::fail : Status::skip,
              .change = is_own ? Change::regression : Change::none,
              .reason = is_own ? "died" : "baseline_failed",
@@ -111,7 +111,7 @@ bool is_worth_a_launch(const Context& context) {
   const Item& item = context.item();
   const auto asks_for_it = [](const std::vector<std::string>& names) {
     return has(names, "memory") ||
-           std::ranges::any_of(check_id::k_heavy_use, [&](const char* id) { return has(names, id); });
+           std::ranges::any_of(names, [](const std::string& name) { return policy_of(name).heavy_use; });
   };
   return context.depth() != Depth::quick || asks_for_it(item.only) || asks_for_it(item.checks) ||
          asks_for_it(item.require);

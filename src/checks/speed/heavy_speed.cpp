@@ -111,6 +111,17 @@ Row wait_row(const char* id, const std::string& name, const Pairs& pairs, double
   return row;
 }
 
+/// This row never holds up a pass, since the rounds have to rule out a large loss in reading prompts.
+Row context_row(std::span<const HeavyUse> launches, int tokens, double margin) {
+  if (launches[0].base.prefill.size() < 2) {
+    return unmeasured("speed.context", "an arm reuses no prompt, so the context cannot be timed in parts");
+  }
+  Row row = rate_row("speed.context", fmt::format("in reading {} tokens of context", tokens),
+                     pairs_of(launches, &ArmUnderUse::prefill), margin);
+  row.data.set("loss_ruled_out", {});
+  return row;
+}
+
 /// Returns each arm's speed at each depth, with its 95% interval, for the page.
 Json decode_curve(std::span<const HeavyUse> launches) {
   const auto point = [](const stats::Sample& speeds) {
@@ -141,6 +152,7 @@ Rows heavy_speed_rows(std::span<const HeavyUse> launches, const HeavyLoad& load,
     return arm.loaded ? Blocks{arm.loaded->load_time.count()} : Blocks();
   };
   Rows rows{rate_row("speed.depth", place, pairs_of(launches, at_depth(deepest, &AtDepth::decode)), wider),
+            context_row(launches, tokens, wider),
             wait_row("speed.turn", "the next turn " + place,
                      pairs_of(launches, at_depth(deepest, &AtDepth::first_token)), 1.5, Seconds(0.05)),
             wait_row("speed.late", fmt::format("a token late in a reply of {}", load.long_reply_tokens),

@@ -1,6 +1,7 @@
 #include "checks/speed/heavy_use.hpp"
 
 #include "checks/speed/metrics.hpp"
+#include "checks/speed/requests.hpp"
 #include "generate/prose.hpp"
 
 namespace assay::checks {
@@ -19,25 +20,18 @@ constexpr Seconds k_long_reply_time{3};
 /// These tokens of the context are left for a turn, its reply and another stream.
 constexpr int k_context_reserve = 256;
 
-/// Kernels and cache layouts tend to change at 2,048 tokens, so even a slow model goes past that.
+/// Kernels and cache layouts tend to change at powers of two, so the depths lie a little past them. Even a
+/// slow model goes past 2,048 tokens.
 constexpr int k_least_depth = 2304;
+constexpr int k_usual_most_depth = 18432;
+
+/// An engine that reuses prompts reads its context in this many parts, each of which is timed.
+constexpr int k_context_parts = 8;
 
 constexpr int k_deep_blocks = 8;
 constexpr int k_shallow_blocks = 3;
 constexpr int k_stream_blocks = 6;
 constexpr int k_most_streams = 8;
-
-/// An attached server cannot be frozen, and its threads spin for 200 ms after a request.
-constexpr Seconds k_attached_pause{0.25};
-
-constexpr const char* k_story = ". Tell a long story. Once upon a time";
-
-Request streamed(const Arm& base, const Arm& own, std::string text, int tokens) {
-  return {.input = base.raw.works && own.raw.works ? Prompt{std::move(text)} : chat_prompt(std::move(text)),
-          .max_tokens = tokens,
-          .stream = true,
-          .options = Json::object({{"ignore_eos", true}})};
-}
 
 struct Pilot {
   double tokens_a_word = 1;
@@ -48,17 +42,22 @@ struct Pilot {
 
 Task<Pilot> pilot_of(Context& context, const Arm& base, const Arm& own, std::string arm) {
   stats::Random random = context.random("heavy use, pilot of " + arm);
-  const std::string text = random_words(random) + " " + prose(random, k_heavy_pilot_words);
-  const Probe probe =
-      Probe::in_turn(arm, {streamed(base, own, text, 1), streamed(base, own, text + " and", 1),
-                           streamed(base, own, random_words(random) + k_story, k_least_reply_tokens)});
+  const std::string body = prose(random, k_heavy_pilot_words);
+  const std::string text = random_words(random) + " " + body;
+  const Probe probe = Probe::in_turn(
+      arm, {timed_request(base, own, text, 1), timed_request(base, own, text + " and", 1),
+            timed_request(base, own, random_words(random) + k_story_request, k_least_reply_tokens)});
   const std::vector<Reply> replies = (co_await context.observe(probe)).replies;
   const int tokens =
       std::max(k_heavy_pilot_words, replies[0].usage.prompt_tokens.value_or(2 * k_heavy_pilot_words));
-  co_return Pilot{
-      static_cast<double>(tokens) / k_heavy_pilot_words, std::max(replies[0].elapsed / tokens, Seconds(1e-6)),
-      std::max(replies[2].elapsed, Seconds(1e-3)),
-      2 * replies[1].usage.cached_tokens.value_or(0) > tokens || 2 * replies[1].elapsed < replies[0].elapsed};
+  const bool reuses =
+      2 * replies[1].usage.cached_tokens.value_or(0) > tokens || 2 * replies[1].elapsed < replies[0].elapsed;
+  // A reused prompt shows what a request costs besides reading it.
+  const Seconds reading =
+      replies[0].elapsed - (reuses ? std::min(replies[1].elapsed, replies[0].elapsed / 2) : Seconds());
+  co_return Pilot{static_cast<double>(tokens) / k_heavy_pilot_words,
+                  std::max(reading / tokens, Seconds(1e-6)), std::max(replies[2].elapsed, Seconds(1e-3)),
+                  reuses};
 }
 
 /// Returns the longest gap in the stream, if it was under way when the other request came.
@@ -159,7 +158,7 @@ private:
       const auto arm = static_cast<std::size_t>((place + block + m_launch) % 2);
       Wave& wave = m_probe.waves.emplace_back(Wave{m_arms.at(arm)->name});
       for (const Request& request : requests) {
-        wave.requests.push_back(streamed(
+        wave.requests.push_back(timed_request(
             *m_arms[0], *m_arms[1], m_openings.at(arm) + " " + request.input.prompt, request.max_tokens));
         wave.requests.back().cold = request.cold;
         wave.requests.back().timing.delay =
@@ -190,17 +189,34 @@ private:
     return now;
   }
 
+  /// Extends the context by one part. `ends_depth` is true for the last part before a depth is measured.
+  void add_context_part(bool ends_depth) {
+    const int words = m_load.depth_words.front();
+    m_context_text += prose(m_random, words) + " ";
+    m_words += words;
+    const bool is_deepest = m_words == m_load.depth_words.back();
+    add_block(m_words / words, {{.input = {m_context_text + "and"}}}, [=](ArmUnderUse& arm, Replies replies) {
+      const Reply& reply = replies[0];
+      const int tokens = reply.usage.prompt_tokens.value_or(0);
+      // Not every engine counts the tokens that it reused, so the part's own tokens are what is counted.
+      const int added = tokens - std::exchange(arm.context_tokens, tokens);
+      arm.prefill.push_back(reply.ok() ? std::optional(added / reply.elapsed.count()) : std::nullopt);
+      if (ends_depth) {
+        arm.depths.push_back({.tokens = tokens});
+      }
+      arm.trouble = is_deepest && !reply.ok() ? reply.trouble() : "";
+    });
+  }
+
   void add_depth(int words) {
     const bool is_deepest = words == m_load.depth_words.back();
-    m_context_text += prose(m_random, words - std::exchange(m_words, words)) + " ";
-    add_block(0, {{.input = {m_context_text + "and"}}}, [is_deepest](ArmUnderUse& arm, Replies replies) {
-      arm.depths.push_back({.tokens = replies[0].usage.prompt_tokens.value_or(0)});
-      arm.trouble = is_deepest && !replies[0].ok() ? replies[0].trouble() : "";
-    });
+    while (m_words < words) {
+      add_context_part(m_words + m_load.depth_words.front() == words);
+    }
     for (int block = 0;
          block < (is_deepest ? m_load.deep_blocks : std::min(k_shallow_blocks, m_load.deep_blocks));
          ++block) {
-      const Request turn{.input = {m_context_text + random_words(m_random) + k_story},
+      const Request turn{.input = {m_context_text + random_words(m_random) + k_story_request},
                          .max_tokens = m_load.reply_tokens};
       add_block(block, {turn}, [](ArmUnderUse& arm, Replies replies) {
         const auto rate = metric_called("ttft").speed_of(replies[0]);
@@ -216,7 +232,7 @@ private:
   void add_stall() {
     const std::string kept =
         m_context_text.substr(0, m_context_text.find(' ', 3 * m_context_text.size() / 4));
-    const Request stream{.input = {random_words(m_random) + k_story},
+    const Request stream{.input = {random_words(m_random) + k_story_request},
                          .max_tokens = std::max(4 * k_least_reply_tokens, 2 * m_load.reply_tokens)};
     const Request prompt{.input = {kept + " " + prose(m_random, std::max(1, m_words / 4))},
                          .timing = {.delay = m_load.stall_after}};
@@ -227,7 +243,8 @@ private:
   }
 
   void add_long_reply() {
-    add_block(1, {{.input = {random_words(m_random) + k_story}, .max_tokens = m_load.long_reply_tokens}},
+    add_block(1,
+              {{.input = {random_words(m_random) + k_story_request}, .max_tokens = m_load.long_reply_tokens}},
               [this](ArmUnderUse& arm, Replies replies) {
                 arm.late_token = late_token_time(replies[0], m_load.long_reply_tokens);
               });
@@ -236,8 +253,9 @@ private:
   void add_streams(int block) {
     std::vector<Request> requests;
     while (std::ssize(requests) < m_load.streams) {
-      requests.push_back(
-          {.input = {random_words(m_random) + k_story}, .max_tokens = m_load.reply_tokens, .cold = true});
+      requests.push_back({.input = {random_words(m_random) + k_story_request},
+                          .max_tokens = m_load.reply_tokens,
+                          .cold = true});
     }
     add_block(block, requests,
               [](ArmUnderUse& arm, Replies replies) { arm.throughput.push_back(throughput_of(replies)); });
@@ -280,7 +298,7 @@ Task<HeavyLoad> size_heavy_load(Context& context, const Arm& base, const Arm& ow
   if (item.wants("speed.stall") && std::min(base.facts.slots, own.facts.slots) > 1) {
     load.stall_after = std::max(first.short_reply, second.short_reply);
   }
-  if (!wants_turns && !wants_memory && !load.stall_after) {
+  if (!wants_turns && !wants_memory && !item.wants("speed.context") && !load.stall_after) {
     co_return load;
   }
 
@@ -292,12 +310,14 @@ Task<HeavyLoad> size_heavy_load(Context& context, const Arm& base, const Arm& ow
   const double affordable =
       allowed / (reuses ? 1 : 4) / std::max(first.per_prompt_token, second.per_prompt_token);
   const bool has_floor = reuses && !context.time_left() && context.depth() != Depth::quick;
-  const double tokens =
-      std::min({std::max<double>(affordable, has_floor ? k_least_depth : 0),
-                by_depth(context.depth(), 4096.0, 16384.0, 65536.0), (0.95 * room) - k_context_reserve});
+  const double tokens = std::min({std::max<double>(affordable, has_floor ? k_least_depth : 0),
+                                  by_depth(context.depth(), 4096.0, double{k_usual_most_depth}, 65536.0),
+                                  (0.95 * room) - k_context_reserve});
   const int words =
       std::max(32, static_cast<int>(tokens / std::max(first.tokens_a_word, second.tokens_a_word)));
-  load.depth_words = reuses ? std::vector{words / 8, words / 2, words} : std::vector{words};
+  const int part = words / k_context_parts;
+  load.depth_words =
+      reuses ? std::vector{part, part * k_context_parts / 2, part * k_context_parts} : std::vector{words};
   load.deep_blocks = wants_turns ? k_deep_blocks / (reuses ? 1 : 2) : 0;
   co_return load;
 }

@@ -22,6 +22,8 @@ struct AtDepth {
 /// Holds what one launch of an arm did.
 struct ArmUnderUse {
   std::vector<AtDepth> depths; ///< The deepest is last.
+  int context_tokens = 0;      ///< It has read this much of the context.
+  Blocks prefill;              ///< Each part of the context was read at this many tokens a second.
   Blocks throughput;
   std::optional<double> late_token; ///< A token took this many seconds in the last quarter of a long reply.
   std::optional<double> stall;      ///< A stream waited this many seconds for another request's prompt.
@@ -40,7 +42,7 @@ struct HeavyUse {
 
 /// Says what is sent. A count of zero leaves its part out.
 struct HeavyLoad {
-  std::vector<int> depth_words;
+  std::vector<int> depth_words; ///< Each is a multiple of the first, which is how much is read at a time.
   int deep_blocks = 0;
   int reply_tokens = 0;
   int long_reply_tokens = 0;

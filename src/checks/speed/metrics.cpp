@@ -69,8 +69,12 @@ std::string describe_speed(const stats::SpeedJudgement& judgement) {
     return fmt::format("{:.1f}% slower ({} {:.1f} to {:.1f})", -percent(ratio.estimate), interval,
                        -percent(ratio.high), -percent(ratio.low));
   }
-  return fmt::format("speed {:+.1f}% ({} {:+.1f} to {:+.1f})", percent(ratio.estimate), interval,
-                     percent(ratio.low), percent(ratio.high));
+  // After two rounds the upper end can be thousands of times the estimate, which says nothing.
+  constexpr double widest_shown = 10;
+  const std::string upper_end =
+      ratio.high > widest_shown * ratio.estimate ? "and up" : fmt::format("to {:+.1f}", percent(ratio.high));
+  return fmt::format("speed {:+.1f}% ({} {:+.1f} {})", percent(ratio.estimate), interval, percent(ratio.low),
+                     upper_end);
 }
 
 /// Leaves a loss unresolved if a busy host's scheduling could make it.
@@ -115,7 +119,7 @@ void apply_judgement(const stats::SpeedJudgement& judgement, const Metric& metri
     row.status = Status::unresolved;
     row.reason = "too_noisy";
     row.summary += judgement.rounds_needed
-                       ? fmt::format("; about {} rounds would decide", *judgement.rounds_needed)
+                       ? fmt::format("; about {} rounds in all would decide", *judgement.rounds_needed)
                        : "; it lies too near the margin for more rounds to decide";
     row.data.set("rounds_needed", judgement.rounds_needed);
     break;
@@ -197,6 +201,14 @@ stats::Looks looks_of(const Plan& plan, const Item& item) {
   }
   const int first = std::min(3, *item.rounds);
   return {std::max(first, *item.rounds / 4), std::max(first, *item.rounds / 2), *item.rounds};
+}
+
+bool may_stop_early(const Plan& plan, const Item& item) {
+  return item.compares() && !item.rounds && plan.depth == Depth::standard;
+}
+
+int least_rounds(const Plan& plan, const Item& item) {
+  return may_stop_early(plan, item) ? 2 : looks_of(plan, item).front();
 }
 
 SpeedDesign design_of(const Context& context) {

@@ -38,6 +38,12 @@ inline stats::Looks looks_at(Depth depth) {
 /// Returns the depth's looks, or a quarter, a half and all of the rounds that the item allows.
 stats::Looks looks_of(const Plan& plan, const Item& item);
 
+/// True if timing may end between looks, once no loss is in sight.
+bool may_stop_early(const Plan& plan, const Item& item);
+
+/// Returns the fewest rounds after which timing may end.
+int least_rounds(const Plan& plan, const Item& item);
+
 /// How the rounds were measured.
 struct SpeedDesign {
   stats::Looks looks;

@@ -141,10 +141,11 @@ Task<std::optional<ArmDeath>> Rounds::add_round() {
         continue;
       }
       // This warms up the shape and, at a depth, leaves the context in every slot.
-      const std::string shared = cell.depth > 0
-                                     ? fmt::format("{} {} ", random_words(m_random, k_opening_words),
-                                                   prose(m_random, std::max(1, cell.depth - k_opening_words)))
-                                     : "";
+      std::string shared;
+      if (cell.depth > 0) {
+        shared = prose(m_random, std::max(1, cell.depth - k_opening_words));
+        shared = fmt::format("{} {} ", random_words(m_random, k_opening_words), shared);
+      }
       add({arm, c, false}, load_for(cell, shared, cell.depth > 0 ? "." : std::string(head(body, 400)),
                                     cell.concurrency, k_warm_up_tokens));
       Request timed =

@@ -15,16 +15,18 @@ namespace assay::checks {
 
 namespace {
 
-/// A request should be long enough to time at the socket, and short enough that drift affects every arm
-/// alike.
-constexpr Seconds k_request_time{0.22};
+/// A request should be long enough to time at the socket. Beyond that, many short ones cancel more of the
+/// host's drift than a few long ones.
+constexpr Seconds k_request_time{0.11};
 
 constexpr int k_pilot_words = 48;
 constexpr int k_pilot_tokens = 12;
+constexpr int k_least_timed_tokens = 8;
 constexpr int k_bytes_a_word = 4;
 
 /// Where loading is slow, each launch is timed for about this share of it.
 constexpr double k_share_of_load_time = 0.2;
+/// A cycle of blocks puts each arm in each place once.
 constexpr int k_blocks_per_cycle = 3;
 
 /// With no budget given, a standard run that is past its second look stops after this long, loading aside.
@@ -39,6 +41,19 @@ struct Workload {
   int reply_tokens = k_pilot_tokens;
   int blocks = k_blocks_per_cycle;
 };
+
+/// Pairs the arms' speeds block by block, and leaves out a block in which a reply gave none.
+std::vector<stats::Round> complete_blocks(const std::array<std::vector<std::optional<double>>, 3>& speeds) {
+  std::vector<stats::Round> blocks;
+  for (std::size_t i = 0; i < speeds[0].size(); ++i) {
+    const stats::Round block{speeds[0][i].value_or(0), speeds[1].at(i).value_or(0),
+                             speeds[2].at(i).value_or(0)};
+    if (std::min({block.base, block.null, block.candidate}) > 0) {
+      blocks.push_back(block);
+    }
+  }
+  return blocks;
+}
 
 /// Times single streamed requests on two arms. It is separate from `Rounds` because it sizes its requests
 /// from a pilot, alternates the arms after every few requests, and reads speeds from the pieces of each
@@ -68,14 +83,13 @@ public:
 private:
   Request request_for(Shape shape, const std::string& body) {
     // Arms may share a server, so each gets its own opening.
-    std::string text = random_words(m_random) +
-                       (shape == Shape::long_prompt ? " " + body : ". Tell a long story. Once upon a time");
-    const bool raw = m_base.raw.works && m_candidate.raw.works;
-    return {.input = raw ? Prompt{std::move(text)} : chat_prompt(std::move(text)),
-            .max_tokens = shape == Shape::long_prompt ? 1 : m_workload.reply_tokens,
-            .stream = true,
-            .cold = true,
-            .options = Json::object({{"ignore_eos", true}})};
+    const std::string opening = random_words(m_random);
+    Request request =
+        shape == Shape::long_prompt
+            ? timed_request(m_base, m_candidate, opening + " " + body, 1)
+            : timed_request(m_base, m_candidate, opening + k_story_request, m_workload.reply_tokens);
+    request.cold = true;
+    return request;
   }
 
   Task<Workload> size_workload() {
@@ -86,28 +100,30 @@ private:
     const std::vector<Reply> replies = (co_await m_context.observe(pilot)).replies;
     const bool is_brief =
         is_quick_comparison(m_context) || m_context.time_left().value_or(k_tight_budget) < k_tight_budget;
-    const Seconds aim = k_request_time / (is_brief ? 2 : 1);
     const auto scaled = [&](const Reply& reply, int size, int least, int most) {
       return static_cast<int>(
-          std::clamp<double>(size * (aim / std::max(reply.elapsed, Seconds(1e-3))), least, most));
+          std::clamp<double>(size * (k_request_time / std::max(reply.elapsed, Seconds(1e-3))), least, most));
     };
     const int context_size =
         std::min(m_base.facts.context.value_or(2048), m_candidate.facts.context.value_or(2048));
     const int tokens_a_word = std::max(1, replies[0].usage.prompt_tokens.value_or(0) / k_pilot_words);
     Workload workload{scaled(replies[0], k_pilot_words, 24,
                              std::clamp(std::min(context_size / 2, 1024) / tokens_a_word, 24, 1024)),
-                      scaled(replies[1], k_pilot_tokens, k_pilot_tokens, 64)};
+                      scaled(replies[1], k_pilot_tokens, k_least_timed_tokens, 64)};
     if (const auto& traffic = m_context.item().traffic; traffic && !is_brief) {
-      // The user's typical prompt is timed, as far as ten times the usual length of a request allows.
+      // The user's typical prompt is timed, as far as twenty times the usual length of a request allows.
       workload.prompt_words =
           std::clamp(traffic->typical_bytes / k_bytes_a_word, 24,
-                     std::max(24, std::min(10 * workload.prompt_words, context_size / 2 / tokens_a_word)));
+                     std::max(24, std::min(20 * workload.prompt_words, context_size / 2 / tokens_a_word)));
     }
     const Seconds block =
         std::max(replies[0].elapsed, k_request_time) + std::max(replies[1].elapsed, k_request_time);
     const double cycles =
         m_design.fresh_launches ? k_share_of_load_time * m_base.load_time / (k_blocks_per_cycle * block) : 1;
-    workload.blocks = is_brief ? 1 : k_blocks_per_cycle * std::clamp(static_cast<int>(cycles), 1, 4);
+    // A round of attached servers costs no launch, so more rounds serve them as well as longer ones.
+    const int least_cycles = m_design.fresh_launches ? 2 : 1;
+    workload.blocks =
+        is_brief ? 1 : k_blocks_per_cycle * std::clamp(static_cast<int>(cycles), least_cycles, 4);
     co_return workload;
   }
 
@@ -118,13 +134,13 @@ private:
     const bool warm_up = round == 0 || m_base.facts.launched || m_candidate.facts.launched;
     for (int block = warm_up ? 0 : 1; block <= m_workload.blocks; ++block) {
       const std::string body = prose(m_random, m_workload.prompt_words);
-      for (const int arm : stats::balanced_order(m_first_order + round, block)) {
-        for (std::size_t s = 0; s < m_shapes.size(); ++s) {
+      // The requests that are compared follow one another.
+      for (std::size_t s = 0; s < m_shapes.size(); ++s) {
+        for (const int arm : stats::balanced_order(m_first_order + round, block)) {
           Request request = request_for(m_shapes[s], body);
           request.max_tokens = block == 0 ? std::min(request.max_tokens, 4) : request.max_tokens;
-          // An arm's turn starts with the first shape, so that is the request which waits.
           planned.add(names.at(arm), {static_cast<std::size_t>(arm), s, block != 0}, std::move(request),
-                      !m_design.fresh_launches && s == 0);
+                      !m_design.fresh_launches);
         }
       }
     }
@@ -133,7 +149,7 @@ private:
 
   /// Leaves out of later rounds a shape whose metrics are all settled, so that the others get the time.
   void drop_settled_shapes() {
-    if (m_count < m_design.looks.front()) {
+    if (m_count < least_rounds(m_context.plan(), m_context.item())) {
       return;
     }
     const std::vector<Timed> all = judge();
@@ -162,20 +178,18 @@ private:
       m_telemetry.at(slots[i].arm).add(observation.replies.at(i).telemetry.value_or(Telemetry()));
     }
     for (std::size_t m = 0; m < k_metrics.size(); ++m) {
-      std::array<stats::Sample, 3> speeds;
+      std::array<std::vector<std::optional<double>>, 3> speeds;
       for (std::size_t i = 0; i < slots.size(); ++i) {
-        const auto speed = k_metrics.at(m).speed_of(observation.replies[i]);
         const Shape shape = m_shapes.at(slots[i].workload);
         if (shape == Shape::long_prompt) {
           m_design.prompt_tokens = observation.replies[i].usage.prompt_tokens;
         }
-        if (speed && shape == k_metrics.at(m).shape && slots[i].is_timed) {
-          speeds.at(slots[i].arm).push_back(*speed);
+        if (shape == k_metrics.at(m).shape && slots[i].is_timed) {
+          speeds.at(slots[i].arm).push_back(k_metrics.at(m).speed_of(observation.replies[i]));
         }
       }
-      if (std::ranges::none_of(speeds, &stats::Sample::empty)) {
-        m_rounds.at(m).push_back({stats::geometric_mean(speeds[0]), stats::geometric_mean(speeds[1]),
-                                  stats::geometric_mean(speeds[2])});
+      if (std::vector<stats::Round> blocks = complete_blocks(speeds); !blocks.empty()) {
+        m_blocks.at(m).push_back(std::move(blocks));
       }
     }
     co_return std::nullopt;
@@ -186,7 +200,8 @@ private:
     std::vector<Timed> result;
     for (std::size_t m = 0; m < k_metrics.size(); ++m) {
       if (m_context.item().wants(k_metrics.at(m).id)) {
-        result.push_back({speed_row(k_metrics.at(m), m_rounds.at(m), design), m_rounds.at(m)});
+        const std::vector<stats::Round> rounds = stats::summarize_blocks(m_blocks.at(m));
+        result.push_back({speed_row(k_metrics.at(m), rounds, design), rounds});
         result.back().row.data.set("telemetry", Json::object({{"base", m_telemetry[0].summary()},
                                                               {"null", m_telemetry[1].summary()},
                                                               {"new", m_telemetry[2].summary()}}));
@@ -213,7 +228,8 @@ private:
   Seconds m_measuring{};
   std::vector<Shape> m_shapes;
   std::array<Telemetry, 3> m_telemetry;
-  std::array<std::vector<stats::Round>, stats::k_speed_metrics> m_rounds;
+  /// For each metric, this holds the blocks of each round.
+  std::array<std::vector<std::vector<stats::Round>>, stats::k_speed_metrics> m_blocks;
   int m_count = 0;
 };
 

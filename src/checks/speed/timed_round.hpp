@@ -3,8 +3,8 @@
 // Both timing loops send their rounds through this class. They plan and read them separately: `Speed` in
 // speed.cpp times single streamed requests, and `Rounds` in rounds.hpp times whole loads.
 
-#include "checks/common/capabilities.hpp"
 #include "checks/speed/metrics.hpp"
+#include "checks/speed/requests.hpp"
 
 namespace assay::checks {
 
@@ -40,7 +40,7 @@ public:
   /// With `settles`, the request first waits for attached servers to go idle.
   void add(const std::string& arm, Slot slot, Request request, bool settles) {
     if (settles) {
-      request.timing.delay = k_settle;
+      request.timing.delay = k_attached_pause;
     }
     m_probe.waves.push_back({arm, {std::move(request)}});
     m_slots.push_back(slot);
@@ -63,9 +63,6 @@ public:
   const Observation& observation() const { return m_observation; }
 
 private:
-  /// An attached server cannot be frozen, and its threads spin for 200 ms after a request.
-  static constexpr Seconds k_settle{0.25};
-
   Probe m_probe{.timed = true};
   std::vector<Slot> m_slots;
   Observation m_observation;

@@ -59,7 +59,8 @@ public:
 private:
   /// This is asked after every round, which can only lower the rate of false alarms.
   bool shows_no_loss() const {
-    return m_count >= m_design.looks.front() && std::ranges::all_of(m_timer.judge(), [&](const Timed& timed) {
+    return m_count >= least_rounds(m_context.plan(), m_context.item()) &&
+           std::ranges::all_of(m_timer.judge(), [&](const Timed& timed) {
              return needs_no_more_rounds(timed.row, m_context);
            });
   }
@@ -196,7 +197,7 @@ void leave_unconfirmed(Row& row, const std::string& cause) {
 
 bool needs_no_more_rounds(const Row& row, const Context& context) {
   const Item& item = context.item();
-  if (!item.compares() || item.rounds || context.depth() != Depth::standard || !row.data.has("ratio")) {
+  if (!may_stop_early(context.plan(), item) || !row.data.has("ratio")) {
     return false;
   }
   // An unresolved row blocks a run that requires it.

@@ -59,7 +59,17 @@ Task<Rows> check_traffic_answers(Context& context) {
                     .reason = "not_observable",
                     .summary = "the baseline shows no prompts, or an arm takes no raw ones"}};
   }
-  Rows rows = co_await compare_answers(context, std::move(base), std::move(candidate), std::move(prompts));
+  Rows rows = co_await compare_answers(context, base, candidate, prompts);
+  // A short log has no more prompts to ask, so longer replies must decide.
+  if (rows[0].reason == "near_limit" && context.depth() != Depth::deep) {
+    try {
+      rows = co_await compare_answers(context, base, candidate, prompts, Depth::deep);
+    } catch (const Unanswered& unanswered) {
+      if (unanswered.why != Unanswered::Why::budget && unanswered.why != Unanswered::Why::not_recorded) {
+        throw;
+      }
+    }
+  }
   for (Row& row : rows) {
     row.case_name = row.id.substr(row.id.find('.') + 1);
     row.id = k_answers_id;

@@ -118,7 +118,7 @@ public:
     try {
       co_await ask_first_arm();
       for (Sample& sample : m_samples) {
-        m_context.activity = {"sending your requests to " + m_arm.name, m_sent.size()};
+        m_context.activity = {"sending your requests to " + m_arm.name};
         if (m_base) {
           sample.before = std::exchange(sample.after, {});
           sample.after = co_await send(m_arm.name, sample.requests, "");
@@ -174,7 +174,7 @@ private:
       if (!m_samples.empty() && m_context.time_left() && *m_context.time_left() < 3 * spent) {
         break;
       }
-      m_context.activity = {"sending your requests to " + arm, m_samples.size()};
+      m_context.activity = {"sending your requests to " + arm};
       Sample sample{excerpt};
       for (const std::size_t index : excerpt) {
         sample.requests.push_back(co_await recall(m_context, index));

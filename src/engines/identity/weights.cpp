@@ -86,6 +86,7 @@ void add_metadata(const Location& location, const model::Metadata& metadata, Fac
   facts.family = metadata.family;
   facts.mirror = metadata.mirror;
   facts.window = metadata.window;
+  facts.has_experts = metadata.has_experts;
   facts.adds_bos = metadata.adds_bos;
   facts.bos = metadata.bos;
   facts.eos_id = metadata.eos_id;

@@ -94,6 +94,7 @@ Facts describe(const Query& query, const ArmSpec& arm) {
               .trained_context = info[architecture + ".context_length"].count(),
               .slots = launch_count(arm, {}, "OLLAMA_NUM_PARALLEL"),
               .window = info[architecture + ".attention.sliding_window"].count(),
+              .has_experts = info[architecture + ".expert_count"].count() > 1,
               .prompts_to_flush_cache = 1,
               .chat_template = chat_template,
               .asked_context = asked_context};

@@ -30,7 +30,9 @@ void find_tensor_model(const Location& location, Facts& facts) {
   weights.sha256 = sha256(join({digests.begin(), digests.end()}, "\n"));
   weights.source = "engine";
   weights.path = weights.local = path.string();
-  facts.window = model::read_metadata(path).window;
+  const model::Metadata metadata = model::read_metadata(path);
+  facts.window = metadata.window;
+  facts.has_experts = metadata.has_experts;
 }
 
 } // namespace assay::engine::ollama

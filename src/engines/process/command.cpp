@@ -34,9 +34,9 @@ Reply run_command(const Command& run) {
   Reply reply;
   const Instant start = Clock::now();
   {
-    Supervised process(
-        {spec.command, environment_of(spec), run.directory, output, errors, scratch.path() / "input"}, {},
-        run.secrets);
+    Supervised process(run.directory,
+                       {spec.command, environment_of(spec), output, errors, scratch.path() / "input"}, {},
+                       run.secrets);
     while (reply.ok() && !(reply.process.exit_status = process.wait_for(k_poll_interval))) {
       throw_if_interrupted();
 

@@ -154,7 +154,7 @@ SandboxResult run_sandboxed(const std::string& script, const fs::path& folder, S
   write_file(output, "");
   SandboxResult result;
   {
-    Supervised process({sandbox->words, sandbox->environment, folder, output, {}, "/dev/null"});
+    Supervised process(folder, {sandbox->words, sandbox->environment, output, {}, "/dev/null"});
     const Instant deadline = Clock::now() + timeout;
     while (result.stopped.empty() && !(result.status = process.wait_for(k_sandbox_poll_interval))) {
       throw_if_interrupted();

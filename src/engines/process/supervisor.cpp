@@ -53,15 +53,17 @@ void end_family(const Process& engine) {
   }
 }
 
-/// The supervisor's arguments are the command's input, the length of `stop`, `stop` and the command.
-ProcessSpec under_supervisor(ProcessSpec command, const std::vector<std::string>& stop,
-                             const std::vector<std::string>& secrets) {
+/// The supervisor's arguments are the directory, the command's input, the length of `stop`, `stop` and the
+/// command. The supervisor changes directory itself, as posix_spawn cannot before glibc 2.29.
+ProcessSpec under_supervisor(const fs::path& directory, ProcessSpec command,
+                             const std::vector<std::string>& stop, const std::vector<std::string>& secrets) {
   std::vector<std::string> forms = printed_forms(secrets);
   // Each line of such a secret is a form of its own.
   std::erase_if(forms, [](const std::string& form) { return contains(form, "\n"); });
   command.environment[k_masked_variable] = join(forms, "\n");
   std::vector<std::string> words{host::own_executable().string(), std::string(k_supervisor_flag),
-                                 std::exchange(command.input, {}).string(), std::to_string(stop.size())};
+                                 directory.string(), std::exchange(command.input, {}).string(),
+                                 std::to_string(stop.size())};
   words.insert(words.end(), stop.begin(), stop.end());
   command.words.insert(command.words.begin(), words.begin(), words.end());
   return command;
@@ -69,9 +71,9 @@ ProcessSpec under_supervisor(ProcessSpec command, const std::vector<std::string>
 
 } // namespace
 
-Supervised::Supervised(const ProcessSpec& command, const std::vector<std::string>& stop,
-                       const std::vector<std::string>& secrets)
-    : Process(under_supervisor(command, stop, secrets)) {}
+Supervised::Supervised(const fs::path& directory, const ProcessSpec& command,
+                       const std::vector<std::string>& stop, const std::vector<std::string>& secrets)
+    : Process(under_supervisor(directory, command, stop, secrets)) {}
 
 Supervised::~Supervised() {
   cut_lifeline();
@@ -92,10 +94,13 @@ int supervise(const std::vector<std::string>& arguments) {
   environment.erase(k_masked_variable);
   const MaskedOutput output(forms);
 
-  const auto first_word = arguments.begin() + 2 + std::stoi(arguments.at(1));
-  const ProcessSpec stop{.words = {arguments.begin() + 2, first_word}, .environment = environment};
+  if (!arguments.at(0).empty()) {
+    fs::current_path(arguments[0]);
+  }
+  const auto first_word = arguments.begin() + 3 + std::stoi(arguments.at(2));
+  const ProcessSpec stop{.words = {arguments.begin() + 3, first_word}, .environment = environment};
   Process engine(
-      {.words = {first_word, arguments.end()}, .environment = stop.environment, .input = arguments[0]});
+      {.words = {first_word, arguments.end()}, .environment = stop.environment, .input = arguments[1]});
 
   // A launcher such as `docker run -d` succeeds and leaves the engine running until its stop command.
   std::optional<int> status;

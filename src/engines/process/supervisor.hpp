@@ -14,9 +14,10 @@ constexpr std::string_view k_supervisor_flag = "--supervise";
 /// Runs a command under a supervisor, which exits with the command's status.
 class Supervised : public Process {
 public:
-  /// `stop` is run before the command is signalled to end. `secrets` are masked in the output of both.
-  explicit Supervised(const ProcessSpec& command, const std::vector<std::string>& stop = {},
-                      const std::vector<std::string>& secrets = {});
+  /// `stop` is run before the command is signalled to end. Both run in `directory`, or here if it is empty,
+  /// and `secrets` are masked in their output.
+  Supervised(const fs::path& directory, const ProcessSpec& command, const std::vector<std::string>& stop = {},
+             const std::vector<std::string>& secrets = {});
   Supervised(const Supervised&) = delete;
   Supervised& operator=(const Supervised&) = delete;
   /// Ends it, and waits until it has gone.

@@ -41,7 +41,7 @@ Server::Server(ArmState& state, fs::path log)
     arm.env.merge(added_variables(state.arm.spec));
     m_url = fmt::format("http://127.0.0.1:{}", port);
     fs::create_directories(m_log.parent_path());
-    m_process.emplace(ProcessSpec{arm.command, environment_of(arm), state.directory, fs::absolute(m_log)},
+    m_process.emplace(state.directory, ProcessSpec{arm.command, environment_of(arm), fs::absolute(m_log)},
                       arm.stop, state.arm.secrets);
     m_state.log.add_launch(m_log);
   }

@@ -96,8 +96,9 @@ BisectStep Bisector::run_build(const std::string& name, const char* command, con
   item.arm = plan.arms.back().name;
   item.only = {m_symptom.check};
   item.skip = candidate ? std::vector<std::string>() : std::vector<std::string>{"speed"};
-  item.focus =
-      m_symptom.case_name ? std::optional(Focus{*m_symptom.case_name, m_symptom.size}) : std::nullopt;
+  item.focus = m_symptom.case_name && m_symptom.rule.empty()
+                   ? std::optional(Focus{*m_symptom.case_name, m_symptom.size})
+                   : std::nullopt;
   const fs::path folder = part_folder(m_store.folder(), m_runs + 1);
   std::optional<Run> run;
   try {

@@ -10,6 +10,16 @@ namespace {
 /// Two figures count as equal if they differ by less than this share of the larger.
 constexpr double k_least_move = 0.05;
 
+/// A bug that shows only now and then has an unresolved row. A build that lacks the feature lacks its bug
+/// too.
+BisectStep step_by_rule(const Json& row, const Symptom& symptom, const BisectStep& so_far) {
+  if (row["status"].text() != "pass" && row["data"]["rule"].text() == symptom.rule) {
+    return {1, row["summary"].text(), row["data"]};
+  }
+  const bool was_tried = row["status"].text() == "pass" || row["reason"].text() == "not_applicable";
+  return was_tried && !so_far.value ? BisectStep{0, "the episode does not show it"} : so_far;
+}
+
 } // namespace
 
 BisectStep step_in(const Json& rows, const Symptom& symptom) {
@@ -18,7 +28,8 @@ BisectStep step_in(const Json& rows, const Symptom& symptom) {
     const std::string status = row["status"].text();
     const std::string change = row["change"].text();
     const bool is_ours = selects({symptom.check}, row["id"].text()) &&
-                         (!symptom.case_name || lower(*symptom.case_name) == lower(row["case"].text()));
+                         (!symptom.case_name || !symptom.rule.empty() ||
+                          lower(*symptom.case_name) == lower(row["case"].text()));
     if (status == "error" || (!is_ours && row["id"].text() == check_id::k_start && status == "fail")) {
       return {.finding = row["summary"].text()};
     }
@@ -26,7 +37,9 @@ BisectStep step_in(const Json& rows, const Symptom& symptom) {
       continue;
     }
     const BisectStep own{std::nullopt, row["summary"].text(), row["data"]};
-    if (!symptom.figure.empty()) {
+    if (!symptom.rule.empty()) {
+      step = step_by_rule(row, symptom, step);
+    } else if (!symptom.figure.empty()) {
       const bool is_identical = row["reason"].text() == "identical" && symptom.figure == "kl";
       step = step.value
                  ? step

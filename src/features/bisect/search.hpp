@@ -14,6 +14,7 @@ struct Symptom {
   std::optional<std::string> case_name;
   std::optional<int> size; ///< The failure was shrunk to this size.
   std::string figure;      ///< It is a key of the row's data, or empty to go by the status.
+  std::string rule; ///< A generated episode broke this rule. Its case may have another name on each build.
 
   bool is_speed() const { return selects({"speed"}, check); }
 };

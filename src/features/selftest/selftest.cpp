@@ -48,14 +48,13 @@ struct StandIn {
     ProcessSpec command{.words = {host::own_executable().string(), std::string(k_stand_in_flag),
                                   std::to_string(port), (folder.path() / "ids").string()},
                         .environment = current_environment(),
-                        .directory = folder.path(),
                         .log = folder.path() / "log"};
     command.environment[k_variable] = "set";
     if (nested) {
       command.words.emplace_back("nested");
       launcher.emplace(command);
     } else {
-      process.emplace(command);
+      process.emplace(folder.path(), command);
     }
     soon([&] { return fs::exists(folder.path() / "ids"); });
     ids = from_json<std::vector<pid_t>>(
@@ -157,9 +156,9 @@ int run_stand_in(const std::vector<std::string>& arguments) {
     return 0;
   };
   if (arguments.size() == 3) {
-    const engine::Supervised own(
-        {.words = {host::own_executable().string(), std::string(k_stand_in_flag), arguments[0], arguments[1]},
-         .environment = current_environment()});
+    const engine::Supervised own({}, {.words = {host::own_executable().string(), std::string(k_stand_in_flag),
+                                                arguments[0], arguments[1]},
+                                      .environment = current_environment()});
     return linger();
   }
   sockaddr_in address{};
@@ -179,7 +178,7 @@ int run_stand_in(const std::vector<std::string>& arguments) {
 Rows self_test() {
   Rows rows;
   for (const auto& [id, attempt] :
-       {std::pair("selftest.launch", try_processes), {"selftest.sandbox", try_sandbox}}) {
+       {std::pair("selftest.launch", &try_processes), {"selftest.sandbox", &try_sandbox}}) {
     try {
       attempt(rows);
     } catch (const Error& error) {

@@ -1,7 +1,6 @@
 #include "generate/episodes/generator.hpp"
 
 #include "base/utf8.hpp"
-#include "generate/episodes/singles.hpp"
 #include "generate/episodes/text.hpp"
 #include "generate/episodes/values.hpp"
 
@@ -85,9 +84,15 @@ private:
   int number(int least, int most) { return least + static_cast<int>(m_random.below(most - least + 1)); }
   std::string text() { return awkward_text(m_random, m_text_kinds); }
 
+  std::string filler(int least_bytes, int most_bytes) {
+    const int bytes = number(least_bytes, most_bytes);
+    return filler_text(m_random, bytes);
+  }
+
   std::string paragraph() {
-    return fmt::format(" {}\n{}é{}.", filler_text(m_random, number(4, 20)), number(10, 99),
-                       filler_text(m_random, number(16, 48)));
+    const std::string ending = filler(16, 48);
+    const int digits = number(10, 99);
+    return fmt::format(" {}\n{}é{}.", filler(4, 20), digits, ending);
   }
 
   /// True in most requests of an episode that has this feature. `weight` scales how many episodes have it.
@@ -137,7 +142,8 @@ private:
       turn.calls.back().result = is_past && !one_in(6) ? text() : "";
     }
     if (turn.calls.empty() ? !one_in(20) : uses("text beside calls")) {
-      turn.text = text() + (one_in(2) ? text() : "");
+      const std::string more = one_in(2) ? text() : "";
+      turn.text = text() + more;
       // A longer text costs little beside the prompt, and shows more of what can befall it.
       turn.text += is_past || one_in(2) ? "" : paragraph();
     }
@@ -243,9 +249,10 @@ private:
       request.unoffered = uses("unoffered", 2);
       request.omits = one_in(3) ? 0 : number(1, 40);
     } else if (uses("invalid bytes", 0.1)) {
-      request.turn.text += invalid_byte(m_random) + (one_in(2) ? "a" : "");
+      const char* after = one_in(2) ? "a" : "";
+      request.turn.text += invalid_byte(m_random) + after;
     } else if (uses("long reply", 0.06)) {
-      request.turn.text += filler_text(m_random, number(100, 380));
+      request.turn.text += filler(100, 380);
     } else if (uses("read back", 0.1)) {
       request.reads_back = true;
       request.recites = is_raw(request.api);
@@ -370,34 +377,6 @@ private:
 
 EpisodeSpec random_episode(stats::Random random) {
   return EpisodeGenerator(random).episode();
-}
-
-EpisodeSpec length_scan(std::uint64_t seed, std::size_t number) {
-  constexpr std::size_t tile = 8;
-  constexpr std::size_t tiles = k_scanned_tiles;
-  constexpr std::size_t scatter = 39;
-  const std::size_t round = number / tiles;
-  const std::size_t length = (tile * ((number * scatter % tiles) + (tiles * (round % 4 == 3 ? 1 : 0)))) +
-                             ((seed + number + round) % tile);
-  return {{{.api = number % 3 == 0 ? Api::completions : Api::raw,
-            .stream = number % 4 == 1,
-            .filler = static_cast<int>(length + 1),
-            .recites = true,
-            .reads_back = true}}};
-}
-
-EpisodeSpec episode_at(std::uint64_t seed, std::size_t number) {
-  // A scan takes as long as several other episodes, and a comparison ends with more.
-  constexpr std::size_t scan_interval = 96;
-  if (number % scan_interval == scan_interval - 1) {
-    return length_scan(seed, k_scanned_tiles + (number / scan_interval));
-  }
-  number -= number / scan_interval;
-  const std::vector<EpisodeSpec>& singles = single_feature_episodes();
-  const std::size_t single = number - (number / 3);
-  return number % 3 != 2 && single < singles.size()
-             ? singles[single]
-             : random_episode({seed, fmt::format("episode {}", number)});
 }
 
 } // namespace assay

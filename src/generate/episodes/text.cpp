@@ -81,7 +81,8 @@ std::string awkward_text(stats::Random& random, const std::vector<std::size_t>& 
   std::string text;
   for (std::size_t left = 1 + random.below(4); left > 0; --left) {
     if (kinds.empty() || random.below(4) == 0) {
-      text += (text.empty() || random.below(2) == 0 ? "" : " ") + random.pick(k_plain_words);
+      const std::string& word = random.pick(k_plain_words);
+      text += (text.empty() || random.below(2) == 0 ? "" : " ") + word;
     } else {
       const std::vector<std::string>& kind = k_text_kinds.at(random.pick(kinds));
       text += kind.empty() ? any_character(random) : random.pick(kind);
@@ -89,7 +90,8 @@ std::string awkward_text(stats::Random& random, const std::vector<std::size_t>& 
   }
   // Parsers trim, so white space at an end is tried more often than its kind alone would have it.
   if (!kinds.empty() && random.below(6) == 0) {
-    text.insert(random.below(2) == 0 ? 0 : text.size(), random.pick(k_text_kinds.at(random.below(3) / 2)));
+    const std::string& space = random.pick(k_text_kinds.at(random.below(3) / 2));
+    text.insert(random.below(2) == 0 ? 0 : text.size(), space);
   }
   return text;
 }

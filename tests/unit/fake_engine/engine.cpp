@@ -35,12 +35,13 @@ Facts Engine::facts() const {
           .max_top_logprobs = 10,
           .context = m_server.context(),
           .slots = k_slots,
+          .has_experts = false,
           .chat_template = "<|role|>content</s><|assistant|><think></think>",
           .adds_bos = true,
           .bos = text_of(k_bos),
           .eos_id = k_eos,
           .special_tokens = {k_special_tokens.begin(), k_special_tokens.end() - 1},
-          .asked_context = 2048,
+          .asked_context = m_faults.size.context,
           .asked_slots = k_slots,
           .asked_sampling = Json::object({{"temperature", 0}})};
 }

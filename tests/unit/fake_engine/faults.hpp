@@ -141,9 +141,19 @@ enum class Fault {
   slow_decode,
   stalls_late_in_a_reply,
   slow_at_depth,
+  slow_on_long_prompts,
   slow_in_a_batch,
   stalled_by_prompts,
   poor_drafts,
+};
+
+/// Says how large the engine's model is, by what it costs.
+struct ModelSize {
+  Seconds load_time{};
+  Seconds prefill_per_token{0.0005};
+  Seconds decode_per_token{0.014};
+  int context = 2048;
+  bool fits_twice = true; ///< If not, only one arm is loaded at a time.
 };
 
 /// The faults that are switched on. With none, the engine is sound.
@@ -154,6 +164,7 @@ public:
   bool operator[](Fault fault) const { return has(m_faults, fault); }
 
   std::optional<GeneratedFault> generated;
+  ModelSize size;
 
 private:
   std::vector<Fault> m_faults;

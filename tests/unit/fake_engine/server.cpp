@@ -11,8 +11,6 @@ namespace assay::fake {
 
 namespace {
 
-constexpr Seconds k_prefill_per_token{0.0005};
-constexpr Seconds k_decode_per_token{0.014};
 /// Each request is up to this share slower, and by `k_batch_cost` more for each other one in its batch.
 constexpr double k_jitter = 0.01;
 constexpr double k_batch_cost = 0.1;
@@ -175,9 +173,11 @@ Reply Server::serve(const Request& request, Seconds sent) {
   generation.path = mix(mix(m_faults[Fault::other_rounding] ? 1 : 0, generation.cached), others.size());
   const double slowness =
       1 + (k_jitter * uniform(generation.entropy, 0)) + (k_batch_cost * static_cast<double>(others.size()));
-  generation.prefill = k_prefill_per_token * (static_cast<int>(prompt.size()) - generation.cached) *
-                       slowness * (m_faults[Fault::slow_prefill] ? 1.5 : 1);
-  generation.per_token = k_decode_per_token * slowness * (m_faults[Fault::slow_decode] ? 1.1 : 1);
+  generation.prefill = m_faults.size.prefill_per_token *
+                       (static_cast<int>(prompt.size()) - generation.cached) * slowness *
+                       (m_faults[Fault::slow_prefill] ? 1.5 : 1);
+  generation.prefill *= m_faults[Fault::slow_on_long_prompts] && prompt.size() > 400 ? 1.3 : 1;
+  generation.per_token = m_faults.size.decode_per_token * slowness * (m_faults[Fault::slow_decode] ? 1.1 : 1);
   generation.per_token *= m_faults[Fault::slow_at_depth] && prompt.size() > 1200 ? 1.25 : 1;
   generation.per_token *= m_faults[Fault::slow_in_a_batch] && !others.empty() ? 1.25 : 1;
   m_last_prompt = static_cast<int>(prompt.size());

@@ -18,7 +18,7 @@ class Server {
 public:
   Server(Faults faults, std::uint64_t seed);
 
-  int context() const { return m_faults[Fault::half_the_context] ? 1024 : 2048; }
+  int context() const { return m_faults.size.context / (m_faults[Fault::half_the_context] ? 2 : 1); }
   int last_prompt() const { return m_last_prompt; }
   int served() const { return m_served; }
 
