@@ -30,19 +30,12 @@ class Pair:
     flags: tuple[str, ...] = ()
 
 
-def random_model(kind: str) -> Path:
-    def quantize(path: Path) -> None:
-        engines.run(engines.llama_program("llama-quantize"), small_models.gguf(kind), path, "Q8_0")
-
-    return engines.made_once(small_models.all_kinds() / f"{kind}-q8_0.gguf", quantize)
-
-
 def tiny(flags: str = "", build: str = engines.LLAMA) -> str:
     return arms.tiny(f"-t 1 {flags}", build)
 
 
 def random_arm(kind: str, flags: str = "") -> str:
-    return arms.llama(f"-c 2048 -t 1 {flags}", random_model(kind))
+    return arms.llama(f"-c 2048 -t 1 {flags}", small_models.quantized(kind))
 
 
 def short(kind: str, flags: str = "") -> Arm:
@@ -61,7 +54,7 @@ def store(name: str, model: Path, **settings: str) -> Path:
 
 
 def random_on_ollama(kind: str) -> str:
-    return arms.ollama(store(f"random-{kind}", random_model(kind)))
+    return arms.ollama(store(f"random-{kind}", small_models.quantized(kind)))
 
 
 def release(name: str, arm: Callable[[str], str], good: str, bad: str) -> Pair:
@@ -74,7 +67,7 @@ def flags(name: str, words: str) -> Pair:
 
 def weights(name: str, tensor: str, harm: Callable[[Any], None], kind: str = "") -> Pair:
     def model() -> Path:
-        return random_model(kind) if kind else models.gguf("tiny")
+        return small_models.quantized(kind) if kind else models.gguf("tiny")
 
     return Pair(
         name,

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 from conftest import Assay
-from fixtures import arms, engines, models
+from fixtures import arms, models
 from fixtures.engines import serving
 from fixtures.faults.sampling import IgnoresOptions
 from fixtures.reference import small_models
@@ -249,9 +249,8 @@ def test_lost_reuse_is_a_regression_and_a_gain_is_reported(assay):
 
 
 @full
-def test_rounding_that_picks_other_experts_is_no_fault_of_the_cache(assay, tmp_path):
-    model = tmp_path / "q8_0.gguf"
-    engines.run(engines.llama_program("llama-quantize"), small_models.gguf("gpt-oss"), model, "Q8_0")
+def test_rounding_that_picks_other_experts_is_no_fault_of_the_cache(assay):
+    model = small_models.quantized("gpt-oss")
     base, new = (arms.llama(f"-c 512 -t 1 {flags}", model) for flags in ("-ub 32", ""))
     run = assay("compare", base, new, "--only", "cache.walks", "--seed", "13")
     assert run.code == 0
