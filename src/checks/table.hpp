@@ -58,7 +58,7 @@ enum class Required {
 };
 
 /// Raise this when `run_cases` or a relation would judge the same observations differently.
-constexpr int k_case_judge_version = 7;
+constexpr int k_case_judge_version = 8;
 
 struct Policy {
   Need needs = Need::nothing;

@@ -490,6 +490,59 @@ TEST(Changes, AFailureIsHeldAgainstWhatTheBaselineDid) {
   }
 }
 
+/// Returns `faults` and a hang on each request with stop strings whose number, from 1, `strikes` accepts.
+Faults hanging(const std::function<bool(int)>& strikes, Faults faults = {}) {
+  const auto holds = [strikes, count = std::make_shared<int>()](const Circumstances& now) {
+    return now.request.options.has("stop") && strikes(++*count);
+  };
+  faults.generated = GeneratedFault{.conditions = {holds}, .effect = GeneratedFault::Effect::hang};
+  return faults;
+}
+
+Faults hanging_once(Faults faults = {}) {
+  return hanging([](int number) { return number == 1; }, std::move(faults));
+}
+
+Faults hanging_every(int period, int first) {
+  return hanging([=](int number) { return number % period == first % period; });
+}
+
+TEST(Hangs, OneThatNeverRecursIsShownAndDoesNotBlock) {
+  const Rows rows = run(plan_for("api.stop", true), hanging_once());
+  const auto is_shown = [](const Row& row) {
+    return row.status == Status::unresolved && contains(row.summary, "hung");
+  };
+  EXPECT_EQ(std::ranges::count_if(rows, is_shown), 1) << listing(rows);
+  EXPECT_TRUE(std::ranges::none_of(rows, &Row::blocking)) << listing(rows);
+}
+
+TEST(Hangs, OneThatBothArmsHaveIsNoRegression) {
+  for (const int period : {3, 10, 25, 60}) {
+    // The baseline meets it as late as it can.
+    const Rows rows = run(plan_for("api.stop", true), hanging_every(period, 1), hanging_every(period, 0));
+    EXPECT_TRUE(std::ranges::none_of(rows, &Row::blocking)) << period << listing(rows);
+  }
+}
+
+TEST(Hangs, OneThatOnlyTheNewArmHasFailsTheRun) {
+  for (const int period : {1, 3, 10, 25}) {
+    const Rows rows = run(plan_for("api.stop", true), hanging_every(period, 1));
+    EXPECT_TRUE(std::ranges::any_of(rows, checks::fails_the_run)) << period << listing(rows);
+  }
+}
+
+TEST(Hangs, OneOnEitherArmHidesNoOtherFailureOfItsCase) {
+  const auto regressions = [](const Faults& candidate, const Faults& base) {
+    return std::ranges::count_if(run(plan_for("api.stop", true), candidate, base), [](const Row& row) {
+      return checks::fails_the_run(row) && row.reason == "stop_ignored";
+    });
+  };
+  const auto without_hangs = regressions({ignores_stop}, {});
+  ASSERT_GT(without_hangs, 0);
+  EXPECT_EQ(regressions(hanging_once({ignores_stop}), {}), without_hangs);
+  EXPECT_EQ(regressions({ignores_stop}, hanging_once()), without_hangs);
+}
+
 } // namespace
 
 } // namespace assay::fake

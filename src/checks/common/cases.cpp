@@ -7,8 +7,10 @@ namespace assay::checks {
 
 namespace {
 
-/// The trials that recheck a difference start at this number, well past those of the first pass.
+/// The trials that recheck a difference or follow a hang start at these numbers, well past those of the first
+/// pass.
 constexpr int k_second_look = 10;
+constexpr int k_after_hang = 20;
 constexpr int k_cross_trials = 2;
 /// A difference with a signature is one among many that are tried, and need not show on all data.
 constexpr int k_looks_with_signature = 3;
@@ -97,6 +99,32 @@ Task<Finding> look_again(Context& context, const Arm& base_arm, const Arm& arm, 
   co_return again;
 }
 
+/// Does the work of `compare_case` for a new arm that did not hang.
+Task<Row> compare_outcomes(Context& context, const Arm& base_arm, const Arm& arm, const Case& subject,
+                           Finding base, Finding candidate) {
+  if ((base.status == Status::pass || base.replies_correct || is_inconclusive(base)) &&
+      (candidate.fails() || breaks_a_rule_sometimes(candidate))) {
+    base = co_await retry_passing_arm(context, base_arm, subject, base);
+  } else if (base.fails() && candidate.status == Status::pass) {
+    candidate = co_await retry_passing_arm(context, arm, subject, candidate);
+  }
+  if (candidate.fails()) {
+    co_return row_against(context.check(), subject, base, co_await shrink(context, arm, subject, candidate));
+  }
+  if (breaks_a_rule_sometimes(candidate) && base.status == Status::pass) {
+    co_return co_await row_by_rate(context, base_arm, arm, subject, base, candidate);
+  }
+  // The comparison needs both arms, and the budget ended before the baseline answered.
+  if (subject.compare_with_base && base.reason == "budget" && candidate.status == Status::pass) {
+    co_return row_of(context.check(), subject, base);
+  }
+  candidate = compare_findings(subject, base, candidate);
+  if (candidate.fails()) {
+    candidate = co_await look_again(context, base_arm, arm, subject, base, candidate);
+  }
+  co_return row_against(context.check(), subject, base, candidate);
+}
+
 /// True if the baseline's finding decides what the new arm's one means.
 bool needs_baseline(const Finding& candidate) {
   return candidate.fails() || candidate.refused || breaks_a_rule_sometimes(candidate);
@@ -177,28 +205,26 @@ Cases cases_for(const Question& question, const Arm& arm, const Context& context
 
 Task<Row> compare_case(Context& context, const Arm& base_arm, const Arm& arm, const Case& subject,
                        Finding base, Finding candidate) {
-  if ((base.status == Status::pass || base.replies_correct || is_inconclusive(base)) &&
-      (candidate.fails() || breaks_a_rule_sometimes(candidate))) {
-    base = co_await retry_passing_arm(context, base_arm, subject, base);
-  } else if (base.fails() && candidate.status == Status::pass) {
-    candidate = co_await retry_passing_arm(context, arm, subject, candidate);
+  // A lone hang says nothing about the case, so that arm is asked again, lest the hang hide another failure.
+  if (is_lone_hang(base) && candidate.reason != "hung") {
+    base = co_await confirm(context, base_arm, subject, k_after_hang);
   }
-  if (candidate.fails()) {
-    co_return row_against(context.check(), subject, base, co_await shrink(context, arm, subject, candidate));
+  if (candidate.reason != "hung") {
+    co_return co_await compare_outcomes(context, base_arm, arm, subject, base, candidate);
   }
-  if (breaks_a_rule_sometimes(candidate) && base.status == Status::pass) {
-    const Finding rated = co_await confirm_by_rate(context, base_arm, arm, subject, candidate);
-    co_return row_against(context.check(), subject, base, rated);
+  const Row hang = co_await row_of_hang(context, base_arm, arm, subject, base, candidate);
+  if (!is_lone_hang(candidate) || hang.change == Change::regression) {
+    co_return hang;
   }
-  // The comparison needs both arms, and the budget ended before the baseline answered.
-  if (subject.compare_with_base && base.reason == "budget" && candidate.status == Status::pass) {
-    co_return row_of(context.check(), subject, base);
+  const Finding again = co_await confirm(context, arm, subject, k_after_hang);
+  if (is_out_of_time(again) && hang.change != Change::preexisting) {
+    co_return row_of(context.check(), subject, left_unconfirmed(candidate));
   }
-  candidate = compare_findings(subject, base, candidate);
-  if (candidate.fails()) {
-    candidate = co_await look_again(context, base_arm, arm, subject, base, candidate);
+  if (again.reason == "hung") {
+    co_return hang;
   }
-  co_return row_against(context.check(), subject, base, candidate);
+  const Row rest = co_await compare_case(context, base_arm, arm, subject, base, again);
+  co_return rest.change == Change::regression || rest.change == Change::unknown ? rest : hang;
 }
 
 Task<Rows> run_cases(Context& context, const Question& question) {

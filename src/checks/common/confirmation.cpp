@@ -15,10 +15,6 @@ Repeats repeats_for(Confirmation confirmation) {
   return std::array{Repeats{1, 3}, Repeats{2, 3}, Repeats{4, 4}}.at(static_cast<std::size_t>(confirmation));
 }
 
-bool died(const Finding& finding) {
-  return has(finding.signature, "died");
-}
-
 /// Noise passes its limit now and then, but hardly ever by this much.
 bool is_gross(const Finding& finding) {
   constexpr double times_the_limit = 10;
@@ -26,6 +22,10 @@ bool is_gross(const Finding& finding) {
 }
 
 } // namespace
+
+bool died(const Finding& finding) {
+  return has(finding.signature, "died");
+}
 
 bool is_repeat(const Finding& first, const Finding& again) {
   return again.fails() &&
@@ -37,6 +37,10 @@ bool is_repeat(const Finding& first, const Finding& again) {
 bool breaks_a_rule_sometimes(const Finding& finding) {
   return finding.reason == "unconfirmed" && finding.data.has("trials") &&
          (finding.confirmation == Confirmation::once || is_gross(finding));
+}
+
+bool is_out_of_time(const Finding& finding) {
+  return finding.reason == "budget" || finding.reason == "overdue";
 }
 
 Finding left_unconfirmed(Finding failure) {
@@ -78,7 +82,7 @@ Task<Finding> confirm(Context& context, const Arm& arm, const Case& subject, int
     // The last try of a broken rule is on the first data again, in case the fault lies in that very input.
     const bool same_data = ++tries == allowed && finding.confirmation == Confirmation::once;
     again = co_await attempt(context, arm, subject, same_data ? first : first + tries + blanks, subject.size);
-    if (!died(finding) && (again.reason == "budget" || again.reason == "overdue")) {
+    if (!died(finding) && is_out_of_time(again)) {
       co_return left_unconfirmed(finding);
     }
     // A crash must not pass for a repeat of a milder failure, which may be old or waived.

@@ -6,11 +6,16 @@
 
 namespace assay::checks {
 
+/// True for a crash or a hang.
+bool died(const Finding& finding);
+
 /// True if `again` is the same failure as `first`.
 bool is_repeat(const Finding& first, const Finding& again);
 
 /// True if one of its trials broke a rule that noise cannot break, and the repeats did not.
 bool breaks_a_rule_sometimes(const Finding& finding);
+
+bool is_out_of_time(const Finding& finding);
 
 /// Marks a failure that the budget left no time to confirm. It blocks the run without failing it.
 Finding left_unconfirmed(Finding failure);

@@ -18,7 +18,17 @@ struct Circumstances {
 
 /// A fault that is drawn at random: one to three conditions, a probability, and an effect.
 struct GeneratedFault {
-  enum class Effect { wrong_logits, misread_end, misread_start, error, crash, token_too_many, text_lost };
+  /// `draw_fault` draws all but the last.
+  enum class Effect {
+    wrong_logits,
+    misread_end,
+    misread_start,
+    error,
+    crash,
+    token_too_many,
+    text_lost,
+    hang
+  };
 
   std::string description;
   std::vector<std::function<bool(const Circumstances&)>> conditions;

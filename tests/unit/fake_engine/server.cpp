@@ -169,6 +169,9 @@ Reply Server::serve(const Request& request, Seconds sent) {
   if (effect == GeneratedFault::Effect::crash) {
     return {.outcome = Outcome::crashed, .error = "it ended with exit status 70"};
   }
+  if (effect == GeneratedFault::Effect::hang) {
+    return {.outcome = Outcome::hung, .error = "no complete reply in 30 s"};
+  }
 
   generation.path = mix(mix(m_faults[Fault::other_rounding] ? 1 : 0, generation.cached), others.size());
   const double slowness =
